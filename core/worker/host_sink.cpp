@@ -53,9 +53,9 @@ void add_device(aorta_process& process, const aorta_device* given) {
 
 template <typename Record, typename Take>
 void HostSink::check(const Record* records, std::size_t count, std::size_t stride, const Take& take) {
-  if (records == nullptr || stride < sizeof(Record)) {
-    throw PluginFault(
-        text_of("pushed records of {} bytes, and ABI {} needs at least {}", stride, AORTA_ABI_MAJOR, sizeof(Record)));
+  if (records == nullptr || stride < first_size<Record>) {
+    throw PluginFault(text_of("pushed records of {} bytes, and ABI {} needs at least {}", stride, AORTA_ABI_MAJOR,
+                              first_size<Record>));
   }
   const auto& names = handler_.names();
   const auto acceptable = [&](const Record& record) {
@@ -69,7 +69,7 @@ void HostSink::check(const Record* records, std::size_t count, std::size_t strid
   std::vector<Record> kept;
   for (std::size_t index = 0; index < count; ++index) {
     Record record{};
-    std::memcpy(&record, reinterpret_cast<const char*>(records) + index * stride, sizeof record);
+    std::memcpy(&record, reinterpret_cast<const char*>(records) + index * stride, std::min(stride, sizeof record));
     if (acceptable(record)) kept.push_back(record);
   }
   refused_records_ += count - kept.size();

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <string>
 
+#include "core/worker/abi_sizes.hpp"
 #include "support/error.hpp"
 #include "support/value.hpp"
 
@@ -17,15 +18,15 @@ class PluginFault : public Error {
   using Error::Error;
 };
 
-// Our version of a plugin's struct. A longer one is from a newer SDK, and its tail is ignored. Every field of the
-// first ABI is required; `Required` must keep that size when fields are appended.
-template <typename Struct, std::size_t Required = sizeof(Struct)>
+// Our version of a plugin's struct. A longer one is from a newer SDK, and its tail is ignored. A shorter one is from
+// an older SDK, and the fields that it lacks are zero.
+template <typename Struct>
 Struct read_sized(const Struct* theirs, const char* type_name) {
   if (theirs == nullptr) throw PluginFault(text_of("gave a null {}", type_name));
-  if (theirs->struct_size < Required) {
+  if (theirs->struct_size < first_size<Struct>) {
     throw PluginFault(
         text_of("has an {} of {} bytes, and ABI {} needs at least {}; set struct_size to sizeof the struct", type_name,
-                theirs->struct_size, AORTA_ABI_MAJOR, Required));
+                theirs->struct_size, AORTA_ABI_MAJOR, first_size<Struct>));
   }
   Struct ours{};
   std::memcpy(&ours, theirs, std::min(theirs->struct_size, sizeof ours));

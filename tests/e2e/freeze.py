@@ -82,21 +82,24 @@ def run_small_sweep():
     )
 
 
+def without_this_machine(folder, host):
+    """Rewrite the files below `folder`, which were made in the working directory on `host`."""
+    neutral = {Path.cwd(): "/project", STAND_INS: "/usr/bin", PREFIX: "/usr", host["kernel_release"]: "6.1.0"}
+    neutral |= {f'"{socket.gethostname()}"': '"node7"', host["cpu"]: "CPU"}
+    for path in filter(Path.is_file, folder.rglob("*")):
+        text = path.read_text()
+        for own, replacement in neutral.items():
+            text = text.replace(str(own), replacement)
+        path.write_text(text)
+
+
 def freeze_run():
     os.environ.clear()
     with tempfile.TemporaryDirectory() as work:
         os.chdir(work)
         run_small_sweep()
-        host = load(RUN / "host_env.json")["host"]
-        neutral = {work: "/project", STAND_INS: "/usr/bin", PREFIX: "/usr", host["kernel_release"]: "6.1.0"}
-        neutral |= {f'"{socket.gethostname()}"': '"node7"', host["cpu"]: "CPU"}
-        folder = FROZEN / f"run-{load(RUN / 'run.json')['format_version']}"
-        folder.mkdir()
-        for path in filter(Path.is_file, RUN.rglob("*")):
-            text = path.read_text()
-            for own, replacement in neutral.items():
-                text = text.replace(str(own), replacement)
-            write(folder / path.relative_to(RUN), text)
+        without_this_machine(RUN, load(RUN / "host_env.json")["host"])
+        shutil.copytree(RUN, FROZEN / f"run-{load(RUN / 'run.json')['format_version']}")
 
 
 if __name__ == "__main__":

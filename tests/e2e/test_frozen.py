@@ -1,17 +1,35 @@
 """What releases promised: their plugins still load, and their run directories still open. See freeze.py."""
 
 import json
+import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 from freeze import FROZEN, abi_version, as_table, layout, run_small_sweep, structs
-from harness import PREFIX, RUN, analyze, aorta, cells, load, metrics, record, script, sweep, totals, write
+from harness import (
+    PREFIX,
+    RUN,
+    SOURCE,
+    analyze,
+    aorta,
+    cells,
+    lines,
+    load,
+    metrics,
+    record,
+    script,
+    sweep,
+    totals,
+    write,
+)
 
 HEADERS = PREFIX / "include"
 each_abi = pytest.mark.parametrize("release", sorted(FROZEN.glob("1.*")), ids=lambda path: path.name)
 each_run = pytest.mark.parametrize("stored", sorted(FROZEN.glob("run-*")), ids=lambda path: path.name)
+each_build = pytest.mark.parametrize("headers", [FROZEN / "1.0", HEADERS], ids=["built for 1.0", "built again"])
 
 
 def test_every_size_offset_and_constant_is_pinned():
@@ -32,11 +50,15 @@ def test_the_abi_has_only_grown(release):
             assert table[name] == value, name
 
 
-@pytest.mark.parametrize("headers", [FROZEN / "1.0", HEADERS], ids=["built for 1.0", "built again"])
-def test_a_plugin_of_1_0_collects_and_reports(headers, monkeypatch):
+def install_plugin(source, name, headers, monkeypatch):
     compiler = ["cc", "-std=c99", "-Wall", "-Werror", "-shared", "-fPIC", "-I", headers]
-    subprocess.run([*compiler, FROZEN / "1.0/plugin.c", "-o", "aorta-frozen.so"], check=True)
+    subprocess.run([*compiler, FROZEN / "1.0" / source, "-o", f"aorta-{name}.so"], check=True)
     monkeypatch.setenv("AORTA_PLUGIN_PATH", str(Path.cwd()))
+
+
+@each_build
+def test_a_plugin_of_1_0_collects_and_reports(headers, monkeypatch):
+    install_plugin("plugin.c", "frozen", headers, monkeypatch)
     keys = {"command": [script("work", 'echo $FROZEN_PASS >"$1"')], "collect": {"frozen": {"ns": 400}}}
     sweep(None, "--strict", report=["frozen", "json"], **keys)
 
@@ -53,6 +75,32 @@ def test_a_plugin_of_1_0_collects_and_reports(headers, monkeypatch):
     assert analyze(write("saved/one.frozen", ""))["gpu_time_ns"] == 250
     assert "thaw it first" in sweep(None, "--fresh", status=1, env={"FROZEN_MISSING": "1"}, **keys).stderr
     aorta("plugins", "check", "aorta-frozen.so")
+
+
+@each_build
+def test_a_plugin_of_1_0_counts_samples_and_attaches(headers, monkeypatch):
+    install_plugin("counting.c", "counting", headers, monkeypatch)
+    sweep("true", "--strict", collect=["counting"], report=["counting", "json"])
+    attached = json.loads(aorta("attach", os.getpid(), "--collect", "counting", "--format", "json").stdout)
+    for summary in (record()["aorta"]["collections"][0]["summary"], attached):
+        assert totals(summary) == {"scale": (2, 300)}
+        assert summary["counters"] == {
+            "TCC_HIT_sum": {"total": 60, "mean": 30},
+            "TCC_MISS_sum": {"total": 20, "mean": 10},
+        }
+        assert summary["metrics"]["l2_cache_hit_rate"]["value"] == 75
+        assert [(row["instruction"], row["source"], row["samples"]) for row in summary["instructions"]] == [
+            ("v_mul", "scale.hip:4", 9),
+            ("s_endpgm", "", 1),
+        ]
+    assert lines(*Path("aorta_attach").glob("*/target.counted")) == [f"{os.getpid()} 5000000000"]
+    assert (RUN / "copy.json").read_text() + "\n" == (RUN / "matrix.json").read_text()
+
+
+def test_the_host_asks_for_no_more_than_the_sizes_of_1_0():
+    required = re.findall(r"first_size<(\w+)> = (\d+);", next(SOURCE.glob("core/**/abi_sizes.hpp")).read_text())
+    released = as_table((FROZEN / "1.0/layout.txt").read_text())
+    assert len(required) >= 14 and dict(required).items() <= released.items()
 
 
 def gemm_verdict(results):
