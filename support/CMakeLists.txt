@@ -5,3 +5,11 @@ add_library(aorta_support STATIC
 target_include_directories(aorta_support PUBLIC ${PROJECT_SOURCE_DIR})
 set_source_files_properties(format.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 aorta_precompile_standard_headers(aorta_support)
+
+# The rest, which only the program links: it needs further libraries, or acts on the whole process.
+add_library(aorta_program_support STATIC
+  console.cpp digest.cpp expression.cpp file_version.cpp helper_process.cpp install.cpp interrupt.cpp regex.cpp
+  variables.cpp)
+target_link_libraries(aorta_program_support PUBLIC aorta_support PRIVATE ${AORTA_PCRE2_LIBRARY} ${AORTA_MD_LIBRARY})
+target_compile_definitions(aorta_program_support PRIVATE AORTA_VERSION="${PROJECT_VERSION}")
+aorta_precompile_standard_headers(aorta_program_support)

@@ -1,8 +1,8 @@
 #include "core/cli/analysis_output.hpp"
 
-#include "core/analyze/counter_views.hpp"
-#include "core/analyze/views.hpp"
-#include "core/results/document.hpp"
+#include "core/report/analysis/counter_views.hpp"
+#include "core/report/analysis/views.hpp"
+#include "core/report/document.hpp"
 #include "support/json.hpp"
 
 namespace aorta {

@@ -5,11 +5,11 @@
 #include <cmath>
 #include <csignal>
 
-#include "core/base/interrupt.hpp"
-#include "core/base/snapshot.hpp"
 #include "core/cli/analysis_output.hpp"
 #include "core/cli/recorded_input.hpp"
-#include "core/launcher/client.hpp"
+#include "core/store/snapshot.hpp"
+#include "core/trial/launcher/client.hpp"
+#include "support/interrupt.hpp"
 
 namespace aorta {
 namespace {

@@ -1,4 +1,4 @@
-#include "core/bundle/bundle.hpp"
+#include "core/store/bundle/bundle.hpp"
 
 #include <cstdio>
 

@@ -1,12 +1,12 @@
 #include <cmath>
 
-#include "core/base/install.hpp"
-#include "core/base/snapshot.hpp"
 #include "core/cli/payload_build.hpp"
 #include "core/cli/shared_flags.hpp"
-#include "core/plan/layout.hpp"
 #include "core/recipe/document.hpp"
+#include "core/store/layout.hpp"
+#include "core/store/snapshot.hpp"
 #include "support/display.hpp"
+#include "support/install.hpp"
 #include "support/json.hpp"
 #include "support/process.hpp"
 

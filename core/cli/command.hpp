@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/base/console.hpp"
+#include "support/console.hpp"
 #include "support/text.hpp"
 
 namespace aorta {

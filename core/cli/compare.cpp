@@ -1,10 +1,10 @@
 #include "core/cli/recorded_input.hpp"
-#include "core/compare/two_runs.hpp"
-#include "core/plan/layout.hpp"
+#include "core/judge/two_runs.hpp"
 #include "core/recipe/document.hpp"
-#include "core/results/document.hpp"
-#include "core/results/reporting.hpp"
-#include "core/results/terminal.hpp"
+#include "core/report/document.hpp"
+#include "core/report/reporting.hpp"
+#include "core/report/terminal.hpp"
+#include "core/store/layout.hpp"
 #include "support/json.hpp"
 
 namespace aorta {

@@ -1,8 +1,8 @@
 #include <unistd.h>
 
-#include "core/base/install.hpp"
-#include "core/base/snapshot.hpp"
 #include "core/cli/shared_flags.hpp"
+#include "core/store/snapshot.hpp"
+#include "support/install.hpp"
 
 namespace aorta {
 namespace {

@@ -1,6 +1,6 @@
 #include "core/cli/help.hpp"
 
-#include "core/base/install.hpp"
+#include "support/install.hpp"
 
 namespace aorta {
 namespace {

@@ -2,13 +2,13 @@
 
 #include <csignal>
 
-#include "core/base/install.hpp"
-#include "core/base/interrupt.hpp"
 #include "core/cli/completion.hpp"
 #include "core/cli/help.hpp"
-#include "core/executor/slurm_task.hpp"
-#include "core/trial/rank_process.hpp"
-#include "core/worker/operations.hpp"
+#include "core/host/worker/operations.hpp"
+#include "core/sweep/slurm/task.hpp"
+#include "core/trial/ranks/rank_process.hpp"
+#include "support/install.hpp"
+#include "support/interrupt.hpp"
 
 namespace aorta {
 namespace {

@@ -1,7 +1,7 @@
 #include <aorta/collector.h>
 
 #include "core/cli/command.hpp"
-#include "core/counters/definitions.hpp"
+#include "core/measure/counters/definitions.hpp"
 #include "support/json.hpp"
 #include "support/table.hpp"
 

@@ -1,6 +1,6 @@
-#include "core/base/install.hpp"
 #include "core/cli/shared_flags.hpp"
-#include "core/conformance/checks.hpp"
+#include "core/host/conformance.hpp"
+#include "support/install.hpp"
 #include "support/table.hpp"
 
 namespace aorta {

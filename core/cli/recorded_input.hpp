@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/analyze/analysis.hpp"
 #include "core/cli/shared_flags.hpp"
+#include "core/host/analysis.hpp"
 
 // How `analyze` and `compare` read raw profiler output.
 namespace aorta {

@@ -1,15 +1,15 @@
 #include <fcntl.h>
 
-#include "core/base/install.hpp"
-#include "core/base/interrupt.hpp"
 #include "core/cli/command.hpp"
 #include "core/cli/payload_build.hpp"
-#include "core/launcher/client.hpp"
 #include "core/recipe/document.hpp"
 #include "core/recipe/node.hpp"
+#include "core/trial/launcher/client.hpp"
 #include "support/ceilings.hpp"
 #include "support/display.hpp"
 #include "support/files.hpp"
+#include "support/install.hpp"
+#include "support/interrupt.hpp"
 #include "support/table.hpp"
 
 namespace aorta {

@@ -1,8 +1,8 @@
 #include "core/cli/shared_flags.hpp"
 
-#include "core/counters/definitions.hpp"
+#include "core/measure/counters/definitions.hpp"
 #include "core/recipe/counter_settings.hpp"
-#include "core/results/reporting.hpp"
+#include "core/report/reporting.hpp"
 #include "support/ceilings.hpp"
 
 namespace aorta {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/cli/command.hpp"
-#include "core/plugin/catalog.hpp"
+#include "core/host/catalog.hpp"
 #include "core/store/run.hpp"
 
 // Flags that several commands take. Most stand for a recipe key, and are checked by the code that reads that key.

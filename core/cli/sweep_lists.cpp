@@ -1,7 +1,7 @@
-#include "core/base/install.hpp"
 #include "core/cli/command.hpp"
 #include "core/recipe/detectors.hpp"
 #include "core/recipe/mitigations.hpp"
+#include "support/install.hpp"
 #include "support/table.hpp"
 
 namespace aorta {

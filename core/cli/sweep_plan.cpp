@@ -1,10 +1,10 @@
 #include "core/cli/sweep_plan.hpp"
 
-#include "core/base/digest.hpp"
 #include "core/cli/shared_flags.hpp"
-#include "core/ranks/output_path.hpp"
 #include "core/recipe/document.hpp"
 #include "core/recipe/mitigations.hpp"
+#include "core/sweep/output_path.hpp"
+#include "support/digest.hpp"
 
 namespace aorta {
 namespace {

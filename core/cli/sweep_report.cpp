@@ -1,8 +1,8 @@
 #include "core/cli/shared_flags.hpp"
 #include "core/cli/sweep_plan.hpp"
-#include "core/results/document.hpp"
-#include "core/results/reporting.hpp"
-#include "core/results/terminal.hpp"
+#include "core/report/document.hpp"
+#include "core/report/reporting.hpp"
+#include "core/report/terminal.hpp"
 #include "core/store/lock.hpp"
 
 namespace aorta {

@@ -1,18 +1,18 @@
 #include <cerrno>
 
-#include "core/base/file_version.hpp"
-#include "core/base/install.hpp"
-#include "core/base/interrupt.hpp"
 #include "core/cli/shared_flags.hpp"
 #include "core/cli/sweep_plan.hpp"
-#include "core/executor/dry_run.hpp"
-#include "core/executor/run_sweep.hpp"
-#include "core/executor/slurm_sweep.hpp"
-#include "core/results/document.hpp"
-#include "core/results/reporting.hpp"
-#include "core/results/spread.hpp"
-#include "core/results/terminal.hpp"
+#include "core/report/document.hpp"
+#include "core/report/reporting.hpp"
+#include "core/report/spread.hpp"
+#include "core/report/terminal.hpp"
 #include "core/sweep/checks.hpp"
+#include "core/sweep/dry_run.hpp"
+#include "core/sweep/run_sweep.hpp"
+#include "core/sweep/slurm/executor.hpp"
+#include "support/file_version.hpp"
+#include "support/install.hpp"
+#include "support/interrupt.hpp"
 
 namespace aorta {
 namespace {

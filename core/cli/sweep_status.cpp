@@ -1,7 +1,7 @@
 #include "core/cli/command.hpp"
-#include "core/executor/slurm_sweep.hpp"
 #include "core/store/lock.hpp"
 #include "core/store/run.hpp"
+#include "core/sweep/slurm/executor.hpp"
 #include "support/json.hpp"
 #include "support/table.hpp"
 

@@ -1,8 +1,8 @@
 #include "core/recipe/config.hpp"
 
-#include "core/base/install.hpp"
 #include "core/recipe/document.hpp"
 #include "support/files.hpp"
+#include "support/install.hpp"
 #include "support/process.hpp"
 
 namespace aorta {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "core/base/expression.hpp"
 #include "core/recipe/node.hpp"
+#include "support/expression.hpp"
 
 namespace aorta {
 

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "core/base/variables.hpp"
 #include "core/recipe/node.hpp"
+#include "support/variables.hpp"
 
 namespace aorta {
 

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/base/regex.hpp"
+#include "support/regex.hpp"
 #include "support/text.hpp"
 #include "support/value.hpp"
 

@@ -9,9 +9,9 @@
 #include <array>
 #include <csignal>
 
-#include "core/base/console.hpp"
-#include "core/base/snapshot.hpp"
-#include "core/plan/layout.hpp"
+#include "core/store/layout.hpp"
+#include "core/store/snapshot.hpp"
+#include "support/console.hpp"
 #include "support/json.hpp"
 #include "support/process.hpp"
 

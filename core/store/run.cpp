@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "core/plan/layout.hpp"
+#include "core/store/layout.hpp"
 #include "core/store/profile.hpp"
 #include "core/store/trial_files.hpp"
 #include "support/json.hpp"

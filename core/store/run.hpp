@@ -6,10 +6,10 @@
 #include <unordered_map>
 #include <vector>
 
-#include "core/plan/cells.hpp"
+#include "core/measure/ranks.hpp"
+#include "core/model/metrics.hpp"
+#include "core/recipe/cells.hpp"
 #include "core/recipe/recipe.hpp"
-#include "core/summary/metrics.hpp"
-#include "core/summary/ranks.hpp"
 #include "core/trial/site.hpp"
 
 namespace aorta {

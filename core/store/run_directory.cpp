@@ -4,7 +4,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "core/plan/layout.hpp"
+#include "core/store/layout.hpp"
 #include "support/error.hpp"
 #include "support/json.hpp"
 #include "support/process.hpp"

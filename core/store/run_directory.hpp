@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "core/plan/cells.hpp"
+#include "core/recipe/cells.hpp"
 #include "core/store/lock.hpp"
 
 namespace aorta {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/plan/cells.hpp"
-#include "core/plan/layout.hpp"
-#include "core/trial/result.hpp"
+#include "core/model/trial.hpp"
+#include "core/recipe/cells.hpp"
+#include "core/store/layout.hpp"
 
 namespace aorta {
 

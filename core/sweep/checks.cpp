@@ -1,7 +1,7 @@
 #include "core/sweep/checks.hpp"
 
-#include "core/base/console.hpp"
-#include "core/ranks/launchers.hpp"
+#include "core/trial/ranks/launchers.hpp"
+#include "support/console.hpp"
 
 namespace aorta {
 namespace {

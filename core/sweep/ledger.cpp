@@ -1,7 +1,7 @@
 #include "core/sweep/ledger.hpp"
 
-#include "core/base/console.hpp"
-#include "core/base/interrupt.hpp"
+#include "support/console.hpp"
+#include "support/interrupt.hpp"
 
 namespace aorta {
 

@@ -2,9 +2,9 @@
 
 #include <vector>
 
-#include "core/plan/cells.hpp"
-#include "core/ranks/rank_variables.hpp"
+#include "core/recipe/cells.hpp"
 #include "core/recipe/recipe.hpp"
+#include "core/trial/ranks/rank_variables.hpp"
 
 namespace aorta {
 

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "core/base/console.hpp"
+#include "support/console.hpp"
 #include "support/display.hpp"
 #include "support/process.hpp"
 

@@ -1,15 +1,15 @@
 #include "core/sweep/resume.hpp"
 
-#include "core/base/console.hpp"
-#include "core/base/digest.hpp"
-#include "core/base/file_version.hpp"
-#include "core/base/install.hpp"
-#include "core/base/snapshot.hpp"
-#include "core/plan/layout.hpp"
 #include "core/recipe/document.hpp"
-#include "core/store/identity.hpp"
+#include "core/store/layout.hpp"
 #include "core/store/run.hpp"
+#include "core/store/snapshot.hpp"
 #include "core/store/trial_files.hpp"
+#include "core/sweep/identity.hpp"
+#include "support/console.hpp"
+#include "support/digest.hpp"
+#include "support/file_version.hpp"
+#include "support/install.hpp"
 #include "support/json.hpp"
 
 namespace aorta {

@@ -4,8 +4,8 @@
 
 #include <cstdint>
 
-#include "core/base/file_version.hpp"
-#include "core/plan/layout.hpp"
+#include "core/store/layout.hpp"
+#include "support/file_version.hpp"
 #include "support/value.hpp"
 
 // What becomes of a trial's files once they have been read.

@@ -3,7 +3,7 @@
 #include <aorta/collector.h>
 
 #include <set>
-#include "core/summary/ranks.hpp"
+#include "core/measure/ranks.hpp"
 
 namespace aorta {
 namespace {

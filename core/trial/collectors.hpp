@@ -2,11 +2,11 @@
 
 #include <vector>
 
-#include "core/plan/cells.hpp"
-#include "core/plan/layout.hpp"
-#include "core/plugin/info.hpp"
-#include "core/plugin/worker.hpp"
-#include "core/trial/result.hpp"
+#include "core/host/info.hpp"
+#include "core/host/worker.hpp"
+#include "core/model/trial.hpp"
+#include "core/recipe/cells.hpp"
+#include "core/store/layout.hpp"
 
 namespace aorta {
 

@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "core/base/file_version.hpp"
-#include "core/plan/cells.hpp"
+#include "core/recipe/cells.hpp"
+#include "support/file_version.hpp"
 
 namespace aorta {
 

@@ -5,12 +5,12 @@
 
 #include <chrono>
 
-#include "core/base/console.hpp"
-#include "core/base/install.hpp"
-#include "core/ranks/launchers.hpp"
 #include "core/trial/artifacts.hpp"
 #include "core/trial/inputs.hpp"
-#include "core/trial/launched_job.hpp"
+#include "core/trial/ranks/launched_job.hpp"
+#include "core/trial/ranks/launchers.hpp"
+#include "support/console.hpp"
+#include "support/install.hpp"
 #include "support/process.hpp"
 
 namespace aorta {

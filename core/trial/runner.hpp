@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/classify/classifier.hpp"
+#include "core/trial/classify/classifier.hpp"
 #include "core/trial/collectors.hpp"
 
 namespace aorta {

@@ -1,11 +1,11 @@
 #include <fcntl.h>
 
-#include "core/base/expression.hpp"
-#include "core/classify/gpu_monitor.hpp"
-#include "core/classify/log_scan.hpp"
-#include "core/plan/cells.hpp"
+#include "core/recipe/cells.hpp"
 #include "core/recipe/document.hpp"
 #include "core/recipe/recipe.hpp"
+#include "core/trial/classify/gpu_monitor.hpp"
+#include "core/trial/classify/log_scan.hpp"
+#include "support/expression.hpp"
 #include "support/files.hpp"
 #include "tests/unit/catch.hpp"
 

@@ -1,5 +1,5 @@
 // Whole sweeps of made-up trials, judged by the code that judges real ones.
-#include "core/compare/comparisons.hpp"
+#include "core/judge/comparisons.hpp"
 #include "tests/unit/catch.hpp"
 
 namespace aorta {

@@ -1,7 +1,7 @@
-#include "core/compare/statistics.hpp"
+#include "core/judge/statistics.hpp"
 
-#include "core/compare/attribution.hpp"
-#include "core/compare/student.hpp"
+#include "core/judge/attribution.hpp"
+#include "core/judge/student.hpp"
 #include "tests/unit/catch.hpp"
 
 namespace aorta {

@@ -1,5 +1,5 @@
-#include "core/compare/statistics.hpp"
-#include "core/summary/summarizer.hpp"
+#include "core/judge/statistics.hpp"
+#include "core/measure/summarizer.hpp"
 #include "support/averages.hpp"
 #include "tests/unit/catch.hpp"
 

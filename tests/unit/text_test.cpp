@@ -1,8 +1,8 @@
 #include "support/text.hpp"
 
-#include "core/plan/cells.hpp"
-#include "core/plan/rounds.hpp"
-#include "core/records/names.hpp"
+#include "core/measure/names.hpp"
+#include "core/recipe/cells.hpp"
+#include "core/sweep/rounds.hpp"
 #include "support/display.hpp"
 #include "support/json.hpp"
 #include "support/table.hpp"

@@ -1,0 +1,220 @@
+#include "core/host/analysis.hpp"
+
+#include <map>
+#include <set>
+
+#include "core/host/rank_folders.hpp"
+#include "core/store/layout.hpp"
+#include "core/store/profile.hpp"
+#include "core/store/run.hpp"
+#include "core/store/snapshot.hpp"
+#include "support/install.hpp"
+#include "support/regex.hpp"
+
+namespace aorta {
+namespace {
+
+struct Candidates {
+  Strings files;
+  Strings folders;
+  std::set<std::string> named_files;
+  Strings warnings;
+};
+
+// A sweep that starts over keeps its old run beside the new one, and the two must not be added up.
+bool is_in_replaced_run(std::string_view below_top) {
+  static const Regex replaced(R"(\.previous-\d+/)");
+  return replaced.found_in(below_top);
+}
+
+// Each rank that runs aorta has the same trials, so those count once.
+std::size_t count_trials(const std::set<std::string>& folders) {
+  std::set<std::pair<std::string, std::string>> trials;
+  for (const auto& folder : folders) {
+    const auto records = parent_folder(folder);
+    if (base_name(records) == records_folder_name) trials.emplace(base_name(parent_folder(records)), base_name(folder));
+  }
+  return trials.size();
+}
+
+Candidates gather_candidates(const Strings& paths) {
+  Candidates found;
+  std::set<std::string> seen;
+  std::set<std::string> folders;
+  for (const auto& path : paths) {
+    if (!path_exists(path)) fail("{} does not exist", path);
+    if (!is_folder(path) && !is_regular_file(path))
+      fail("{} is neither a file nor a folder; save the data to a file first", path);
+    if (!is_folder(path)) found.named_files.insert(path);
+    const auto top = path.substr(0, std::max<std::size_t>(path.find_last_not_of('/') + 1, 1));
+    for (const auto& file : is_folder(path) ? list_files(top, FileLinks::follow) : Strings{path}) {
+      if (is_in_replaced_run(std::string_view(file).substr(top.size()))) {
+        append_unique(found.warnings,
+                      text_of("the replaced runs below {} (*.previous-N) are left out; name one to read it", top));
+        continue;
+      }
+      // A file reached twice, by overlapping paths or a link, counts once.
+      if (!seen.insert(real_path(file)).second) continue;
+      found.files.push_back(file);
+      for (auto folder = file; folder.size() > top.size();) folders.insert(folder = parent_folder(folder));
+    }
+  }
+  if (const auto trials = count_trials(folders); trials > 1 && std::ranges::none_of(paths, is_run_directory))
+    found.warnings.push_back(
+        text_of("these files come from {} trials of sweeps, which are added together here", trials));
+  found.folders.assign(folders.begin(), folders.end());
+  return found;
+}
+
+std::vector<ChosenPlugin> candidate_collectors(const AnalysisRequest& request, Catalog& catalog, Strings& warnings) {
+  auto wanted = request.collectors;
+  for (const auto* entry : wanted.empty() ? catalog.all() : std::vector<const Catalog::Entry*>()) {
+    if (entry->info && entry->info->implements("recognise")) wanted.push_back({entry->name, {}});
+    if (!entry->info)
+      warnings.push_back(text_of("plugin '{}' is left out: {} {}", entry->name, entry->path, entry->refusal.message));
+  }
+  return catalog.choose(PluginRole::collector, wanted, request.options, warnings);
+}
+
+class Claims {
+ public:
+  Claims(const std::vector<ChosenPlugin>& collectors, Worker& worker, Strings& warnings)
+      : collectors_(collectors), worker_(worker), warnings_(warnings) {}
+
+  // The files of each collector that has any.
+  std::map<std::size_t, Strings> assign(const Candidates& candidates) {
+    const auto folder_owners = ask(candidates.folders, true);
+    std::map<std::size_t, Strings> files;
+    Strings loose;
+    for (const auto& file : candidates.files) {
+      // Sorted by path, so an outer folder comes before those inside it.
+      const auto owner = std::ranges::find_if(
+          folder_owners, [&](const auto& entry) { return file.starts_with(path_join(entry.first, "")); });
+      (owner != folder_owners.end() ? files[owner->second] : loose).push_back(file);
+    }
+    for (const auto& [file, owner] : ask(loose, false)) files[owner].push_back(file);
+    return files;
+  }
+
+ private:
+  std::map<std::string, std::size_t> ask(const Strings& paths, bool are_folders) {
+    std::map<std::string, std::size_t> owners;
+    for (std::size_t index = 0; index < collectors_.size() && !paths.empty(); ++index) {
+      auto request = collectors_[index].request("recognise");
+      request.merge({{"paths", paths}, {"are_folders", are_folders}});
+      const auto reply = worker_.call(request, paths.size() * 10'000);
+      const auto& name = collectors_[index].info.name;
+      for (const auto& warning : reply.warnings) append_unique(warnings_, warning);
+      if (!reply.ok()) append_unique(warnings_, text_of("collector '{}' is left out: {}", name, reply.message));
+      for (std::size_t at = 0; reply.ok() && at < paths.size(); ++at) {
+        if (!reply.body.at(at).boolean() || owners.try_emplace(paths[at], index).second) continue;
+        fail("the collectors '{}' and '{}' both claim {}. Choose one with --collect NAME.",
+             collectors_[owners[paths[at]]].info.name, name, paths[at]);
+      }
+    }
+    return owners;
+  }
+
+  const std::vector<ChosenPlugin>& collectors_;
+  Worker& worker_;
+  Strings& warnings_;
+};
+
+std::string with_details(const std::string& message, const Strings& details) {
+  return details.empty() ? message : text_of("{}\n  {}", message, join(details, "\n  "));
+}
+
+[[noreturn]] void fail_unrecognised(const AnalysisRequest& request, const Candidates& candidates,
+                                    const std::vector<ChosenPlugin>& collectors, const Strings& warnings) {
+  Strings names;
+  for (const auto& collector : collectors) names.push_back(collector.info.name);
+  const auto* cause =
+      candidates.files.empty() ? " A profiler writes nothing for a command that launched no kernel." : "";
+  fail("{}", with_details(text_of("no profiler output was recognised in {} ({}; collectors asked: {}).{}",
+                                  abbreviate(join(request.paths, ", "), 300), count_of(candidates.files.size(), "file"),
+                                  join(names, ", "), cause),
+                          warnings));
+}
+
+}  // namespace
+
+Analysis analyze_paths(const AnalysisRequest& request, Catalog& catalog, Worker& worker) {
+  Analysis analysis;
+  const auto candidates = gather_candidates(request.paths);
+  analysis.warnings = candidates.warnings;
+  const auto collectors = candidate_collectors(request, catalog, analysis.warnings);
+  auto files = Claims(collectors, worker, analysis.warnings).assign(candidates);
+  // Naming one collector settles all doubt.
+  if (files.empty() && request.collectors.size() == 1 && collectors.size() == 1 && !candidates.files.empty())
+    files[0] = candidates.files;
+  if (files.empty()) fail_unrecognised(request, candidates, collectors, analysis.warnings);
+
+  analysis.recording = Value::Object{
+      {"op", "read"}, {"filter", request.reading["filter"]}, {"kernel_patterns", request.reading["kernel_patterns"]}};
+  auto unread = candidates.named_files;
+  std::uint64_t bytes = 0;
+  Strings readers;
+  const RankFolders ranks(candidates.folders, candidates.named_files);
+  for (const auto& [index, claimed] : files) {
+    const auto& info = collectors[index].info;
+    auto input = collectors[index].request("read");
+    input.set("collector", info.name);
+    for (auto& part : ranks.split_input(input, claimed)) analysis.recording.member("inputs").push(std::move(part));
+    readers.push_back(info.name);
+    if (analysis.metric_prefix.empty()) analysis.metric_prefix = info.metric_prefix;
+    for (const auto& file : claimed) {
+      bytes += file_size(file);
+      unread.erase(file);
+    }
+  }
+  for (const auto& file : unread)
+    analysis.warnings.push_back(text_of("{} is skipped: no collector recognises it", file));
+  if (readers.size() > 1) {
+    analysis.warnings.push_back(
+        text_of("files of {} are added together; choose one with --collect NAME", join(readers, " and ")));
+  }
+
+  auto read = analysis.recording;
+  read.merge(request.reading.members());
+  auto reply = worker.call(read, bytes);
+  for (const auto& warning : reply.warnings) append_unique(analysis.warnings, warning);
+  if (!reply.ok()) {
+    fail("{}", with_details(
+                   text_of("collector '{}'{} {}", join(readers, "' or '"), reply.is_fault() ? "" : ":", reply.message),
+                   analysis.warnings));
+  }
+  analysis.summary = std::move(reply.body.member("summary"));
+  ranks.check_none_missing(analysis.summary, analysis.warnings);
+  return analysis;
+}
+
+Run run_of_analysis(const Analysis& analysis, const std::string& name) {
+  Run run;
+  run.kind = "analysis";
+  run.manifest = Value::Object{{"aorta_version", aorta_version()}, {"run_timestamp", utc_time("%FT%H-%M-%S")}};
+  for (const auto& device : analysis.summary["devices"].items()) {
+    Value gpu = Value::Object{{"name", device["name"]}, {"architecture", device["attributes"]["architecture"]}};
+    if (!device["name"].text().empty() && !contains(run.environment["gpus"].items(), gpu))
+      run.environment.member("gpus").push(std::move(gpu));
+  }
+  run.cells.push_back({.cell = {.name = name}});
+  run.cells.back().profile = profile_of(analysis.summary);
+  add_trial(run, analysis);
+  return run;
+}
+
+void add_trial(Run& run, const Analysis& analysis) {
+  auto& cell = run.cells.front();
+  for (const auto& warning : analysis.warnings) append_unique(run.warnings, warning);
+  Metrics figures;
+  figures.add_summary(analysis.metric_prefix, analysis.summary, run.warnings);
+  StoredTrial trial;
+  trial.index = std::ssize(cell.trials);
+  run.add_figures(trial, figures, analysis.summary);
+  run.recordings.push_back({0, trial.index, analysis.recording});
+  run.recipe.trials = trial.index + 1;
+  cell.trials.push_back(std::move(trial));
+  cell.ranks.add(analysis.summary);
+}
+
+}  // namespace aorta

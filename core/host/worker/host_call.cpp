@@ -1,0 +1,125 @@
+#include "core/host/worker/host_call.hpp"
+#include "core/measure/counters/definitions.hpp"
+
+#include <cstdlib>
+
+namespace aorta {
+namespace {
+
+constexpr std::size_t max_warnings = 50;
+constexpr std::size_t max_message_characters = 2000;
+
+std::string plugin_message(std::string_view text) { return abbreviate(valid_utf8(text), max_message_characters); }
+
+}  // namespace
+
+CStrings::CStrings(const Value& array) {
+  for (const auto& item : array.items()) pointers_.push_back(item.text().c_str());
+  pointers_.push_back(nullptr);
+}
+
+const char* required_text(const char* text, const char* what) {
+  if (text == nullptr) throw PluginFault(text_of("gave a null {}", what));
+  return text;
+}
+
+HostCall::HostCall(const Value& request) : request_(request), library_(load_library(request["plugin"].text())) {
+  call_.struct_size = sizeof call_;
+  call_.host_data = this;
+  call_.plugin_path = library_.path.c_str();
+  call_.option = [](const aorta_call* call, const char* name) { return of(call).option(name); };
+  call_.variable = [](const aorta_call* call, const char* name) { return of(call).variable(name); };
+  call_.warn = [](const aorta_call* call, const char* message) {
+    of(call).shielded([&] { of(call).warn(required_text(message, "warning")); });
+  };
+  call_.fail = [](const aorta_call* call, aorta_status status, const char* message) {
+    of(call).shielded([&] {
+      const std::lock_guard lock(of(call).mutex_);
+      of(call).message_ = plugin_message(required_text(message, "message"));
+    });
+    return status;
+  };
+  call_.extension = [](const aorta_call*, const char* id) -> const void* {
+    static const aorta_metrics metrics{sizeof metrics, counters_of_metrics};
+    return id != nullptr && std::string_view(id) == AORTA_METRICS_EXTENSION ? &metrics : nullptr;
+  };
+}
+
+const char* const* HostCall::counters_of_metrics(const aorta_call* call, const char* architecture, std::uint32_t select,
+                                                 const char* name) {
+  const char* const* entries = nullptr;
+  of(call).shielded([&] {
+    const auto& definitions = require_definitions(required_text(architecture, "architecture"));
+    Strings joined;
+    for (const auto& counters : definitions.select_counters(select, required_text(name, "name")))
+      joined.push_back(join(counters, ","));
+    entries = of(call).lent_lists_.emplace_back(of(call).lent_texts_.emplace_back(joined)).get();
+  });
+  return entries;
+}
+
+const char* HostCall::option(const char* name) const {
+  if (name == nullptr) return nullptr;
+  const auto& given = request_["options"][name];
+  const auto& value = given.is_text() ? given : library_.described["defaults"][name];
+  return value.is_text() ? value.text().c_str() : nullptr;
+}
+
+const char* HostCall::variable(const char* name) const {
+  if (name == nullptr) return nullptr;
+  for (const auto& [key, value] : request_["env"].members()) {
+    if (key == name) return value.is_text() ? value.text().c_str() : nullptr;
+  }
+  return std::getenv(name);
+}
+
+void HostCall::warn(std::string_view message) {
+  const std::lock_guard lock(mutex_);
+  if (warnings_.size() < max_warnings) append_unique(warnings_, plugin_message(message));
+  if (warnings_.size() == max_warnings) warnings_.emplace_back("further warnings are left out");
+}
+
+void HostCall::note_violation(std::string_view what) {
+  warn(what);
+  const std::lock_guard lock(mutex_);
+  if (violations_.size() < max_warnings) append_unique(violations_, plugin_message(what));
+}
+
+void HostCall::record_current_exception() noexcept {
+  const std::lock_guard lock(mutex_);
+  if (!host_failure_.ok()) return;
+  try {
+    throw;
+  } catch (const PluginFault& error) {
+    host_failure_ = {Reply::Outcome::fault, error.what()};
+  } catch (const std::exception& error) {
+    host_failure_ = {Reply::Outcome::invalid, error.what()};
+  } catch (...) {
+    host_failure_ = {Reply::Outcome::fault, "threw an exception through the host"};
+  }
+}
+
+Reply HostCall::run(const char* callback_name, const std::function<aorta_status(const aorta_call*)>& callback) {
+  Reply reply;
+  try {
+    const auto status = callback(&call_);
+    const auto message = message_.empty() ? text_of("status {}, with no message", status) : message_;
+    if (status == AORTA_INVALID) {
+      reply = {Reply::Outcome::invalid, message};
+    } else if (status == AORTA_UNAVAILABLE) {
+      reply = {Reply::Outcome::unavailable, message};
+    } else if (status != AORTA_OK) {
+      reply = {Reply::Outcome::fault, text_of("failed in {}: {}", callback_name, message)};
+    }
+  } catch (const std::exception& error) {
+    reply = {Reply::Outcome::fault,
+             text_of("threw an exception in {}: {}", callback_name, plugin_message(error.what()))};
+  } catch (...) {
+    reply = {Reply::Outcome::fault, text_of("threw an exception in {}", callback_name)};
+  }
+  if (!host_failure_.ok()) reply = host_failure_;
+  reply.warnings = warnings_;
+  return reply;
+}
+
+}  // namespace aorta

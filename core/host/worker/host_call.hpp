@@ -1,0 +1,74 @@
+#pragma once
+
+#include <aorta/plugin.h>
+
+#include <functional>
+#include <list>
+#include <mutex>
+
+#include "core/host/reply.hpp"
+#include "core/host/worker/library.hpp"
+
+namespace aorta {
+
+// A NULL-terminated view of strings, as the ABI takes them.
+class CStrings {
+ public:
+  explicit CStrings(const Value& array);
+  const char* const* get() const { return pointers_.data(); }
+
+ private:
+  std::vector<const char*> pointers_;
+};
+
+// The services behind one aorta_call. `request` names the plugin, and holds its options and the cell's variables.
+class HostCall {
+ public:
+  explicit HostCall(const Value& request);
+  HostCall(const HostCall&) = delete;
+  HostCall& operator=(const HostCall&) = delete;
+
+  const Library& library() const { return library_; }
+
+  // Runs the plugin's callback, and turns its status or exception into a reply.
+  Reply run(const char* callback_name, const std::function<aorta_status(const aorta_call*)>& callback);
+
+  void warn(std::string_view message);
+  // The plugin broke a rule in a way that can be survived. `aorta plugins check` counts these.
+  void note_violation(std::string_view what);
+  const Strings& violations() const { return violations_; }
+
+  // For the body of a service: an exception must not travel through the plugin, so it fails the call instead.
+  template <typename Body>
+  void shielded(const Body& body) noexcept {
+    try {
+      body();
+    } catch (...) {
+      record_current_exception();
+    }
+  }
+
+ private:
+  static HostCall& of(const aorta_call* call) { return *static_cast<HostCall*>(call->host_data); }
+  const char* option(const char* name) const;
+  const char* variable(const char* name) const;
+  static const char* const* counters_of_metrics(const aorta_call* call, const char* architecture, std::uint32_t select,
+                                                const char* name);
+  void record_current_exception() noexcept;
+
+  const Value& request_;
+  const Library& library_;
+  aorta_call call_{};
+  std::mutex mutex_;
+  std::string message_;
+  Strings warnings_;
+  Strings violations_;
+  Reply host_failure_;
+  std::list<Value> lent_texts_;
+  std::list<CStrings> lent_lists_;
+};
+
+// Throws PluginFault for a null pointer.
+const char* required_text(const char* text, const char* what);
+
+}  // namespace aorta

@@ -1,0 +1,117 @@
+#include "core/judge/attribution.hpp"
+
+#include <cmath>
+#include <set>
+
+#include "core/judge/statistics.hpp"
+
+namespace aorta {
+namespace {
+
+// The share of words, such as "gemm" or "elementwise", that two names have in common. Digits are tile sizes.
+double name_likeness(const std::string& left, const std::string& right) {
+  const auto words_of = [](const std::string& name) {
+    auto text = lower(name.substr(0, 400));
+    std::ranges::replace_if(
+        text, [](char c) { return !is_letter(c); }, ' ');
+    std::set<std::string> words;
+    for (auto& word : split(text, " ")) {
+      if (word.size() > 2 && !contains(Strings{"void", "float", "const", "int", "kernel", "unsigned", "long"}, word))
+        words.insert(std::move(word));
+    }
+    return words;
+  };
+  const auto a = words_of(left);
+  const auto b = words_of(right);
+  const auto shared =
+      static_cast<double>(std::ranges::count_if(a, [&](const std::string& word) { return b.contains(word); }));
+  return shared > 0 ? shared / (static_cast<double>(a.size() + b.size()) - shared) : 0;
+}
+
+// A library that picks another kernel for a job launches it as often, and usually names it alike.
+double replacement_score(const KernelChange& gone, const KernelChange& come, const Strings& names) {
+  const bool as_often = std::abs(gone.before.calls - come.after.calls) <= 0.01 * gone.before.calls;
+  if (come.after.calls > 2 * gone.before.calls || gone.before.calls > 2 * come.after.calls) return 0;
+  const double sizes =
+      std::min(gone.before.total_ns, come.after.total_ns) / std::max(gone.before.total_ns, come.after.total_ns);
+  return name_likeness(names[gone.kernel], names[come.kernel]) + (as_often ? (gone.before.calls > 2 ? 0.5 : 0.25) : 0) +
+         0.1 * sizes;
+}
+
+void sort_by_size(std::vector<KernelChange>& changes) {
+  std::ranges::stable_sort(changes, std::greater(),
+                           [](const KernelChange& change) { return std::abs(change.delta_ns()); });
+}
+
+void pair_replacements(std::vector<KernelChange>& changes, const Strings& names) {
+  constexpr std::size_t most_considered = 30;
+  const auto largest = [&](std::string_view kind) {
+    std::vector<KernelChange*> found;
+    for (auto& change : changes) {
+      if (change.kind() == kind && found.size() < most_considered) found.push_back(&change);
+    }
+    return found;
+  };
+  auto appeared = largest("appeared");
+  std::set<std::uint32_t> replaced;
+  for (const auto* gone : largest("vanished")) {
+    const auto score = [&](const KernelChange* come) { return replacement_score(*gone, *come, names); };
+    const auto best = std::ranges::max_element(appeared, {}, score);
+    if (best == appeared.end() || !(score(*best) >= 0.5)) continue;
+    (*best)->replaces = gone->kernel;
+    (*best)->before = gone->before;
+    replaced.insert(gone->kernel);
+    appeared.erase(best);
+  }
+  std::erase_if(changes, [&](const KernelChange& change) { return replaced.contains(change.kernel); });
+}
+
+}  // namespace
+
+KernelMeans typical_kernels(const StoredCell& cell) {
+  std::vector<std::pair<double, const StoredTrial*>> trials;
+  for (const auto& trial : cell.trials) {
+    if (!trial.is_sample() || trial.kernels.empty()) continue;
+    auto& total = trials.emplace_back(0, &trial).first;
+    for (const auto& sample : trial.kernels) total += sample.total_ns;
+  }
+  std::ranges::sort(trials);
+  const auto trim = trim_count(trials.size());
+  KernelMeans means;
+  for (auto at = trim; at < trials.size() - trim; ++at) {
+    for (const auto& sample : trials[at].second->kernels) {
+      means[sample.kernel].calls += sample.calls;
+      means[sample.kernel].total_ns += sample.total_ns;
+    }
+  }
+  const auto count = static_cast<double>(trials.size() - 2 * trim);
+  for (auto& [kernel, mean] : means) mean = {mean.calls / count, mean.total_ns / count};
+  return means;
+}
+
+double KernelChange::from_calls_ns() const {
+  if (before.calls == 0 || after.calls == 0) return delta_ns();
+  return (after.calls - before.calls) * before.total_ns / before.calls;
+}
+
+const char* KernelChange::kind() const {
+  if (replaces) return "replaced";
+  return before.calls == 0 ? "appeared" : (after.calls == 0 ? "vanished" : "changed");
+}
+
+std::vector<KernelChange> attribute_change(const KernelMeans& before, const KernelMeans& after, const Strings& names) {
+  std::map<std::uint32_t, KernelChange> by_kernel;
+  for (const auto& [kernel, mean] : before)
+    by_kernel.try_emplace(kernel, KernelChange{kernel}).first->second.before = mean;
+  for (const auto& [kernel, mean] : after)
+    by_kernel.try_emplace(kernel, KernelChange{kernel}).first->second.after = mean;
+  std::vector<KernelChange> changes;
+  changes.reserve(by_kernel.size());
+  for (const auto& entry : by_kernel) changes.push_back(entry.second);
+  sort_by_size(changes);
+  pair_replacements(changes, names);
+  sort_by_size(changes);
+  return changes;
+}
+
+}  // namespace aorta

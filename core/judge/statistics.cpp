@@ -1,0 +1,188 @@
+#include "core/judge/statistics.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/judge/student.hpp"
+
+namespace aorta {
+namespace {
+
+struct Location {
+  double mean = 0;
+  double variance = 0;  // of the mean
+  double degrees = 0;
+};
+
+double sum_of_squares(const std::vector<double>& sorted, std::size_t trim) {
+  const auto winsorised = [&](double value) {
+    return std::clamp(value, sorted[trim], sorted[sorted.size() - 1 - trim]);
+  };
+  if (winsorised(sorted.front()) == winsorised(sorted.back())) return 0;
+  double mean = 0;
+  for (const double value : sorted) mean += winsorised(value) / static_cast<double>(sorted.size());
+  double squares = 0;
+  for (const double value : sorted) squares += std::pow(winsorised(value) - mean, 2);
+  return squares;
+}
+
+Location locate(std::vector<double> values) {
+  std::ranges::sort(values);
+  const auto trim = trim_count(values.size());
+  const auto kept = static_cast<double>(values.size() - 2 * trim);
+  const auto skip = static_cast<std::ptrdiff_t>(trim);
+  Location location{std::accumulate(values.begin() + skip, values.end() - skip, 0.0) / kept, 0, kept - 1};
+  if (kept < 2) return location;
+  // A coarse clock can make all the kept values equal by chance, which is no proof of zero noise.
+  const double squares = sum_of_squares(values, trim);
+  location.variance = (squares > 0 ? squares : sum_of_squares(values, 0)) / (kept * (kept - 1));
+  return location;
+}
+
+Location difference_of(const Location& base, const Location& other) {
+  const double variance = base.variance + other.variance;
+  if (base.degrees < 1 || other.degrees < 1) return {other.mean - base.mean};
+  if (variance == 0) return {other.mean - base.mean, 0, std::min(base.degrees, other.degrees)};
+  const double spread =
+      std::pow(base.variance / variance, 2) / base.degrees + std::pow(other.variance / variance, 2) / other.degrees;
+  return {other.mean - base.mean, variance, 1 / spread};
+}
+
+template <typename Transform>
+std::vector<double> values_of(const Samples& samples, Transform transform) {
+  std::vector<double> values;
+  values.reserve(samples.size());
+  for (const auto& sample : samples) values.push_back(transform(sample.value));
+  return values;
+}
+
+template <typename Transform>
+std::vector<double> differences_by_round(const Samples& baseline, const Samples& candidate, Transform transform) {
+  std::vector<double> differences;
+  auto base = baseline.begin();
+  for (const auto& sample : candidate) {
+    while (base != baseline.end() && base->round < sample.round) ++base;
+    if (base != baseline.end() && base->round == sample.round)
+      differences.push_back(transform(sample.value) - transform(base->value));
+  }
+  return differences;
+}
+
+double log_choose(double n, double k) { return std::lgamma(n + 1) - std::lgamma(k + 1) - std::lgamma(n - k + 1); }
+
+}  // namespace
+
+std::size_t trim_count(std::size_t count) { return count < 8 ? 0 : (count + 4) / 10; }
+
+Centre estimate_centre(const Samples& samples) {
+  const auto location = locate(values_of(samples, std::identity()));
+  if (location.degrees < 1) return {location.mean};
+  const double margin = critical_t(0.05, location.degrees) * std::sqrt(location.variance);
+  return {location.mean, location.mean - margin, location.mean + margin};
+}
+
+Estimate estimate_ratio(const Samples& baseline, const Samples& candidate, bool paired) {
+  Estimate estimate;
+  estimate.baseline = locate(values_of(baseline, std::identity())).mean;
+  estimate.candidate = locate(values_of(candidate, std::identity())).mean;
+  // Noise in times is proportional, so logs are compared. Zeros and negative values have none; plain differences
+  // are used then, relative to the baseline.
+  const auto is_positive = [](const Sample& sample) { return sample.value > 0; };
+  const bool use_logs = std::ranges::all_of(baseline, is_positive) && std::ranges::all_of(candidate, is_positive);
+  const auto transform = [&](double value) { return use_logs ? std::log(value) : value; };
+
+  auto differences = paired ? differences_by_round(baseline, candidate, transform) : std::vector<double>();
+  estimate.trials = std::min(baseline.size(), candidate.size());
+  // When failures have broken most pairs, the unpaired test has more to go on.
+  estimate.paired = differences.size() >= 2 && 3 * differences.size() >= 2 * estimate.trials;
+  if (estimate.paired) estimate.trials = differences.size();
+  const auto change =
+      estimate.paired ? locate(std::move(differences))
+                      : difference_of(locate(values_of(baseline, transform)), locate(values_of(candidate, transform)));
+  const double error = std::sqrt(change.variance);
+  estimate.rose = change.mean > 0;
+
+  const bool has_ratio = use_logs || estimate.baseline != 0 || (change.mean == 0 && error == 0);
+  const double scale = estimate.baseline != 0 ? estimate.baseline : 1;
+  const auto to_ratio = [&](double value) { return use_logs ? std::exp(std::min(value, 700.0)) : 1 + value / scale; };
+  if (has_ratio) estimate.ratio = to_ratio(change.mean);
+  // Two equal readings are too few to say that there is no noise.
+  if (change.degrees < 1 || (error == 0 && change.mean != 0 && estimate.trials < 3)) return estimate;
+
+  estimate.p = error > 0 ? two_sided_p(change.mean / error, change.degrees) : (change.mean == 0 ? 1 : 0);
+  estimate.relative_error = use_logs ? error : error / std::abs(scale);
+  if (!has_ratio) return estimate;
+  const double margin = critical_t(0.05, change.degrees) * error;
+  estimate.low = std::min(to_ratio(change.mean - margin), to_ratio(change.mean + margin));
+  estimate.high = std::max(to_ratio(change.mean - margin), to_ratio(change.mean + margin));
+  if (use_logs || estimate.baseline <= 0 ||
+      std::ranges::any_of(candidate, [](const Sample& sample) { return sample.value < 0; }))
+    return estimate;
+  // A figure that is never negative cannot fall by more than all of it, and one that is always 0 has done just that.
+  const bool has_vanished = std::ranges::none_of(candidate, is_positive);
+  for (auto* bound : {&estimate.ratio, &estimate.low, &estimate.high})
+    *bound = has_vanished ? 0 : std::max(0.0, bound->value_or(0));
+  return estimate;
+}
+
+std::vector<bool> holm_rejections(const std::vector<double>& p_values, double alpha) {
+  std::vector<std::size_t> order(p_values.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](std::size_t index) { return p_values[index]; });
+  std::vector<bool> rejected(order.size());
+  for (std::size_t rank = 0; rank < order.size(); ++rank) {
+    if (!(p_values[order[rank]] <= alpha / static_cast<double>(order.size() - rank))) break;
+    rejected[order[rank]] = true;
+  }
+  return rejected;
+}
+
+TrialPlanner::TrialPlanner(std::size_t family_size, double threshold) : threshold_(threshold) {
+  const double corrected_alpha = family_alpha / static_cast<double>(std::max<std::size_t>(family_size, 1));
+  for (std::size_t trials = 3; trials <= 10'000; trials += std::max<std::size_t>(1, trials / 8)) {
+    const auto degrees = static_cast<double>(trials - 2 * trim_count(trials) - 1);
+    steps_.push_back({trials, critical_t(corrected_alpha, degrees), critical_t(0.05, degrees)});
+  }
+}
+
+std::optional<std::size_t> TrialPlanner::more_trials(const Estimate& estimate) const {
+  // With no measure of the noise yet, five trials a side is a fair start.
+  if (!estimate.low || !estimate.ratio)
+    return std::max<std::size_t>(estimate.trials, 5 - std::min<std::size_t>(estimate.trials, 4));
+  const double effect = *estimate.ratio > 0 ? std::abs(std::log(*estimate.ratio)) : 1;
+  for (const auto& step : steps_) {
+    if (step.trials <= estimate.trials) continue;
+    const double error =
+        estimate.relative_error * std::sqrt(static_cast<double>(estimate.trials) / static_cast<double>(step.trials));
+    if (effect > step.corrected_t * error || effect + step.plain_t * error < threshold_)
+      return step.trials - estimate.trials;
+  }
+  return std::nullopt;
+}
+
+RateInterval rate_interval(std::size_t events, std::size_t trials) {
+  constexpr double z = 1.959964;
+  const auto n = static_cast<double>(trials);
+  const auto k = static_cast<double>(events);
+  const double centre = (k + z * z / 2) / (n + z * z);
+  const double margin = z / (n + z * z) * std::sqrt(k * (n - k) / n + z * z / 4);
+  return {events == 0 ? 0 : centre - margin, events == trials ? 1 : centre + margin};
+}
+
+double rates_differ_p(std::size_t events_a, std::size_t trials_a, std::size_t events_b, std::size_t trials_b) {
+  const auto events = events_a + events_b;
+  const auto chance = [&](std::size_t in_a) {
+    const auto real = [](std::size_t count) { return static_cast<double>(count); };
+    return std::exp(log_choose(real(trials_a), real(in_a)) + log_choose(real(trials_b), real(events - in_a)) -
+                    log_choose(real(trials_a + trials_b), real(events)));
+  };
+  const double observed = chance(events_a) * (1 + 1e-7);
+  double p = 0;
+  for (auto in_a = events - std::min(events, trials_b); in_a <= std::min(events, trials_a); ++in_a) {
+    if (const double each = chance(in_a); each <= observed) p += each;
+  }
+  return std::min(p, 1.0);
+}
+
+}  // namespace aorta

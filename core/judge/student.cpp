@@ -1,0 +1,29 @@
+#include "core/judge/student.hpp"
+
+#include <boost/math/distributions/students_t.hpp>
+#include <cmath>
+#include <map>
+
+namespace aorta {
+namespace {
+
+using DoublePolicy = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
+using Student = boost::math::students_t_distribution<double, DoublePolicy>;
+
+}  // namespace
+
+double two_sided_p(double t, double degrees_of_freedom) {
+  if (std::abs(t) > 1e100) return 0;
+  return 2 * boost::math::cdf(Student(degrees_of_freedom), -std::abs(t));
+}
+
+double critical_t(double alpha, double degrees_of_freedom) {
+  // A sweep asks for the same few values a million times. Rounding the degrees down errs on the safe side.
+  static std::map<std::pair<double, double>, double> known;
+  const double degrees = std::floor(degrees_of_freedom * 16 + 1e-9) / 16;
+  auto& value = known[{alpha, degrees}];
+  if (value == 0) value = -boost::math::quantile(Student(degrees), alpha / 2);
+  return value;
+}
+
+}  // namespace aorta

@@ -1,0 +1,145 @@
+#include "core/judge/two_runs.hpp"
+
+#include <map>
+
+#include "support/files.hpp"
+#include "support/json.hpp"
+
+namespace aorta {
+namespace {
+
+std::size_t adopt_cell(Run& joined, const Run& from, std::size_t index, const std::string& label) {
+  auto cell = from.cells[index];
+  if (from.kind == "sweep") cell.folder = absolute_path(path_join(from.folder, cell.folder));
+  cell.cell.name = from.cells.size() > 1 ? path_join(label, cell.cell.name) : label;
+  cell.baseline.reset();
+  for (auto& trial : cell.trials) {
+    for (auto& metric : trial.metrics) metric.first = joined.metric_id(from.metrics[metric.first]);
+    for (auto& sample : trial.kernels) sample.kernel = joined.kernel_id(from.kernels[sample.kernel]);
+    std::ranges::sort(trial.kernels, {}, &KernelSample::kernel);
+    for (auto& figure : trial.kernel_figures)
+      figure = {joined.kernel_id(from.kernels[figure.kernel]), joined.metric_id(from.metrics[figure.metric]),
+                figure.value};
+  }
+  for (const auto& recording : from.recordings) {
+    if (recording.cell == index) joined.recordings.push_back({joined.cells.size(), recording.trial, recording.source});
+  }
+  joined.cells.push_back(std::move(cell));
+  return joined.cells.size() - 1;
+}
+
+// Counting changes a kernel's timing, so a difference from ordinary times would mean nothing.
+void drop_times(Run& run) {
+  for (auto& cell : run.cells) {
+    for (auto& trial : cell.trials) {
+      trial.kernels.clear();
+      std::erase_if(trial.metrics, [&](const auto& figure) {
+        const auto& metric = run.metrics[figure.first];
+        return metric.unit == "ms" || metric.role == MetricRole::printed;
+      });
+    }
+  }
+  run.warnings.emplace_back(
+      "times are not compared, nor any figures that the command printed, because only one side's were taken while "
+      "counters were collected. Record both alike, or add a pass without counters.");
+}
+
+void flatten(const Value& value, const std::string& path, std::map<std::string, std::string>& out) {
+  for (const auto& [key, member] : value.members())
+    flatten(member, text_of("{}{}{}", path, path.empty() ? "" : ".", key), out);
+  if (value.is_array() && value.at(0).is_text()) {
+    out[path] = shell_words(value.texts());
+    return;
+  }
+  for (std::size_t at = 0; at < value.items().size(); ++at) flatten(value.at(at), text_of("{}[{}]", path, at), out);
+  if (!value.is_object() && !value.is_array() && !value.is_null())
+    out[path] = value.is_text() ? value.text() : to_json(value);
+}
+
+std::map<std::string, std::string> circumstances(const Run& run, const Run& other) {
+  std::map<std::string, std::string> facts;
+  flatten(run.environment, "", facts);
+  for (const char* key : {"command", "collect", "filter", "env", "setup", "prepare"})
+    flatten(run.manifest["recipe"][key], key, facts);
+  for (const auto& collector : run.manifest["recipe"]["collect"].members()) facts["collect"] += collector.first + " ";
+  const auto add_settings = [&](const Cell& cell, const std::string& prefix) {
+    if (prefix.empty() || Value(cell.command) != run.manifest["recipe"]["command"])
+      flatten(cell.command, prefix + "command", facts);
+    flatten(variables_to_value(cell.params), prefix + "params", facts);
+    flatten(variables_to_value(cell.env), prefix + "env", facts);
+  };
+  if (run.cells.size() == 1 && other.cells.size() == 1) {
+    add_settings(run.cells[0].cell, "");
+  } else if (!run.manifest["recipe"]["cells"].is_null() || !other.manifest["recipe"]["cells"].is_null()) {
+    // The name of a listed cell, unlike one made from axes, does not say what its settings are.
+    for (const auto& each : run.cells) {
+      const auto is_namesake = [&](const StoredCell& cell) { return cell.cell.name == each.cell.name; };
+      if (std::ranges::any_of(other.cells, is_namesake)) add_settings(each.cell, each.cell.name + ": ");
+    }
+  }
+  facts.erase("captured_at");
+  return facts;
+}
+
+Value::Array environment_differences(const Run& baseline, const Run& candidate) {
+  auto before = circumstances(baseline, candidate);
+  auto after = circumstances(candidate, baseline);
+  for (const auto& fact : before) after.try_emplace(fact.first, "(not set)");
+  Value::Array differences;
+  for (const auto& [name, value] : after) {
+    const auto& old = before.try_emplace(name, "(not set)").first->second;
+    // Raw profiler output records little, and what it lacks is not a difference.
+    const bool unknown = baseline.kind != candidate.kind && (old == "(not set)" || value == "(not set)");
+    if (old != value && !unknown)
+      differences.emplace_back(Value::Object{{"name", name}, {"baseline", old}, {"candidate", value}});
+  }
+  return differences;
+}
+
+}  // namespace
+
+Run join_runs(const Run& baseline, const std::string& baseline_label, const Run& candidate,
+              const std::string& candidate_label) {
+  Run joined;
+  joined.kind = "comparison";
+  joined.manifest = candidate.manifest;
+  joined.recipe.trials = candidate.recipe.max_trials();
+  joined.recipe.judging = candidate.recipe.judging;
+  // Two cells of one sweep shared its rounds.
+  joined.rounds_are_paired = baseline.rounds_are_paired && candidate.rounds_are_paired &&
+                             real_path(baseline.folder) == real_path(candidate.folder);
+  joined.environment = candidate.environment;
+  joined.environment_differences = environment_differences(baseline, candidate);
+  joined.wall_time_was_collected = baseline.wall_time_was_collected && candidate.wall_time_was_collected;
+  for (const auto& warning : baseline.warnings) joined.warnings.push_back(text_of("{}: {}", baseline_label, warning));
+  for (const auto& warning : candidate.warnings) joined.warnings.push_back(text_of("{}: {}", candidate_label, warning));
+
+  std::map<std::size_t, std::size_t> adopted;
+  Strings unmatched;
+  for (std::size_t index = 0; index < candidate.cells.size(); ++index) {
+    const auto& name = candidate.cells[index].cell.name;
+    const auto same_name =
+        std::ranges::find_if(baseline.cells, [&](const StoredCell& cell) { return cell.cell.name == name; });
+    if (same_name == baseline.cells.end() && baseline.cells.size() > 1) {
+      unmatched.push_back(name);
+      continue;
+    }
+    const auto counterpart =
+        baseline.cells.size() > 1 ? static_cast<std::size_t>(same_name - baseline.cells.begin()) : 0;
+    if (!adopted.contains(counterpart))
+      adopted[counterpart] = adopt_cell(joined, baseline, counterpart, baseline_label);
+    const auto position = adopt_cell(joined, candidate, index, candidate_label);
+    joined.cells[position].baseline = adopted[counterpart];
+  }
+  if (joined.cells.empty())
+    fail("the two runs have no cell name in common. Name one cell of each: aorta compare RUN/CELL RUN/CELL");
+  for (std::size_t index = 0; index < baseline.cells.size(); ++index) {
+    if (!adopted.contains(index)) unmatched.push_back(baseline.cells[index].cell.name);
+  }
+  if (!unmatched.empty())
+    joined.warnings.push_back("cells that only one run has are left out: " + abbreviate(join(unmatched, ", "), 300));
+  if (baseline.timed_under_counters != candidate.timed_under_counters) drop_times(joined);
+  return joined;
+}
+
+}  // namespace aorta

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <span>
+
+#include "core/measure/counters/definitions.hpp"
+#include "core/measure/counters/join.hpp"
+
+namespace aorta {
+
+using DeviceValues = std::map<std::string, double>;
+using SumsList = std::vector<const CounterSums*>;
+using SumsView = std::span<const CounterSums* const>;
+
+// A formula's value, or why it has none.
+struct Evaluation {
+  std::optional<double> value{};
+  std::string reason{};
+  std::string missing_spec{};  // the device value that was lacking, if that is the reason
+  Strings assumed_zero{};
+  double dispatches = 0;  // those that had all its counters
+};
+
+// Evaluates formulas on counters that are first added up, which makes each ratio a ratio of sums.
+class FormulaEvaluator {
+ public:
+  FormulaEvaluator(const Definitions& definitions, DeviceValues device, SumsView all, const NameTable& names);
+
+  const DeviceValues& device() const { return device_; }
+  // Over those of `sums` that have all that the formula needs.
+  Evaluation evaluate(const Formula& formula, SumsView sums) const;
+  // Those of `sums` that have it all.
+  SumsList having(const Formula& formula, SumsView sums) const;
+
+ private:
+  const Definitions& definitions_;
+  DeviceValues device_;
+  std::map<std::string, aorta_name> counters_;  // in lower case
+};
+
+}  // namespace aorta

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <aorta/records.h>
+
+#include <memory>
+#include <span>
+#include <string>
+
+#include "core/measure/names.hpp"
+#include "support/value.hpp"
+
+// Where a collector's records go once the host has checked them: into a summary, or to a reporter's timeline.
+namespace aorta {
+
+struct ProcessIdentity {
+  std::string host;
+  std::string format;
+  std::uint64_t pid = 0;
+  std::int32_t rank = AORTA_NO_RANK;
+  std::uint32_t pass = 0;  // later ones give only counters, samples and devices
+};
+
+class StreamHandler {
+ public:
+  virtual ~StreamHandler() = default;
+  virtual void add(std::span<const aorta_dispatch> records) = 0;
+  virtual void add(std::span<const aorta_range> records) = 0;
+  virtual void add(std::span<const aorta_copy> records) = 0;
+  virtual void add(std::span<const aorta_total> /*records*/) {}
+  virtual void add(std::span<const aorta_sample> /*records*/) {}
+  virtual void add(const aorta_dispatch& /*dispatch*/, std::span<const aorta_counter> /*values*/) {}
+  virtual void close() {}
+};
+
+class ProcessHandler {
+ public:
+  virtual ~ProcessHandler() = default;
+  virtual std::unique_ptr<StreamHandler> open_stream() = 0;
+  virtual void device(std::int32_t /*id*/, const std::string& /*name*/, const Value& /*attributes*/) {}
+  virtual void close() {}
+};
+
+class RecordHandler {
+ public:
+  virtual ~RecordHandler() = default;
+  virtual bool wants_detail() const = 0;
+  virtual std::unique_ptr<ProcessHandler> open_process(const ProcessIdentity& identity) = 0;
+  // An object with name, value, unit and better.
+  virtual void metric(const Value& /*metric*/) {}
+  NameTable& names() { return names_; }
+
+ private:
+  NameTable names_;
+};
+
+}  // namespace aorta

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "core/host/catalog.hpp"
+#include "core/store/run.hpp"
+
+namespace aorta {
+
+struct WrittenReports {
+  Strings files;
+  bool write_failed = false;  // as when the disk is full; a reporter's own fault is only a warning
+};
+
+// Calls each reporter, which writes into `folder`. One that fails costs its own files and nothing else.
+WrittenReports write_reports(const Run& run, const Value& results, const std::vector<ChosenPlugin>& reporters,
+                             const std::string& folder, Catalog& catalog, Worker& worker);
+
+}  // namespace aorta

@@ -1,0 +1,103 @@
+#include "core/sweep/identity.hpp"
+
+#include <array>
+
+#include "core/recipe/recipe.hpp"
+#include "core/store/snapshot.hpp"
+#include "core/trial/inputs.hpp"
+#include "support/digest.hpp"
+#include "support/files.hpp"
+#include "support/json.hpp"
+
+namespace aorta {
+namespace {
+
+// Other arguments may be the command's own output. Only a trial can tell: see InputWatch.
+bool is_program_argument(const std::string& word) {
+  const auto ends_word = [&](const char* suffix) { return word.ends_with(suffix); };
+  const bool is_script =
+      std::ranges::any_of(std::array{".py", ".sh", ".bash", ".pl", ".jl", ".R", ".js", ".jar"}, ends_word);
+  if (!is_regular_file(word)) return false;
+  if (is_script) return true;
+  const auto head = is_executable_file(word) ? try_read_file(word, 4).value_or("") : "";
+  return head.starts_with("#!") || head == "\177ELF";
+}
+
+// A scheduler hands out other devices and scratch folders each time, and a sweep must still resume.
+bool differs_from_job_to_job(std::string_view variable) {
+  const auto ends_name = [&](const char* suffix) { return variable.ends_with(suffix); };
+  return std::ranges::any_of(std::array{"_VISIBLE_DEVICES", "_DEVICE_ORDINAL", "_CACHE_DIR", "_DIRECTORY"}, ends_name);
+}
+
+std::string describe_value(const Value& value) {
+  if (value.is_null()) return "not set";
+  return abbreviate(value.at(0).is_text() ? shell_words(value.texts()) : to_json(value, JsonStyle::compact), 160);
+}
+
+void collect_changes(const Value& before, const Value& after, const std::string& path, Strings& changes) {
+  if (before == after) return;
+  if (!before.is_object() || !after.is_object()) {
+    changes.push_back(text_of("{} was {} and is now {}", path, describe_value(before), describe_value(after)));
+    return;
+  }
+  const auto below = [&](const std::string& key) { return path.empty() ? key : text_of("{}.{}", path, key); };
+  for (const auto& [key, value] : before.members()) collect_changes(value, after[key], below(key), changes);
+  for (const auto& [key, value] : after.members()) {
+    if (before[key].is_null()) collect_changes(Value(), value, below(key), changes);
+  }
+}
+
+}  // namespace
+
+Value shared_identity(const Node& resolved_recipe) {
+  Value identity = Value::Object{{"working_directory", absolute_path(".")}, {"inherited", Value::Object()}};
+  for (const char* key : trial_setting_keys) {
+    if (const auto* node = resolved_recipe.find(key)) identity.set(key, node->to_value());
+  }
+  const auto variables = relevant_variables();
+  for (const auto& [name, value] : variables.members()) {
+    if (!differs_from_job_to_job(name)) identity.member("inherited").set(name, value);
+  }
+  const auto* input = resolved_recipe.find("stdin");
+  const bool may_be_generated = resolved_recipe.find("setup") != nullptr || resolved_recipe.find("prepare") != nullptr;
+  if (input != nullptr && !may_be_generated && is_regular_file(input->as_text()))
+    identity.set("stdin_sha256", content_digest(input->text));
+  return identity;
+}
+
+Value cell_identity(const Cell& cell, const Value& shared) {
+  auto identity = cell_to_value(cell);
+  identity.merge(shared.members());
+  // As it will read back from cell.json, where bytes that are not UTF-8 have been replaced.
+  return parse_json(to_json(identity, JsonStyle::compact));
+}
+
+Value program_digests(const Cell& cell) {
+  Value digests = Value::Object();
+  const auto add = [&](const Strings& command) {
+    if (const auto path = find_program(command.front(), search_path(cell.env)))
+      digests.set(valid_utf8(command.front()), content_digest(*path));
+    for (const auto& word : possible_paths(command)) {
+      if (is_program_argument(word)) digests.set(valid_utf8(word), content_digest(word));
+    }
+  };
+  add(cell.command);
+  // A launcher's command may be a script that cannot be executed, which counts only as an argument.
+  if (!cell.launcher.empty()) add(whole_command(cell));
+  return digests;
+}
+
+std::string effect_digest(const Cell& cell) {
+  auto changes = cell.env;
+  std::erase_if(changes, [](const Variable& variable) { return variable.value == effective_value({}, variable.name); });
+  return sha256(to_json(Value::Array{whole_command(cell), cell.setup, cell.prepare, describe_variables(changes)},
+                        JsonStyle::bytes));
+}
+
+Strings describe_changes(const Value& before, const Value& after) {
+  Strings changes;
+  collect_changes(before, after, "", changes);
+  return changes;
+}
+
+}  // namespace aorta

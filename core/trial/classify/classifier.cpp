@@ -1,0 +1,218 @@
+#include "core/trial/classify/classifier.hpp"
+
+#include <csignal>
+
+#include "core/trial/classify/printed_figures.hpp"
+#include "support/process.hpp"
+
+namespace aorta {
+namespace {
+
+constexpr std::int64_t vram_growth_mib = 256;
+
+struct FirstMatch {
+  std::optional<LogLine> line;
+  Value captured = Value::Object();
+};
+
+const char* exit_detector(int exit_code) {
+  if (exit_code == -SIGSEGV) return "tier1:sigsegv";
+  if (exit_code == -SIGABRT) return "tier1:sigabrt";
+  return exit_code == -SIGBUS ? "tier1:sigbus" : "tier1:exit_nonzero";
+}
+
+}  // namespace
+
+Classifier::Classifier(const Recipe& recipe, std::vector<Regex> chatter)
+    : recipe_(recipe), settings_(recipe.detectors), chatter_(std::move(chatter)) {
+  for (const auto& detector : built_in_detectors()) {
+    if (detector.pattern == nullptr || !settings_.enabled(detector.id)) continue;
+    auto& patterns = std::string_view(detector.id).starts_with("tier3") ? kernel_patterns_ : output_patterns_;
+    patterns.push_back({detector.id, Regex(detector.pattern)});
+  }
+  if (!kernel_patterns_.empty()) kernel_log_.emplace();
+}
+
+void Classifier::begin(const Logs& logs, pid_t tree_root) {
+  logs_ = logs;
+  findings_ = Findings();
+  if (settings_.tier_enabled("tier3")) before_ = gpus_.read();
+  if (kernel_log_) kernel_log_->read_new_lines();
+  if (settings_.enabled("tier2:hang")) hang_watch_.emplace(settings_, logs, tree_root);
+}
+
+double Classifier::poll_interval() const { return std::clamp(settings_.hang_window / 4, 0.02, 5.0); }
+
+bool Classifier::should_kill() {
+  if (hang_watch_) hang_watch_->poll(gpus_);
+  return settings_.hang_kills && hang_watch_ && hang_watch_->reason();
+}
+
+void Classifier::fire(Strings& list, const char* id, std::string_view evidence, const Value& source) {
+  if (!settings_.enabled(id)) return;
+  list.emplace_back(id);
+  findings_.add_evidence(id, evidence, source);
+}
+
+void Classifier::check_exit(const Ending& ending, const std::string& trial_folder) {
+  const auto evidence = [&] {
+    const auto line = last_error_line(logs_, chatter_);
+    return ending.describe() + (line.empty() ? "" : "; stderr ends with: " + line);
+  };
+  if (ending.timed_out) {
+    fire(findings_.errors, "tier1:timeout", evidence());
+  } else if (ending.exit_code != 0 && !ending.stopped_by_watch) {
+    fire(findings_.failures, exit_detector(ending.exit_code), evidence());
+  }
+  if (!settings_.enabled("tier1:coredump")) return;
+  const auto names = list_folder(trial_folder);
+  const auto core =
+      std::ranges::find_if(names, [](const std::string& name) { return name == "core" || name.starts_with("core."); });
+  if (core != names.end()) fire(findings_.failures, "tier1:coredump", "left the file " + *core);
+}
+
+void Classifier::check_hang(const Ending& ending) {
+  if (!hang_watch_ || !hang_watch_->reason()) return;
+  if (ending.is_clean() && !ending.stopped_by_watch) {
+    findings_.capture.set("tier2_hang_latched_but_reconciled", true);
+  } else {
+    fire(findings_.failures, "tier2:hang",
+         *hang_watch_->reason() + (ending.stopped_by_watch ? "; aorta stopped it" : ""));
+  }
+}
+
+void Classifier::check_system() {
+  if (!settings_.tier_enabled("tier3")) return;
+  const auto lines = kernel_log_ ? split(kernel_log_->read_new_lines(), "\n") : Strings();
+  for (const auto& pattern : kernel_patterns_) {
+    const auto line =
+        std::ranges::find_if(lines, [&](const std::string& text) { return pattern.regex.found_in(text); });
+    if (line == lines.end()) continue;
+    // /dev/kmsg puts "level,sequence,time,flags;" before the message.
+    fire(findings_.failures, pattern.id, line->substr(is_digit(line->front()) ? line->find(';') + 1 : 0), "kernel log");
+  }
+  const auto after = gpus_.read();
+  findings_.peak_vram_mib = std::max(before_.vram_mib, after.vram_mib);
+  if (before_.throttle_count && after.throttle_count > before_.throttle_count) {
+    fire(findings_.failures, "tier3:thermal_throttle", "amd-smi counted more throttling after the trial than before");
+  }
+  if (before_.vram_mib && after.vram_mib && *after.vram_mib - *before_.vram_mib >= vram_growth_mib) {
+    fire(findings_.warnings, "tier3:vram_growth",
+         text_of("used GPU memory rose from {} to {} MiB", *before_.vram_mib, *after.vram_mib));
+  }
+}
+
+void Classifier::check_built_in_patterns() {
+  if (open_file_size(logs_.stdout_fd) + open_file_size(logs_.stderr_fd) == 0) return;
+  std::vector<std::optional<LogLine>> lines(output_patterns_.size());
+  std::vector<LogSearch> searches;
+  for (const auto& pattern : output_patterns_) {
+    searches.push_back(
+        {&pattern.regex, [&line = lines[searches.size()]](const Regex::Match&, const LogSearch::Locate& locate) {
+           line = locate();
+           return false;
+         }});
+  }
+  scan_logs(logs_, searches, chatter_);
+  for (std::size_t index = 0; index < lines.size(); ++index) {
+    if (!searches[index].problem.empty()) findings_.notes.push_back(searches[index].problem);
+    if (!lines[index]) continue;
+    findings_.failures.emplace_back(output_patterns_[index].id);
+    findings_.add_evidence(output_patterns_[index].id, lines[index]->text, lines[index]->file, lines[index]->number);
+  }
+}
+
+bool Classifier::condition_holds(const CustomPattern& pattern, const Value& captured, const Ending& ending) {
+  if (!pattern.condition) return true;
+  try {
+    return pattern.condition->holds([&](const Expression::Reference& reference) -> Expression::Operand {
+      if (reference.name == "exit_code") return static_cast<double>(ending.exit_code);
+      if (reference.name == "walltime_sec") return ending.wall_seconds();
+      if (reference.name == "peak_vram_mib") return static_cast<double>(findings_.peak_vram_mib.value_or(0));
+      if (!captured[reference.key].is_text()) fail("the group '{}' took no part in the match", reference.key);
+      return captured[reference.key].text();
+    });
+  } catch (const Error& error) {
+    if (findings_.notes.size() < 3) {
+      append_unique(findings_.notes,
+                    text_of("{}: the condition counts as false: {}", pattern.id, abbreviate(error.what(), 200)));
+    }
+    return false;
+  }
+}
+
+void Classifier::check_custom_patterns(const Ending& ending) {
+  std::vector<const CustomPattern*> patterns;
+  for (const auto& pattern : settings_.patterns) {
+    if (settings_.enabled(pattern.id)) patterns.push_back(&pattern);
+  }
+  std::vector<FirstMatch> matches(patterns.size());
+  std::vector<LogSearch> searches;
+  for (const auto* pattern : patterns) {
+    // Every match is tried against the condition, so a loss that diverges late still fires.
+    searches.push_back({&pattern->regex, [this, pattern, &ending, &found = matches[searches.size()],
+                                          groups = pattern->regex.named_groups()](const Regex::Match& match,
+                                                                                  const LogSearch::Locate& locate) {
+                          Value captured = Value::Object();
+                          for (const auto& [name, group] : groups) {
+                            if (match.groups[group]) captured.set(name, *match.groups[group]);
+                          }
+                          if (condition_holds(*pattern, captured, ending)) found = {locate(), std::move(captured)};
+                          return !found.line;
+                        }});
+  }
+  scan_logs(logs_, searches, chatter_);
+
+  Strings missing;
+  for (std::size_t index = 0; index < patterns.size(); ++index) {
+    const auto& pattern = *patterns[index];
+    const auto& [line, captured] = matches[index];
+    if (const auto& problem = searches[index].problem; !problem.empty()) {
+      // Whether it would have fired is unknown, so the trial is neither a pass nor a failure.
+      findings_.capture.set("classifier_error", problem);
+      findings_.notes.push_back(text_of("{}: {}", pattern.id, problem));
+      if (pattern.on_match != "fail" && !pattern.required_for_pass) continue;
+      append_unique(findings_.errors, "meta:pattern_too_costly");
+      findings_.add_evidence("meta:pattern_too_costly", problem);
+      continue;
+    }
+    if (!line && pattern.required_for_pass) missing.push_back(pattern.id);
+    if (!line) continue;
+    findings_.capture.merge(captured.members());
+    if (pattern.on_match == "info" || (pattern.on_match == "fail" && pattern.required_for_pass)) continue;
+    (pattern.on_match == "fail" ? findings_.failures : findings_.warnings).push_back(pattern.id);
+    findings_.add_evidence(pattern.id, line->text, line->file, line->number);
+  }
+  if (missing.empty()) return;
+  findings_.failures.emplace_back("meta:missing_pass_signal");
+  findings_.add_evidence("meta:missing_pass_signal", "the output never matched " + join(missing, ", "));
+}
+
+Findings Classifier::classify(const Ending& ending, const std::string& trial_folder) {
+  if (ending.start_error) {  // even with tier 1 disabled: nothing ran, so it cannot have passed
+    findings_.errors.emplace_back("tier1:exec_failed");
+    findings_.add_evidence("tier1:exec_failed", *ending.start_error);
+  } else {
+    double clock = monotonic_seconds();
+    const auto lap = [&] {
+      const double before = std::exchange(clock, monotonic_seconds());
+      return 1000 * (clock - before);
+    };
+    check_exit(ending, trial_folder);
+    findings_.tier_ms[0] = lap();
+    check_hang(ending);
+    findings_.tier_ms[1] = lap();
+    check_system();
+    findings_.tier_ms[2] = lap();
+    check_built_in_patterns();
+    findings_.tier_ms[3] = lap();
+    check_custom_patterns(ending);
+    findings_.tier_ms[4] = lap();
+    read_printed_figures(recipe_, logs_, chatter_, findings_);
+  }
+  if (!settings_.disabled_ids.empty()) findings_.capture.set("disabled_detectors", settings_.disabled_ids);
+  if (!settings_.disabled_tiers.empty()) findings_.capture.set("disabled_detector_tiers", settings_.disabled_tiers);
+  return std::move(findings_);
+}
+
+}  // namespace aorta

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/recipe/recipe.hpp"
+#include "core/trial/classify/findings.hpp"
+#include "core/trial/classify/hang_watch.hpp"
+#include "core/trial/classify/kernel_log.hpp"
+#include "core/trial/launcher/client.hpp"
+
+namespace aorta {
+
+// The five tiers of failure detectors: exit, hang, kernel log and GPU state, built-in patterns, the recipe's.
+// For each run of a command: begin, should_kill at every poll_interval, then classify.
+class Classifier {
+ public:
+  Classifier(const Recipe& recipe, std::vector<Regex> chatter);
+
+  void begin(const Logs& logs, pid_t tree_root);
+  double poll_interval() const;
+  bool should_kill();
+  Findings classify(const Ending& ending, const std::string& trial_folder);
+
+ private:
+  struct Pattern {
+    const char* id;
+    Regex regex;
+  };
+
+  void fire(Strings& list, const char* id, std::string_view evidence, const Value& source = {});
+  void check_exit(const Ending& ending, const std::string& trial_folder);
+  void check_hang(const Ending& ending);
+  void check_system();
+  void check_built_in_patterns();
+  void check_custom_patterns(const Ending& ending);
+  bool condition_holds(const CustomPattern& pattern, const Value& captured, const Ending& ending);
+
+  const Recipe& recipe_;
+  const DetectorSettings& settings_;
+  std::vector<Regex> chatter_;
+  std::vector<Pattern> kernel_patterns_;
+  std::vector<Pattern> output_patterns_;
+  std::optional<KernelLog> kernel_log_;
+  GpuMonitor gpus_;
+
+  Logs logs_;
+  std::optional<HangWatch> hang_watch_;
+  GpuReading before_;
+  Findings findings_;
+};
+
+}  // namespace aorta

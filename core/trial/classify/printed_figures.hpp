@@ -1,0 +1,13 @@
+#pragma once
+
+#include "core/recipe/recipe.hpp"
+#include "core/trial/classify/findings.hpp"
+#include "core/trial/classify/log_scan.hpp"
+
+namespace aorta {
+
+// Adds the recipe's `metrics` and step times, as the command printed them, to `findings`.
+void read_printed_figures(const Recipe& recipe, const Logs& logs, const std::vector<Regex>& chatter,
+                          Findings& findings);
+
+}  // namespace aorta

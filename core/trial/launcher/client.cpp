@@ -1,0 +1,135 @@
+#include "core/trial/launcher/client.hpp"
+
+#include <poll.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include <csignal>
+#include <cstring>
+#include <system_error>
+
+#include "core/trial/launcher/protocol.hpp"
+#include "support/error.hpp"
+#include "support/install.hpp"
+#include "support/interrupt.hpp"
+
+namespace aorta {
+namespace {
+
+std::int64_t nanoseconds(double seconds) { return static_cast<std::int64_t>(std::min(seconds, 1e9) * 1e9); }
+
+std::string explain_start_error(int error, const std::string& program, const Variables& env) {
+  if (auto reason = why_not_runnable(program, env)) return *reason;
+  const auto* hint = error == ENOEXEC  ? " A script needs a first line such as #!/bin/sh."
+                     : error == ENOENT ? " The interpreter on its first line is missing, or that line ends in CRLF."
+                                       : "";
+  return text_of("cannot start '{}': {}.{}", program, std::generic_category().message(error), hint);
+}
+
+Ending ending_of(const launch::Result& result) {
+  Ending ending;
+  ending.timed_out = result.timed_out != 0;
+  ending.exit_code = WIFEXITED(result.wait_status) ? WEXITSTATUS(result.wait_status) : -WTERMSIG(result.wait_status);
+  if (ending.timed_out) ending.exit_code = -1;
+  if (result.start_error != 0)
+    ending.exit_code = result.start_error == ENOENT ? 127 : (result.start_error == EACCES ? 126 : 1);
+  ending.wall_ns = result.wall_ns;
+  ending.user_ns = result.user_ns;
+  ending.system_ns = result.system_ns;
+  ending.peak_memory_bytes = result.peak_memory_bytes;
+  ending.stragglers = result.stragglers;
+  return ending;
+}
+
+}  // namespace
+
+std::string Ending::describe() const {
+  if (start_error) return *start_error;
+  if (timed_out) return text_of("timed out, and was stopped after {:.1f} s", wall_seconds());
+  return exit_code < 0 ? "died of " + signal_name(-exit_code) : text_of("exited with status {}", exit_code);
+}
+
+Value describe_ending(const Ending& ending, const Strings& command) {
+  return Value::Object{{"argv", command},
+                       {"wall_ns", ending.wall_ns},
+                       {"user_ns", ending.user_ns},
+                       {"system_ns", ending.system_ns},
+                       {"peak_memory_bytes", ending.peak_memory_bytes},
+                       {"exit_code", ending.exit_code}};
+}
+
+std::optional<std::string> why_not_runnable(const std::string& program, const Variables& env) {
+  if (find_program(program, search_path(env))) return std::nullopt;
+  const bool is_path = has_text(program, "/");
+  if (is_path && is_folder(program)) return text_of("the command '{}' is a folder", program);
+  if (is_path && path_exists(program))
+    return text_of("the command '{}' is not executable; run chmod +x on it", program);
+  const auto hint = is_regular_file(program) ? text_of(" Write ./{} for the one in this folder.", program)
+                    : has_text(program, " ") ? " Give each argument as a word of its own; no shell is involved."
+                                             : "";
+  return text_of("the command '{}' was not found{}.{}", program, is_path ? "" : " on PATH", hint);
+}
+
+Launcher::Launcher() : helper_(installed_path("libexec/aorta/aorta-launch"), {launch::process_name}) {}
+
+void Launcher::send_start(const Strings& argv, const Variables& env, const LaunchOptions& options) {
+  std::string bytes(sizeof(launch::Request), '\0');
+  const auto add = [&](const std::string& text) { bytes.append(text.c_str(), text.size() + 1); };
+  add(has_text(argv[0], "/") ? argv[0] : find_program(argv[0], search_path(env)).value_or(""));
+  for (const auto& word : argv) add(word);
+  for (const auto& [name, value] : env) add(value ? name + "=" + *value : name);
+  const launch::Request request{0, static_cast<std::uint32_t>(argv.size()),
+                                options.timeout ? std::max<std::int64_t>(1, nanoseconds(*options.timeout)) : 0,
+                                nanoseconds(options.grace), bytes.size() - sizeof request};
+  std::memcpy(bytes.data(), &request, sizeof request);
+
+  iovec part{bytes.data(), bytes.size()};
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof options.streams)> control{};
+  msghdr message{};
+  message.msg_iov = &part;
+  message.msg_iovlen = 1;
+  message.msg_control = control.data();
+  message.msg_controllen = control.size();
+  cmsghdr* header = CMSG_FIRSTHDR(&message);
+  header->cmsg_level = SOL_SOCKET;
+  header->cmsg_type = SCM_RIGHTS;
+  header->cmsg_len = CMSG_LEN(sizeof options.streams);
+  std::memcpy(CMSG_DATA(header), options.streams.data(), sizeof options.streams);
+  const auto sent = ::sendmsg(helper_.socket(), &message, MSG_NOSIGNAL);
+  if (sent < 0) fail_errno("reach", "aorta-launch");
+  write_all(helper_.socket(), std::string_view(bytes).substr(static_cast<std::size_t>(sent)), "aorta-launch");
+}
+
+void Launcher::send_stop(int signal) {
+  const launch::Request request{.stop_signal = signal};
+  ::send(helper_.socket(), &request, sizeof request, MSG_NOSIGNAL);
+}
+
+Ending Launcher::run(const Strings& argv, const Variables& env, const LaunchOptions& options) {
+  throw_if_interrupted();
+  send_start(argv, env, options);
+  int interrupts_forwarded = 0;
+  bool watch_stopped_it = false;
+  for (Wait event;
+       (event = wait_for(helper_.socket(), POLLIN, options.watch_interval, interrupts_forwarded)) != Wait::ready;) {
+    if (event == Wait::interrupted) {
+      ++interrupts_forwarded;
+      send_stop(options.forwards_sigint && last_interrupt_signal() == SIGINT ? SIGINT : SIGTERM);
+    } else if (!watch_stopped_it && options.watch && options.watch()) {
+      watch_stopped_it = true;
+      send_stop(SIGTERM);
+    }
+  }
+  launch::Result result;
+  if (::recv(helper_.socket(), &result, sizeof result, MSG_WAITALL) != sizeof result) {
+    fail("aorta-launch, the helper that runs commands, was killed. Run the same command again to resume.");
+  }
+  auto ending = ending_of(result);
+  // A scheduler signals the command directly as well; that is not the command's failure.
+  if (result.stopped != 0 || !ending.is_clean()) throw_if_interrupted();
+  ending.stopped_by_watch = watch_stopped_it && result.stopped != 0;
+  if (result.start_error != 0) ending.start_error = explain_start_error(result.start_error, argv[0], env);
+  return ending;
+}
+
+}  // namespace aorta

@@ -1,0 +1,66 @@
+#include "core/trial/launcher/process_tree.hpp"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <memory>
+
+namespace aorta::launch {
+namespace {
+
+struct Link {
+  pid_t parent;
+  Descendant child;
+};
+
+struct CloseFolder {
+  void operator()(DIR* folder) const { ::closedir(folder); }
+};
+
+std::vector<Link> all_processes() {
+  std::vector<Link> links;
+  const std::unique_ptr<DIR, CloseFolder> proc(::opendir("/proc"));
+  while (const dirent* entry = proc ? ::readdir(proc.get()) : nullptr) {
+    const auto pid = static_cast<pid_t>(std::strtol(entry->d_name, nullptr, 10));
+    if (pid <= 0) continue;
+    std::array<char, 256> text{};
+    (void)std::snprintf(text.data(), text.size(), "/proc/%d/stat", pid);
+    const int fd = ::open(text.data(), O_RDONLY | O_CLOEXEC);
+    if (fd < 0) continue;
+    const auto size = ::read(fd, text.data(), text.size() - 1);
+    ::close(fd);
+    if (size <= 0) continue;
+    text[static_cast<std::size_t>(size)] = '\0';
+    // "pid (name) state parent group ...", where the name may hold anything.
+    char* field = std::strrchr(text.data(), ')');
+    if (field == nullptr || std::strlen(field) < 4) continue;
+    const auto parent = static_cast<pid_t>(std::strtol(field + 3, &field, 10));
+    links.push_back({parent, {pid, static_cast<pid_t>(std::strtol(field, nullptr, 10))}});
+  }
+  return links;
+}
+
+}  // namespace
+
+std::vector<Descendant> descendants_of(pid_t root) {
+  auto links = all_processes();
+  std::ranges::sort(links, {}, &Link::parent);
+  std::vector<Descendant> found;
+  // The bound guards against a cycle, which reused ids could make while /proc is being read.
+  for (std::size_t next = 0; next <= found.size() && next <= links.size(); ++next) {
+    const auto parent = next == 0 ? root : found[next - 1].pid;
+    for (auto link = std::ranges::lower_bound(links, parent, {}, &Link::parent);
+         link != links.end() && link->parent == parent; ++link) {
+      found.push_back(link->child);
+    }
+  }
+  return found;
+}
+
+}  // namespace aorta::launch

@@ -1,0 +1,141 @@
+#include "core/trial/ranks/launched_job.hpp"
+
+#include <unistd.h>
+
+#include "core/measure/ranks.hpp"
+#include "core/trial/ranks/launchers.hpp"
+#include "support/install.hpp"
+#include "support/json.hpp"
+
+namespace aorta {
+namespace {
+
+constexpr std::size_t most_rank_notes = 20;
+
+// torchrun runs this with the interpreter that it would have run the user's script with.
+constexpr std::string_view interpreter_finder =
+    "import os, sys\nos.execv(sys.argv[1], sys.argv[1:] + [sys.executable])\n";
+
+// Null if the rank was killed while it wrote.
+Value read_rank_file(const std::string& path) {
+  try {
+    return read_json_file(path);
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+// Launchers frame their complaints with lines of dashes. Those in Python give the cause after a traceback or usage.
+std::string complaint_in(const std::string& log) {
+  constexpr std::size_t most_bytes = 65536;
+  const auto text = try_read_file(log, most_bytes).value_or("");
+  Strings lines;
+  for (const auto& line : split(text, "\r\n")) {
+    if (std::ranges::any_of(line, is_letter)) lines.emplace_back(trim(line));
+  }
+  if (has_text(text, "Traceback (most recent call last)") || text.starts_with("usage: ")) lines = {lines.back()};
+  lines.resize(std::min<std::size_t>(lines.size(), 2));
+  return lines.empty() ? "" : ": " + abbreviate(printable(join(lines, " ")), 300);
+}
+
+}  // namespace
+
+LaunchedJob::LaunchedJob(const Cell& cell, const RankChoice& choice, const Collectors& collectors,
+                         const TrialPaths& paths, TrialResult& trial)
+    : cell_(cell), choice_(choice), collectors_(collectors), paths_(paths), trial_(trial) {}
+
+LaunchedJob::~LaunchedJob() {
+  try {
+    if (!folder_.path.empty() && is_real_folder(paths_.logs_folder)) remove_tree(folder_.path);
+  } catch (const Error&) {
+    return;  // a rank that outlived its launcher is still writing there
+  }
+}
+
+WrappedCommand LaunchedJob::begin_pass(const Variables& env, std::uint32_t pass) {
+  if (!folder_.path.empty()) remove_tree(folder_.path);
+  // A new name each time, so that no host's cache of a network file system holds an older answer.
+  folder_.path = text_of("{}/.launch-{}-{}", paths_.logs_folder, trial_.started_at_us, pass);
+  make_folders(folder_.reports());
+  auto form = launch_form(cell_.launcher, cell_.command);
+  write_file(folder_.instructions(),
+             to_json(Value::Object{{"launcher_kind", static_cast<int>(launcher_kind(cell_.launcher))},
+                                   {"command", form.command},
+                                   {"env", variables_to_value(env)},
+                                   {"ranks", rank_choice_to_value(choice_)},
+                                   {"cell_folder", paths_.cell_folder},
+                                   {"trial", paths_.index},
+                                   {"pass", pass},
+                                   {"collectors", collectors_.describe()}},
+                     JsonStyle::bytes));
+  if (form.takes_script) write_file(form.launcher.emplace_back(folder_.path + "/start_rank.py"), interpreter_finder);
+  form.launcher.insert(form.launcher.end(), {own_executable(), "__rank", folder_.path});
+  return {std::move(form.launcher), env};
+}
+
+std::optional<std::string> LaunchedJob::first_problem() const {
+  for (const auto& name : list_folder(folder_.problems())) {
+    const auto problem = read_rank_file(path_join(folder_.problems(), name));
+    if (problem["ends_sweep"].boolean()) fail("{}", problem["message"].text());
+    if (problem["message"].is_text()) return problem["message"].text();
+  }
+  return std::nullopt;
+}
+
+void LaunchedJob::take_report(std::int64_t rank, const Value& report) {
+  size_ = std::max({size_, rank + 1, std::min(report["size"].integer(), max_ranks)});
+  auto& seen = ranks_[rank];
+  seen.host = report["host"].text();
+  if (report["profiled"].boolean()) ++seen.passes_profiled;
+  trial_.profiled |= report["wrapped"].boolean();
+  for (const auto& note : report["notes"].items()) {
+    if (trial_.notes.size() < most_rank_notes) append_unique(trial_.notes, note.text());
+  }
+}
+
+std::optional<std::string> LaunchedJob::end_pass(const Ending& ending, const std::string& stderr_log) {
+  if (auto problem = first_problem()) return problem;
+  ++passes_;
+  bool any_reported = false;
+  for (const auto& name : list_folder(folder_.reports())) {
+    const auto rank = parse_integer(name);
+    if (!rank || *rank < 0 || *rank >= max_ranks) continue;
+    const auto report = read_rank_file(folder_.report(*rank));
+    if (!report.is_object()) continue;
+    take_report(*rank, report);
+    any_reported = true;
+  }
+  if (any_reported) return std::nullopt;
+  return text_of("the launcher `{}` {} before any rank started (see {}){}", shell_words(cell_.launcher),
+                 ending.describe(), base_name(stderr_log), complaint_in(stderr_log));
+}
+
+std::vector<ProfiledRank> LaunchedJob::profiled_ranks() const {
+  std::vector<ProfiledRank> profiled;
+  for (const auto& [rank, seen] : ranks_) {
+    if (seen.passes_profiled == passes_) profiled.push_back({rank, seen.host});
+  }
+  return profiled;
+}
+
+void LaunchedJob::conclude() {
+  std::vector<std::int64_t> profiled;
+  std::vector<std::int64_t> missing;
+  for (std::int64_t rank = 0; rank < size_; ++rank) {
+    const auto seen = ranks_.find(rank);
+    if (seen != ranks_.end()) ::rmdir(path_join(paths_.logs_folder, rank_folder_name(rank)).c_str());  // only if unused
+    if (choice_.includes(rank))
+      (seen != ranks_.end() && seen->second.passes_profiled == passes_ ? profiled : missing).push_back(rank);
+  }
+  trial_.ranks = Value::Object{{"size", size_}, {"profiled", profiled}, {"missing", missing}};
+  if (!missing.empty()) {
+    trial_.notes.push_back(text_of("{} of {} never started or could not be profiled, so the trial gives no GPU figures",
+                                   name_ranks(missing), size_));
+  }
+  if (std::ranges::any_of(choice_.spans, [&](const auto& span) { return span.second >= size_; })) {
+    trial_.notes.push_back(text_of("'ranks' asks for {}, but the job has only {}", rank_choice_to_value(choice_).text(),
+                                   count_of(static_cast<std::size_t>(size_), "rank")));
+  }
+}
+
+}  // namespace aorta

@@ -1,0 +1,62 @@
+#include "support/helper_process.hpp"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <cstring>
+
+#include "support/error.hpp"
+#include "support/process.hpp"
+
+namespace aorta {
+
+HelperProcess::HelperProcess(const std::string& program, Strings argv) {
+  std::array<int, 2> ends{};
+  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) fail_errno("start", program);
+  socket_ = UniqueFd(ends[0]);
+  const UniqueFd theirs(ends[1]);
+
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, theirs.get(), helper_socket);
+  // Whatever a plugin prints must not get into the results.
+  posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
+  errno = posix_spawn(&pid_, program.c_str(), &actions, &attributes, argv_pointers(argv).data(), environ);
+  const bool started = errno == 0;
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&actions);
+  if (!started) fail_errno("start", program);
+}
+
+HelperProcess::~HelperProcess() {
+  socket_ = UniqueFd();
+  if (pid_ > 0) reap();
+}
+
+int HelperProcess::kill() {
+  if (pid_ <= 0) return 0;
+  ::kill(-pid_, SIGKILL);
+  return reap();
+}
+
+int HelperProcess::reap() {
+  int status = 0;
+  while (::waitpid(pid_, &status, 0) < 0 && errno == EINTR) continue;
+  pid_ = -1;
+  return status;
+}
+
+std::string signal_name(int signal) {
+  const char* name = sigabbrev_np(signal);
+  return name != nullptr ? text_of("SIG{}", name) : text_of("signal {}", signal);
+}
+
+}  // namespace aorta
