@@ -1,5 +1,6 @@
 #include "core/recipe/document.hpp"
 
+#include <iconv.h>
 #include <array>
 #include <set>
 
@@ -9,21 +10,25 @@
 namespace aorta {
 namespace {
 
+std::string from_utf16(std::string bytes, const std::string& path) {
+  iconv_t converter = ::iconv_open("UTF-8", "UTF-16");
+  if (reinterpret_cast<std::intptr_t>(converter) == -1) fail("{} is saved as UTF-16. Save it as UTF-8.", path);
+  std::string text(2 * bytes.size(), '\0');
+  char* in = bytes.data();
+  char* out = text.data();
+  std::size_t in_left = bytes.size() / 2 * 2;
+  std::size_t out_left = text.size();
+  ::iconv(converter, &in, &in_left, &out, &out_left);
+  ::iconv_close(converter);
+  if (in_left > 0) fail("{} is saved as UTF-16, and is damaged. Save it as UTF-8.", path);
+  return text.substr(0, text.size() - out_left);
+}
+
 // Windows tools save text with a byte order mark, and PowerShell saves it as UTF-16.
 std::string decode_text(std::string_view bytes, const std::string& path) {
   if (bytes.starts_with("\xEF\xBB\xBF")) bytes.remove_prefix(3);
-  const bool little_endian = bytes.starts_with("\xFF\xFE");
   std::string text(bytes);
-  if (little_endian || bytes.starts_with("\xFE\xFF")) {
-    text.clear();
-    for (std::size_t at = 2; at + 1 < bytes.size(); at += 2) {
-      const char low = bytes[little_endian ? at : at + 1];
-      if (bytes[little_endian ? at + 1 : at] != 0 || static_cast<unsigned char>(low) >= 0x80) {
-        fail("{} is saved as UTF-16. Save it as UTF-8.", path);
-      }
-      text += low;
-    }
-  }
+  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) text = from_utf16(text, path);
   if (contains(text, '\0')) fail("{} holds NUL bytes, so it is binary or UTF-16. Save it as UTF-8 text.", path);
   text = replace_all(replace_all(text, "\r\n", "\n"), "\r", "\n");
   return text;
@@ -65,27 +70,6 @@ void check_tree(const Node& node) {
   }
 }
 
-std::string yaml_scalar(const std::string& text) {
-  const bool plain =
-      !text.empty() && is_word_character(text[0]) && lower(text) != "null" && std::ranges::all_of(text, [](char c) {
-        return is_word_character(c) || has_text("./-", {&c, 1});
-      });
-  return plain ? text : to_json(text);
-}
-
-void append_yaml(std::string& out, const Node& node, std::size_t indent) {
-  for (const auto& child : node.children) {
-    out.append(indent, ' ').append(node.is_map() ? yaml_scalar(child.key) + ":" : "-");
-    if (!child.children.empty()) {
-      append_yaml(out += '\n', child, indent + 2);
-    } else if (child.kind == Node::Kind::scalar) {
-      out += text_of(" {}\n", yaml_scalar(child.text));
-    } else {
-      out += child.is_null() ? " null\n" : (child.is_list() ? " []\n" : " {}\n");
-    }
-  }
-}
-
 }  // namespace
 
 void DocumentBudget::spend(const Node& node, std::size_t depth) {
@@ -116,11 +100,5 @@ std::string read_document_bytes(const std::string& path) {
 }
 
 Node read_document(const std::string& path) { return parse_document(read_document_bytes(path), path); }
-
-std::string to_yaml(const Node& root) {
-  std::string out;
-  append_yaml(out, root, 0);
-  return out;
-}
 
 }  // namespace aorta

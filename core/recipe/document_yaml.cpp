@@ -62,7 +62,32 @@ std::string yaml_hint(const std::string& text, const YAML::Exception& error) {
   return " Check the indentation, and quote values that hold ': ', '#', braces or brackets.";
 }
 
+// Anything but a plain word is quoted, so that no other reader takes 1:30 or .inf for a number.
+void emit_text(YAML::Emitter& out, const std::string& text) {
+  const auto is_plain = [](char c) { return is_word_character(c) || contains(std::string_view("./-"), c); };
+  if (text.empty() || !is_word_character(text[0]) || !std::ranges::all_of(text, is_plain)) out << YAML::DoubleQuoted;
+  out << valid_utf8(text);
+}
+
+void emit(YAML::Emitter& out, const Node& node) {
+  if (node.kind == Node::Kind::scalar) return emit_text(out, node.text);
+  if (node.is_null()) return void(out << YAML::Null);
+  if (node.children.empty()) out << YAML::Flow;
+  out << (node.is_map() ? YAML::BeginMap : YAML::BeginSeq);
+  for (const auto& child : node.children) {
+    if (node.is_map()) emit_text(out, child.key);
+    emit(out, child);
+  }
+  out << (node.is_map() ? YAML::EndMap : YAML::EndSeq);
+}
+
 }  // namespace
+
+std::string to_yaml(const Node& root) {
+  YAML::Emitter out;
+  emit(out, root);
+  return std::string(out.c_str()) + "\n";
+}
 
 Node parse_yaml_document(const std::string& text, const std::string& path) {
   try {

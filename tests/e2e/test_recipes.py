@@ -309,3 +309,10 @@ def test_step_time_regex_gives_per_step_times_and_a_confound_tag(regex, scale):
     slower = matrix()["cells"][1]
     assert (slower["step_time_source"], slower["mean_step_time_ms"]) == ("per_step", 3 * scale)
     assert (slower["step_time_ratio"], slower["confound"]) == (1.5, "speed (+50%)")
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_a_recipe_in_utf_16_keeps_its_text(encoding):
+    text = "\ufeffschema_version: 1\r\nenv: {NAME: caf\u00e9\U0001f600}\r\n"
+    assert list(planned_cells("--recipe", write("r.yaml", text.encode(encoding))).values()) == ["NAME=café😀"]
+    assert "is damaged" in refusal("r.yaml", text.encode(encoding) + b"\xdc\xdc")
