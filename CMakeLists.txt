@@ -9,6 +9,7 @@ include(cmake/Dependencies.cmake)
 
 add_subdirectory(sdk)
 add_subdirectory(support)
+add_subdirectory(schemas)
 add_subdirectory(core)
 add_subdirectory(plugins)
 add_subdirectory(payloads)

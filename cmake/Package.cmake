@@ -1,5 +1,3 @@
-file(GLOB schemas CONFIGURE_DEPENDS schemas/*.json)
-aorta_place_files(share/aorta/schemas ${schemas})
 install(FILES LICENSE NOTICE.md README.md DESTINATION share/doc/aorta)
 install(FILES LICENSE DESTINATION share/doc/aorta RENAME copyright)
 install(DIRECTORY docs DESTINATION share/doc/aorta)

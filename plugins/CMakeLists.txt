@@ -3,8 +3,8 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/aorta/plugins)
 file(GLOB_RECURSE shared_sources CONFIGURE_DEPENDS shared/*.cpp)
 add_library(aorta_plugin_shared STATIC ${shared_sources})
 target_link_libraries(aorta_plugin_shared
-  PUBLIC aorta_support Aorta::sdk
-  PRIVATE ${AORTA_ZLIB_LIBRARY} ${AORTA_SQLITE_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
+  PUBLIC aorta_results Aorta::sdk Aorta::sqlite3
+  PRIVATE Aorta::rapidjson Aorta::z Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_definitions(aorta_plugin_shared PUBLIC AORTA_VERSION="${PROJECT_VERSION}")
 aorta_precompile_standard_headers(aorta_plugin_shared)
 # In one object they would pull SQLite into every plugin.
@@ -34,7 +34,8 @@ aorta_never_sanitize(aorta-exec)
 aorta_place_program(aorta-exec lib/aorta/plugins)
 
 add_built_in_plugin(reporters/markdown plugin.cpp matrix.cpp perf.cpp profile.cpp spread.cpp verdicts.cpp)
-foreach(name json csv sqlite junit perfetto html)
+add_built_in_plugin(reporters/html html.cpp page_data.cpp)
+foreach(name json csv sqlite junit perfetto)
   add_built_in_plugin(reporters/${name} ${name}.cpp)
 endforeach()
 

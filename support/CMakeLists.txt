@@ -1,15 +1,16 @@
 # General-purpose code that knows nothing of sweeps or plugins. The program and the built-in plugins each link it.
 add_library(aorta_support STATIC
-  amd_gpus.cpp averages.cpp ceilings.cpp display.cpp error.cpp files.cpp format.cpp json.cpp kernel_names.cpp
-  process.cpp table.cpp text.cpp value.cpp)
+  amd_gpus.cpp averages.cpp ceilings.cpp csv_line.cpp display.cpp error.cpp files.cpp format.cpp json.cpp
+  json_writer.cpp kernel_names.cpp process.cpp table.cpp text.cpp value.cpp variables.cpp)
 target_include_directories(aorta_support PUBLIC ${PROJECT_SOURCE_DIR})
+target_include_directories(aorta_support SYSTEM PUBLIC $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>)
+target_link_libraries(aorta_support PRIVATE Aorta::rapidjson)
 set_source_files_properties(format.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 aorta_precompile_standard_headers(aorta_support)
 
 # The rest, which only the program links: it needs further libraries, or acts on the whole process.
 add_library(aorta_program_support STATIC
-  console.cpp digest.cpp expression.cpp file_version.cpp helper_process.cpp install.cpp interrupt.cpp regex.cpp
-  variables.cpp)
-target_link_libraries(aorta_program_support PUBLIC aorta_support PRIVATE ${AORTA_PCRE2_LIBRARY} ${AORTA_MD_LIBRARY})
+  console.cpp digest.cpp expression.cpp file_version.cpp helper_process.cpp install.cpp interrupt.cpp regex.cpp)
+target_link_libraries(aorta_program_support PUBLIC aorta_support PRIVATE Aorta::pcre2-8 Aorta::md)
 target_compile_definitions(aorta_program_support PRIVATE AORTA_VERSION="${PROJECT_VERSION}")
 aorta_precompile_standard_headers(aorta_program_support)

@@ -2,21 +2,12 @@
 
 #include <cmath>
 
+#include "support/csv_line.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 
 namespace aorta {
 namespace {
-
-// Unlike split, this keeps empty fields.
-Strings ceiling_fields(std::string_view line, char delimiter) {
-  Strings fields(1);
-  for (const char c : line) {
-    if (c == delimiter) fields.emplace_back();
-    if (c != delimiter && c != '"' && c != ' ') fields.back() += c;
-  }
-  return fields;
-}
 
 Ceilings ceilings_of_row(const Strings& columns, const Strings& fields, const std::string& path) {
   Ceilings row;
@@ -24,7 +15,7 @@ Ceilings ceilings_of_row(const Strings& columns, const Strings& fields, const st
     const auto& column = columns[at];
     const bool is_limit = is_ceiling_column(column);
     if ((!is_limit && column != "device") || fields[at].empty()) continue;
-    const auto value = parse_number(replace_all(fields[at], ",", "."));
+    const auto value = parse_number(replace_all(replace_all(fields[at], " ", ""), ",", "."));
     if (!value || !std::isfinite(*value) || *value < 0)
       fail("{}: '{}' under {} is not a rate", path, fields[at], column);
     if (*value > 0 || !is_limit) row[column] = *value;
@@ -45,9 +36,9 @@ std::map<std::int64_t, Ceilings> read_ceilings(const std::string& path) {
   for (const auto& line : split(replace_all(text, "\xEF\xBB\xBF", ""), "\r\n")) {
     if (columns.empty() && has_text(line, "hbmbw")) {
       delimiter = line[std::min(line.find_first_of(",;\t"), line.size() - 1)];
-      columns = ceiling_fields(line, delimiter);
+      columns = split_csv_line(line, delimiter).value_or(Strings());
     } else if (!columns.empty() && line.find_first_not_of(",;\t \"") != std::string::npos) {
-      const auto fields = ceiling_fields(line, delimiter);
+      const auto fields = split_csv_line(line, delimiter).value_or(Strings());
       if (fields.size() != columns.size()) {
         fail("{}: a row has {} fields and the header has {}", path, fields.size(), columns.size());
       }

@@ -32,7 +32,7 @@ Operand apply_arithmetic(std::string_view op, const Operand& left, const Operand
   if (op == "+") return a + b;
   if (op == "-") return a - b;
   if (op == "*") return a * b;
-  if (b == 0) fail("division by zero");
+  if (b == 0) throw DivisionByZero();
   if (op == "/") return a / b;
   // Python's remainder takes the sign of the divisor.
   double remainder = std::fmod(a, b);

@@ -6,7 +6,14 @@
 #include <variant>
 #include <vector>
 
+#include "support/error.hpp"
+
 namespace aorta {
+
+class DivisionByZero : public Error {
+ public:
+  DivisionByZero() : Error("division by zero") {}
+};
 
 // A small, safe subset of Python's expressions: arithmetic, comparisons, `and or not`, `a if c else b`, and the
 // calls float, int, len, math.isnan and math.isinf. It has no loops and no way to reach the host.

@@ -73,6 +73,15 @@ UniqueFd open_file(const std::string& path, int flags, unsigned mode) {
   return fd;
 }
 
+UniqueFd open_nameless_file(const std::string& folder) {
+  // Network file systems lack O_TMPFILE.
+  auto path = path_join(folder, ".aorta-XXXXXX");
+  UniqueFd fd(::mkostemp(path.data(), O_CLOEXEC));
+  if (!fd.is_open()) fail_errno("write to", folder);
+  ::unlink(path.c_str());
+  return fd;
+}
+
 std::size_t read_at(int fd, char* buffer, std::size_t size, std::uint64_t offset, const std::string& path) {
   std::size_t done = 0;
   while (done < size) {

@@ -66,6 +66,8 @@ class ScratchFolder {
 };
 
 UniqueFd open_file(const std::string& path, int flags, unsigned mode = 0666);
+// For reading and writing. It is gone once it is closed.
+UniqueFd open_nameless_file(const std::string& folder);
 // Fills the buffer unless the file ends first.
 std::size_t read_at(int fd, char* buffer, std::size_t size, std::uint64_t offset, const std::string& path);
 void write_all(int fd, std::string_view bytes, const std::string& path);

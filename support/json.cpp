@@ -1,188 +1,178 @@
 #include "support/json.hpp"
 
 #include <rapidjson/error/en.h>
-#include <rapidjson/memorystream.h>
 #include <rapidjson/reader.h>
-
-#include <array>
-#include <charconv>
-#include <cmath>
-#include <iterator>
+#include <utility>
 
 #include "support/error.hpp"
 #include "support/files.hpp"
-#include "support/text.hpp"
 
 namespace aorta {
 namespace {
 
-class JsonWriter {
- public:
-  explicit JsonWriter(JsonStyle style) : style_(style) { out_.reserve(4096); }
-  std::string take() { return std::move(out_); }
+constexpr std::size_t max_depth = 2000;
 
-  void write(const Value& value, std::size_t depth) {
-    if (value.is_text()) {
-      write_text(value.text());
-    } else if (value.is_number()) {
-      write_number(value);
-    } else if (value.is_array()) {
-      write_sequence('[', ']', value.items(), depth, [&](const Value& item) { write(item, depth + 1); });
-    } else if (value.is_object()) {
-      write_sequence('{', '}', value.members(), depth, [&](const Value::Member& member) {
-        write_text(member.first);
-        out_ += style_ == JsonStyle::indented ? ": " : ":";
-        write(member.second, depth + 1);
-      });
-    } else {
-      out_ += value.is_null() ? "null" : (value.boolean() ? "true" : "false");
-    }
+// NOLINTBEGIN(readability-identifier-naming): RapidJSON's stream and handler interfaces.
+class PieceStream {
+ public:
+  using Ch = char;
+
+  explicit PieceStream(const TextSource& source) : source_(source) { refill(); }
+
+  char Peek() const { return *next_; }
+  char Take() {
+    const char c = *next_;
+    if (++next_ == end_) refill();
+    return c;
   }
+  std::size_t Tell() const { return 0; }
+  char* PutBegin() { return nullptr; }
+  void Put(char /*c*/) {}
+  std::size_t PutEnd(char* /*begin*/) { return 0; }
+
+  std::size_t line() const { return lines_ + count_lines({piece_.data(), next_}) + 1; }
 
  private:
-  template <typename Sequence, typename WriteItem>
-  void write_sequence(char open, char close, const Sequence& sequence, std::size_t depth, WriteItem write_item) {
-    out_ += open;
-    for (const auto& item : sequence) {
-      if (&item != sequence.data()) out_ += ',';
-      start_line(depth + 1);
-      write_item(item);
-    }
-    if (!sequence.empty()) start_line(depth);
-    out_ += close;
+  __attribute__((noinline)) void refill() {
+    lines_ += count_lines(piece_);
+    piece_ = source_();
+    if (piece_.empty()) piece_ = {"", 1};  // NOLINT(bugprone-string-constructor): the NUL that ends the text.
+    next_ = piece_.data();
+    end_ = next_ + piece_.size();
   }
 
-  void start_line(std::size_t depth) {
-    if (style_ == JsonStyle::indented) out_.append(1, '\n').append(2 * depth, ' ');
-  }
-
-  void write_number(const Value& value) {
-    if (!std::isfinite(value.number())) {
-      out_ += "null";
-      return;
-    }
-    std::array<char, 32> digits{};
-    char* const last = digits.data() + digits.size();
-    const auto written = value.is_integer() ? std::to_chars(digits.data(), last, value.integer())
-                                            : std::to_chars(digits.data(), last, value.number());
-    const std::string_view text(digits.data(), static_cast<std::size_t>(written.ptr - digits.data()));
-    out_ += text;
-    if (!value.is_integer() && text.find_first_of(".e") == std::string_view::npos) out_ += ".0";
-  }
-
-  void write_text(std::string_view text) {
-    out_ += '"';
-    while (!text.empty()) {
-      const auto* special = std::find_if(
-          text.begin(), text.end(), [](char c) { return static_cast<signed char>(c) < 0x20 || c == '"' || c == '\\'; });
-      out_.append(text.begin(), special);
-      text.remove_prefix(static_cast<std::size_t>(special - text.begin()));
-      if (!text.empty()) text.remove_prefix(write_special(text));
-    }
-    out_ += '"';
-  }
-
-  std::size_t write_special(std::string_view text) {
-    const auto byte = static_cast<unsigned char>(text[0]);
-    if (byte >= 0x80) {
-      const auto length = style_ == JsonStyle::bytes ? 1 : utf8_sequence_length(text);
-      out_ += length > 0 ? text.substr(0, length) : "\xEF\xBF\xBD";
-      return std::max<std::size_t>(length, 1);
-    }
-    if (byte == '\n') {
-      out_ += "\\n";
-    } else if (byte < 0x20) {
-      out_ += text_of("\\u{:04x}", byte);
-    } else {
-      out_.append(1, '\\').append(1, text[0]);
-    }
-    return 1;
-  }
-
-  JsonStyle style_;
-  std::string out_;
+  const TextSource& source_;
+  std::string_view piece_;
+  const char* next_ = nullptr;
+  const char* end_ = nullptr;
+  std::size_t lines_ = 0;
 };
 
-// Keys and values wait on one stack until their container closes, so each container is allocated once.
-class ValueBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, ValueBuilder> {
+class SlotFiller : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, SlotFiller> {
  public:
-  Value take() { return std::move(values_.back()); }
+  explicit SlotFiller(Slot root) : next_(root) {}
 
-  // NOLINTBEGIN(readability-identifier-naming): RapidJSON's handler interface.
-  bool Null() { return add(Value()); }
-  bool Bool(bool value) { return add(value); }
-  bool String(const char* text, unsigned size, bool /*copy*/) { return add(std::string(text, size)); }
+  // Why a handler stopped the parse.
+  std::string problem() const {
+    if (open_.size() > max_depth) return text_of("nested more than {} levels deep", max_depth);
+    return key_.empty() ? "a value is of the wrong kind" : text_of("the value of '{}' is of the wrong kind", key_);
+  }
+
+  bool Null() {
+    return set([] { return Value(); });
+  }
+  bool Bool(bool value) {
+    return set([&] { return Value(value); });
+  }
+  bool String(const char* text, unsigned size, bool /*copy*/) {
+    return set([&] { return Value(std::string(text, size)); });
+  }
   bool RawNumber(const char* text, unsigned size, bool /*copy*/) {
-    const auto integer = parse_integer({text, size});
-    return integer ? add(*integer) : add(parse_number({text, size}));
+    return set([&] {
+      const auto integer = parse_integer({text, size});
+      return integer ? Value(*integer) : Value(parse_number({text, size}));
+    });
   }
   bool Key(const char* text, unsigned size, bool /*copy*/) {
-    keys_.emplace_back(text, size);
+    next_ = member(open_.back(), {text, size});
     return true;
   }
-  bool StartArray() { return ++depth_ <= max_depth; }
-  bool StartObject() { return StartArray(); }
-  bool EndArray(unsigned count) {
-    Value::Array array(std::make_move_iterator(values_.end() - count), std::make_move_iterator(values_.end()));
-    return close(count, std::move(array));
-  }
-  bool EndObject(unsigned count) {
-    Value::Object object;
-    object.reserve(count);
-    for (unsigned back = count; back > 0; --back) {
-      object.emplace_back(std::move(keys_[keys_.size() - back]), std::move(values_[values_.size() - back]));
-    }
-    keys_.resize(keys_.size() - count);
-    return close(count, std::move(object));
+  bool StartObject() { return open(false); }
+  bool StartArray() { return open(true); }
+  bool EndObject(unsigned count) { return EndArray(count); }
+  bool EndArray(unsigned /*count*/) {
+    slots_.resize(open_.back().first_slot);
+    open_.pop_back();
+    end_value();
+    return true;
   }
   // NOLINTEND(readability-identifier-naming)
 
-  static constexpr int max_depth = 2000;
-
  private:
-  bool add(Value value) {
-    values_.push_back(std::move(value));
+  struct Container {
+    Slot slot;
+    bool is_array;
+    std::size_t first_slot;  // a struct's members are those of slots_ from here on
+    std::size_t position = 0;
+  };
+
+  Slot member(Container& container, std::string_view key) {
+    const auto count = slots_.size() - container.first_slot;
+    if (count == 0)
+      return container.slot.shape != nullptr ? container.slot.shape->add(container.slot.target, key) : Slot();
+    if (container.is_array)
+      return container.position < count ? slots_[container.first_slot + container.position++].second : Slot();
+    // Keys mostly come in the order of the struct's members.
+    for (std::size_t tried = 0; tried < count; ++tried) {
+      const auto& [name, slot] = slots_[container.first_slot + container.position];
+      if (++container.position == count) container.position = 0;
+      if (name != key) continue;
+      key_ = name;
+      return slot;
+    }
+    return {};
+  }
+
+  Slot start_value() { return !open_.empty() && open_.back().is_array ? member(open_.back(), {}) : next_; }
+
+  void end_value() {
+    if (!open_.empty() && open_.back().slot.shape != nullptr) open_.back().slot.shape->added(open_.back().slot.target);
+  }
+
+  template <typename Make>
+  bool set(const Make& make) {
+    const auto slot = start_value();
+    if (slot.shape == nullptr) return true;
+    if (auto scalar = make(); !slot.shape->set(slot.target, scalar)) return false;
+    end_value();
     return true;
   }
 
-  bool close(unsigned count, Value container) {
-    --depth_;
-    values_.resize(values_.size() - count);
-    return add(std::move(container));
+  bool open(bool is_array) {
+    const auto slot = start_value();
+    const auto first_slot = slots_.size();
+    Fields fields(slots_);
+    const auto opened = slot.shape != nullptr ? slot.shape->open(slot.target, is_array, fields) : Slot();
+    if (opened) open_.push_back({*opened, is_array, first_slot});
+    return opened && open_.size() <= max_depth;
   }
 
-  Value::Array values_;
-  Strings keys_;
-  int depth_ = 0;
+  Slot next_;
+  std::vector<Container> open_;
+  Fields::Slots slots_;
+  std::string_view key_;
 };
 
 }  // namespace
 
-std::string to_json(const Value& value, JsonStyle style) {
-  JsonWriter writer(style);
-  writer.write(value, 0);
-  return writer.take();
+void read_json(const TextSource& source, Slot root) {
+  PieceStream stream(source);
+  SlotFiller filler(root);
+  const auto result = rapidjson::Reader().Parse<rapidjson::kParseNumbersAsStringsFlag>(stream, filler);
+  if (!result.IsError()) return;
+  if (result.Code() == rapidjson::kParseErrorTermination) fail("line {}: {}", stream.line(), filler.problem());
+  fail("line {}: not valid JSON: {}", stream.line(), rapidjson::GetParseError_En(result.Code()));
 }
 
-Value parse_json(std::string_view text) {
-  rapidjson::MemoryStream stream(text.data(), text.size());
-  ValueBuilder builder;
-  rapidjson::Reader reader;
-  const auto result = reader.Parse<rapidjson::kParseNumbersAsStringsFlag>(stream, builder);
-  if (!result.IsError()) return builder.take();
-  const auto line = 1 + std::count(text.begin(), text.begin() + result.Offset(), '\n');
-  if (result.Code() == rapidjson::kParseErrorTermination) {
-    fail("line {}: nested more than {} levels deep", line, ValueBuilder::max_depth);
-  }
-  fail("line {}: not valid JSON: {}", line, rapidjson::GetParseError_En(result.Code()));
+void read_json(std::string_view text, Slot root) {
+  read_json([&] { return std::exchange(text, {}); }, root);
 }
 
-Value read_json_file(const std::string& path) {
+void read_json_file(const std::string& path, Slot root) {
   const auto text = read_file(path);
   try {
-    return parse_json(text);
+    read_json(text, root);
   } catch (const Error& error) {
     fail("{}: {}", path, error.what());
+  }
+}
+
+bool try_read_json_file(const std::string& path, Slot root) {
+  try {
+    read_json_file(path, root);
+    return true;
+  } catch (const Error&) {
+    return false;
   }
 }
 

@@ -1,24 +1,52 @@
 #pragma once
 
-#include <string>
-#include <string_view>
-
-#include "support/value.hpp"
+#include "support/fields.hpp"
 
 namespace aorta {
 
-enum class JsonStyle {
-  indented,  // two spaces; ill-formed UTF-8 becomes U+FFFD
-  compact,   // one line; likewise
-  bytes,     // one line; strings keep their bytes, for arguments and paths sent between our own processes
-};
+template <typename T>
+std::string to_json(const T& value, JsonStyle style = JsonStyle::indented) {
+  JsonWriter writer(style);
+  write_value(writer, value);
+  return writer.finish();
+}
 
-// A number that is not finite is written as null.
-std::string to_json(const Value& value, JsonStyle style = JsonStyle::indented);
+// Gives the next piece of a text, which stays valid until the next call; an empty one at the end.
+using TextSource = std::function<std::string_view()>;
 
-// Throws Error, naming the line.
-Value parse_json(std::string_view text);
+// Keys that a struct does not name are passed over. Each throws Error, naming the line, if the text is not JSON or a
+// value is of the wrong kind.
+void read_json(const TextSource& source, Slot root);
+void read_json(std::string_view text, Slot root);
+void read_json_file(const std::string& path, Slot root);
 
-Value read_json_file(const std::string& path);
+template <typename T = Value>
+T parse_json(std::string_view text) {
+  T value{};
+  read_json(text, slot_of(value));
+  return value;
+}
+
+template <typename T = Value>
+T read_json_file(const std::string& path) {
+  T value{};
+  read_json_file(path, slot_of(value));
+  return value;
+}
+
+bool try_read_json_file(const std::string& path, Slot root);
+
+// Nothing if the file is missing or damaged.
+template <typename T>
+std::optional<T> try_read_json_file(const std::string& path) {
+  T value{};
+  return try_read_json_file(path, slot_of(value)) ? std::optional(std::move(value)) : std::nullopt;
+}
+
+// For code that walks any document, such as a search for differences.
+template <typename T>
+Value to_value(const T& value) {
+  return parse_json(to_json(value, JsonStyle::bytes));
+}
 
 }  // namespace aorta

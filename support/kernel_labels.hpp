@@ -1,9 +1,9 @@
 #pragma once
 
-#include <string>
+#include <cstdint>
 #include <unordered_map>
 
-#include "support/value.hpp"
+#include "support/text.hpp"
 
 namespace aorta {
 
@@ -11,12 +11,23 @@ namespace aorta {
 // "gemm<float, ..> [256u]".
 class KernelLabels {
  public:
-  // Of the "name", and any "replaces", in the first `count` rows.
-  KernelLabels(const Value& rows, std::size_t count, std::size_t limit);
-  const std::string& of(const Value& name) const { return labels_.at(name.text()); }
+  KernelLabels(const Strings& all_names, std::size_t limit);
+
+  const std::string& of(const std::string& name) const { return labels_.at(name); }
 
  private:
   std::unordered_map<std::string, std::string> labels_;
 };
+
+// The `name` of each of the first `count` rows, and the one that it `replaces`.
+template <typename Rows>
+Strings names_in(const Rows& rows, std::size_t count = SIZE_MAX) {
+  Strings names;
+  for (const auto& row : first_of(rows, count)) {
+    names.push_back(row.name);
+    if constexpr (requires { row.replaces; }) names.push_back(row.replaces.value_or(""));
+  }
+  return names;
+}
 
 }  // namespace aorta

@@ -100,13 +100,11 @@ void tell_apart(const std::vector<Lookalike*>& group, std::size_t from) {
 
 }  // namespace
 
-KernelLabels::KernelLabels(const Value& rows, std::size_t count, std::size_t limit) {
+KernelLabels::KernelLabels(const Strings& all_names, std::size_t limit) {
   std::map<std::string, std::vector<std::string_view>> names_by_label;
-  for (std::size_t at = 0; at < std::min(count, rows.items().size()); ++at) {
-    for (const auto* name : {&rows.at(at)["name"], &rows.at(at)["replaces"]}) {
-      const auto [entry, is_new] = labels_.try_emplace(name->text());
-      if (is_new) names_by_label[entry->second = short_kernel_name(name->text(), limit)].push_back(entry->first);
-    }
+  for (const auto& name : all_names) {
+    const auto [entry, is_new] = labels_.try_emplace(name);
+    if (is_new) names_by_label[entry->second = short_kernel_name(name, limit)].push_back(entry->first);
   }
   for (const auto& [label, names] : names_by_label) {
     if (names.size() < 2) continue;

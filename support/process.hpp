@@ -14,6 +14,8 @@ std::vector<char*> argv_pointers(Strings& words);
 std::optional<std::string> environment_value(const char* name);
 std::string host_name();
 double monotonic_seconds();
+// Now, in a strftime format.
+std::string utc_time(const char* format);
 
 struct ToolOutput {
   int exit_code = 0;  // minus the signal number if one ended it

@@ -1,5 +1,7 @@
 #include "support/table.hpp"
 
+#include "support/json.hpp"
+
 namespace aorta {
 namespace {
 
@@ -79,6 +81,14 @@ std::string markdown_text(std::string_view text) {
     out += c;
   }
   return out;
+}
+
+std::string csv_row(const Value::Array& values) {
+  std::string line;
+  for (const auto& value : values)
+    line.append(value.is_number() || value.is_boolean() ? to_json(value) : csv_text(value.text())).append(",");
+  line.back() = '\n';
+  return line;
 }
 
 std::string csv_text(std::string_view text) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "support/text.hpp"
+#include "support/value.hpp"
 
 namespace aorta {
 
@@ -29,5 +30,7 @@ std::string markdown_text(std::string_view text);
 
 // One CSV field. Text that a spreadsheet would run as a formula gets a leading apostrophe.
 std::string csv_text(std::string_view text);
+// One line, with numbers as JSON has them and nothing for null.
+std::string csv_row(const Value::Array& values);
 
 }  // namespace aorta

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,6 +15,19 @@ using Strings = std::vector<std::string>;
 template <typename Range, typename Item>
 bool contains(const Range& range, const Item& item) {
   return std::find(std::begin(range), std::end(range), item) != std::end(range);
+}
+
+// All of them, if there are no more than `most`.
+template <typename T>
+std::span<const T> first_of(const std::vector<T>& items, std::size_t most) {
+  return {items.data(), std::min(items.size(), most)};
+}
+
+// An empty one in place of none.
+template <typename T>
+const T& or_none(const std::optional<T>& maybe) {
+  static const T none{};
+  return maybe ? *maybe : none;
 }
 
 inline bool has_text(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }

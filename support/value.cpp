@@ -1,5 +1,7 @@
 #include "support/value.hpp"
 
+#include <cmath>
+
 namespace aorta {
 namespace {
 
@@ -22,6 +24,9 @@ Value::Value(std::nullptr_t) {}
 Value::Value(bool value) : data_(value) {}
 Value::Value(std::int64_t value) : data_(value) {}
 Value::Value(double value) : data_(value) {}
+Value::Value(long double value) : data_(static_cast<double>(value)) {
+  if (value == std::floor(value) && std::abs(value) < 9e18L) data_ = static_cast<std::int64_t>(value);
+}
 Value::Value(const char* value) : data_(std::string(value)) {}
 Value::Value(std::string_view value) : data_(std::string(value)) {}
 Value::Value(std::string value) : data_(std::move(value)) {}
@@ -84,6 +89,14 @@ void Value::push(Value value) {
   if (!is_array()) data_ = Array();
   std::get<Array>(data_).push_back(std::move(value));
 }
+
+Value& Value::append(std::string_view key) {
+  if (is_array()) return std::get<Array>(data_).emplace_back();
+  if (!is_object()) data_ = Object();
+  return std::get<Object>(data_).emplace_back(key, Value()).second;
+}
+
+std::string Value::take_text() { return is_text() ? std::move(std::get<std::string>(data_)) : std::string(); }
 
 bool Value::operator==(const Value& other) const { return data_ == other.data_; }
 

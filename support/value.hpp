@@ -9,6 +9,8 @@
 #include <variant>
 #include <vector>
 
+#include "support/enums.hpp"
+
 namespace aorta {
 
 // A JSON value that keeps its keys in order. Reading something absent, or of another type, gives an empty result.
@@ -25,6 +27,8 @@ class Value {
   Value(bool value);
   Value(std::int64_t value);
   Value(double value);
+  // An integer if it is whole, so that sums past 2^53 stay exact.
+  Value(long double value);
   Value(const char* value);
   Value(std::string_view value);
   Value(std::string value);
@@ -32,6 +36,8 @@ class Value {
   Value(Object value);
   template <std::integral Integer>
   Value(Integer value) : Value(static_cast<std::int64_t>(value)) {}
+  template <NamedEnum Enum>
+  Value(Enum value) : Value(name_of(value)) {}
   template <typename T>
   Value(const std::optional<T>& value) : Value(value ? Value(*value) : Value()) {}
   template <typename T>
@@ -68,6 +74,11 @@ class Value {
   void set(std::string_view key, Value value) { member(key) = std::move(value); }
   void merge(Object members);
   void push(Value value);
+  // A new last member or item, without looking for its key.
+  Value& append(std::string_view key);
+
+  // Leaves this value without its text.
+  std::string take_text();
 
   bool operator==(const Value& other) const;
 

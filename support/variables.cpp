@@ -30,18 +30,15 @@ std::string describe_variables(Variables variables) {
   return join(parts, " ");
 }
 
-Value variables_to_value(const Variables& variables) {
-  Value::Object object;
-  for (const auto& [name, value] : variables) object.emplace_back(name, value);
-  return object;
-}
-
-Variables variables_from_value(const Value& object) {
-  Variables variables;
-  for (const auto& [name, value] : object.members()) {
-    variables.push_back({name, value.is_text() ? std::optional(value.text()) : std::nullopt});
+std::string typed_command(const Variables& changes, const Strings& argv) {
+  Strings words{"env"};
+  for (const auto& [name, value] : changes) {
+    if (value) words.push_back(name + "=" + *value);
+    if (!value) words.insert(words.begin() + 1, {"-u", name});
   }
-  return variables;
+  if (words.size() == 1) words.clear();
+  words.insert(words.end(), argv.begin(), argv.end());
+  return shell_words(words);
 }
 
 }  // namespace aorta

@@ -1,19 +1,14 @@
 #pragma once
 
 #include <optional>
-#include <string>
-#include <vector>
 
-#include "support/value.hpp"
+#include "support/named.hpp"
+#include "support/text.hpp"
 
 namespace aorta {
 
 // A change to the inherited environment. No value means that the variable is removed.
-struct Variable {
-  std::string name;
-  std::optional<std::string> value;
-  bool operator==(const Variable& other) const = default;
-};
+using Variable = Named<std::optional<std::string>>;
 using Variables = std::vector<Variable>;
 
 const Variable* find_variable(const Variables& variables, std::string_view name);
@@ -24,8 +19,7 @@ std::optional<std::string> effective_value(const Variables& changes, const std::
 std::string search_path(const Variables& changes);
 // "A=1 B=2", sorted by name.
 std::string describe_variables(Variables variables);
-
-Value variables_to_value(const Variables& variables);
-Variables variables_from_value(const Value& object);
+// What a user would type into a POSIX shell to run `argv` with these variables.
+std::string typed_command(const Variables& changes, const Strings& argv);
 
 }  // namespace aorta

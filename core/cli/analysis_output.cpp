@@ -1,5 +1,7 @@
 #include "core/cli/analysis_output.hpp"
 
+#include "core/judge/judge.hpp"
+#include "core/report/analysis/counter_rows.hpp"
 #include "core/report/analysis/counter_views.hpp"
 #include "core/report/analysis/views.hpp"
 #include "core/report/document.hpp"
@@ -8,26 +10,18 @@
 namespace aorta {
 namespace {
 
-std::string analysis_json(const Analysis& analysis) {
-  Value document = Value::Object{{"schema_version", 1}};
-  document.merge(analysis.summary.members());
-  document.set("warnings", analysis.warnings);
-  return to_json(document) + "\n";
-}
-
-std::string scalars_text(const Value& summary) {
+std::string scalars_text(const Summary& summary) {
   std::string text;
-  for (const auto& scalar : summary["scalars"].items()) {
-    text +=
-        printable(text_of("{} = {} {}", scalar["name"].text(), scalar["value"].number(), scalar["unit"].text())) + "\n";
-  }
+  for (const auto& scalar : summary.scalars)
+    text += printable(text_of("{} = {} {}", scalar.name, scalar.value, scalar.unit)) + "\n";
   return text;
 }
 
 std::string chosen_view(const Arguments& arguments) {
   if (!arguments.has("by")) return arguments.has("operators") || arguments.has("operator") ? "operator" : "";
-  auto names = view_names();
-  names.insert(names.end(), counter_view_names().begin(), counter_view_names().end());
+  Strings names;
+  std::ranges::copy(names_of(View::kernel), std::back_inserter(names));
+  std::ranges::copy(names_of(CounterView::metric), std::back_inserter(names));
   return arguments.choice("by", names);
 }
 
@@ -49,26 +43,27 @@ AnalysisOutput::AnalysisOutput(const Arguments& arguments)
       view_(chosen_view(arguments)),
       top_(Node::from_value(arguments.value("top").value_or(format_ == "table" ? "30" : "0"), "--top").as_integer(0)) {}
 
-std::string AnalysisOutput::text_of_view(const Value& summary) const {
+std::string AnalysisOutput::text_of_view(const Summary& summary) const {
   const bool is_csv = format_ == "csv";
-  if (contains(counter_view_names(), view_)) {
-    auto text = is_csv ? counter_view_as_csv(summary, view_) : counter_view_as_table(summary, view_, top_);
+  if (const auto view = enum_named<CounterView>(view_)) {
+    auto text = is_csv ? counter_view_as_csv(summary, *view) : counter_view_as_table(summary, *view, top_);
     // The table says why there are no rows.
-    if (text.empty()) show_message(std::string(trim(counter_view_as_table(summary, view_, top_))));
+    if (text.empty()) show_message(std::string(trim(counter_view_as_table(summary, *view, top_))));
     return text;
   }
-  const auto view = view_.empty() ? default_view(summary) : view_;
+  const auto view = enum_named<View>(view_).value_or(default_view(summary));
   if (is_csv) return view_as_csv(summary, view, top_);
   return view_as_table(summary, view, top_) + scalars_text(summary) + (view_.empty() ? counter_digest(summary) : "");
 }
 
 int AnalysisOutput::show(const Analysis& analysis, PluginContext& context) const {
   for (const auto& warning : analysis.warnings) show_warning(warning);
-  print(format_ == "json" ? analysis_json(analysis) : text_of_view(analysis.summary));
+  print(format_ == "json" ? to_json(analysis) + "\n" : text_of_view(analysis.summary));
   if (format_ == "table" && arguments_.has("busy")) print("\n" + occupancy_as_table(analysis.summary));
   if (!arguments_.has("report")) return exit_ok;
   const auto run = run_of_analysis(analysis, abbreviate(join(arguments_.words, " "), 100));
-  return write_requested_reports(arguments_, context, run, build_results(run)) ? exit_ok : exit_error;
+  const auto judgement = judge_run(run);
+  return write_requested_reports(arguments_, context, run, build_results(run, judgement)) ? exit_ok : exit_error;
 }
 
 }  // namespace aorta

@@ -15,7 +15,7 @@ class AnalysisOutput {
   int show(const Analysis& analysis, PluginContext& context) const;
 
  private:
-  std::string text_of_view(const Value& summary) const;
+  std::string text_of_view(const Summary& summary) const;
 
   const Arguments& arguments_;
   std::string format_;

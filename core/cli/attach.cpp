@@ -10,6 +10,7 @@
 #include "core/store/snapshot.hpp"
 #include "core/trial/launcher/client.hpp"
 #include "support/interrupt.hpp"
+#include "support/process.hpp"
 
 namespace aorta {
 namespace {
@@ -17,29 +18,27 @@ namespace {
 ChosenPlugin attaching_collector(const Arguments& arguments, PluginContext& context) {
   Strings able;
   for (const auto* entry : context.catalog.all()) {
-    if (entry->info && entry->info->implements("attach")) able.push_back(entry->name);
+    if (entry->info && entry->info->implements(Callback::attach)) able.push_back(entry->name);
   }
   auto wanted = requests_from_flag(arguments, "collect");
   if (wanted.empty() && able.size() == 1) wanted.push_back({able.front(), {}});
   Strings warnings;
   const auto chosen = context.catalog.choose(PluginRole::collector, wanted, context.option_layers(), warnings);
   for (const auto& warning : warnings) show_warning(warning);
-  if (chosen.size() != 1 || !chosen.front().info.implements("attach"))
+  if (chosen.size() != 1 || !chosen.front().info.implements(Callback::attach))
     throw UsageError(text_of("--collect must name one collector that can attach: {}",
                              able.empty() ? "none is installed" : join(able, ", ")));
   context.check_option_flags(chosen);
   return chosen.front();
 }
 
-// Calls one of the collector's callbacks, if it has it, and returns the body of the reply.
-Value ask_collector(Worker& worker, const ChosenPlugin& collector, const char* op, Value::Object members = {}) {
-  if (!collector.info.implements(op) && op != std::string_view("prepare")) return {};
-  auto request = collector.request(op);
-  request.merge(std::move(members));
+// Calls one of the collector's callbacks, which does nothing if it lacks that.
+template <typename Request>
+typename Request::Answer ask_collector(Worker& worker, const ChosenPlugin& collector, const Request& request) {
   const auto reply = worker.call(request);
   for (const auto& warning : reply.warnings) show_warning(warning);
   if (!reply.ok()) fail("collector '{}'{} {}", collector.info.name, reply.is_fault() ? "" : ":", reply.message);
-  return reply.body;
+  return reply.answer;
 }
 
 void check_target(std::int64_t pid) {
@@ -50,13 +49,15 @@ void check_target(std::int64_t pid) {
 
 void record(const ChosenPlugin& collector, Worker& worker, std::int64_t pid, double seconds,
             const std::string& folder) {
-  const Value target = Value::Object{{"pid", pid}, {"duration_ns", std::llround(seconds * 1e9)}};
+  PrepareRequest request{collector.call(), {}, absolute_path(folder), true};
+  request.attach = {pid, std::llround(seconds * 1e9)};
   // A refusal should leave no folder behind.
-  ask_collector(worker, collector, "prepare",
-                {{"attach", target}, {"folder", absolute_path(folder)}, {"dry_run", true}});
+  ask_collector(worker, collector, request);
   make_folders(folder);
-  const auto launch = ask_collector(worker, collector, "prepare", {{"attach", target}, {"folder", real_path(folder)}});
-  if (launch["argv"].is_null()) fail("collector '{}' gave no command to attach with", collector.info.name);
+  request.folder = real_path(folder);
+  request.dry_run = false;
+  const auto launch = ask_collector(worker, collector, request);
+  if (!launch.argv) fail("collector '{}' gave no command to attach with", collector.info.name);
 
   show_message(text_of("Recording process {} for {:g} s into {}", pid, seconds, folder));
   const auto in = open_file("/dev/null", O_RDONLY);
@@ -64,14 +65,13 @@ void record(const ChosenPlugin& collector, Worker& worker, std::int64_t pid, dou
   const auto log = open_file(log_path, O_WRONLY | O_CREAT);
   constexpr double seconds_to_write = 300;
   catch_interrupts();
-  const auto ending = Launcher().run(launch["argv"].texts(), variables_from_value(launch["env"]),
-                                     {{in.get(), log.get(), log.get()}, seconds + seconds_to_write, 30});
+  const auto ending =
+      Launcher().run(*launch.argv, launch.env, {{in.get(), log.get(), log.get()}, seconds + seconds_to_write, 30});
   if (!ending.is_clean())
     fail("the profiler {}. Its reason is in {}; attaching needs leave to use ptrace.", ending.describe(), log_path);
-  ask_collector(worker, collector, "finish",
-                {{"folder", real_path(folder)},
-                 {"files", list_files(real_path(folder))},
-                 {"outcome", describe_ending(ending, {})}});
+  ask_collector(worker, collector,
+                FinishRequest{{collector.call(), collector.info.name, request.folder, list_files(request.folder),
+                               CommandOutcome{{}, ending}}});
 }
 
 int run_attach_command(const Arguments& given) {
@@ -91,8 +91,8 @@ int run_attach_command(const Arguments& given) {
 
   PluginContext context(arguments);
   const auto collector = attaching_collector(arguments, context);
-  const auto patterns = ask_collector(context.worker, collector, "configure")["kernel_patterns"].texts();
-  ask_collector(context.worker, collector, "probe");
+  const auto patterns = ask_collector(context.worker, collector, ConfigureRequest{collector.call()}).kernel_patterns;
+  ask_collector(context.worker, collector, ProbeRequest{collector.call()});
   record(collector, context.worker, pid, seconds, folder);
 
   arguments.flags["collect"] = {collector.info.name};

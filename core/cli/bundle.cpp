@@ -3,6 +3,7 @@
 #include <cstdio>
 
 #include "core/cli/command.hpp"
+#include "core/recipe/cells.hpp"
 #include "core/recipe/document.hpp"
 #include "core/store/run.hpp"
 #include "support/files.hpp"
@@ -10,9 +11,9 @@
 namespace aorta {
 namespace {
 
-Redaction chosen_redaction(const Arguments& arguments, const Value& manifest) {
+Redaction chosen_redaction(const Arguments& arguments, const Manifest& manifest) {
   const auto other = arguments.value("redaction-from");
-  auto redaction = read_recipe(other ? read_document(*other) : stored_recipe(manifest)).redaction;
+  auto redaction = read_recipe(other ? read_document(*other) : stored_recipe(manifest.recipe)).redaction;
   redaction.paths |= arguments.has("scrub-paths");
   redaction.ip_addresses |= arguments.has("scrub-ip-addresses");
   for (const auto& glob : arguments.values("scrub-env")) redaction.env_key_globs.push_back(glob);
@@ -41,7 +42,7 @@ int run_bundle_command(const Arguments& arguments) {
   const auto redaction = chosen_redaction(arguments, manifest);
   const auto archive = archive_path(arguments);
   make_folders(parent_folder(archive));
-  const auto summary = write_bundle(folder, manifest, redaction, archive, [&](const BundleSummary& contents) {
+  const auto summary = write_bundle(folder, redaction, archive, [&](const BundleSummary& contents) {
     if (arguments.has("review")) ask_for_approval(contents);
   });
   if (!summary.left_out.empty()) {

@@ -5,6 +5,7 @@
 #include "core/recipe/document.hpp"
 #include "core/store/layout.hpp"
 #include "core/store/snapshot.hpp"
+#include "core/sweep/policies.hpp"
 #include "support/display.hpp"
 #include "support/install.hpp"
 #include "support/json.hpp"
@@ -52,17 +53,14 @@ class GpuCheck {
   // No host name and no variables: this is meant to be pasted in public.
   static void print_machine() {
     const auto snapshot = take_snapshot();
-    const auto& host = snapshot["host"];
-    print_line(text_of("aorta {} on {}, Linux {} {}{}", aorta_version(), host["os"].text(),
-                       host["kernel_release"].text(), host["machine"].text(),
-                       snapshot["container_detected"].boolean() ? ", in a container" : ""));
+    const auto& host = snapshot.host;
+    print_line(text_of("aorta {} on {}, Linux {} {}{}", aorta_version(), host.os.value_or(""), host.kernel_release,
+                       host.machine, snapshot.in_container ? ", in a container" : ""));
     Strings gpus;
-    for (const auto& gpu : snapshot["gpus"].items()) append_unique(gpus, describe_gpu(gpu));
-    print_line(text_of("{}{}{}", count_of(snapshot["gpus"].items().size(), "GPU"), gpus.empty() ? "" : ": ",
-                       join(gpus, "; ")));
-    for (const auto& [key, title] : {std::pair{"rocm", "ROCm"}, std::pair{"cuda", "CUDA"}}) {
-      if (snapshot[key]["version"].is_text()) print_line(text_of("{} {}", title, snapshot[key]["version"].text()));
-    }
+    for (const auto& gpu : snapshot.gpus) append_unique(gpus, gpu.describe());
+    print_line(text_of("{}{}{}", count_of(snapshot.gpus.size(), "GPU"), gpus.empty() ? "" : ": ", join(gpus, "; ")));
+    if (snapshot.rocm.version) print_line("ROCm " + *snapshot.rocm.version);
+    if (snapshot.cuda.version) print_line("CUDA " + *snapshot.cuda.version);
   }
 
   bool finding(bool passed, const std::string& text, std::string_view log = "") {
@@ -82,8 +80,8 @@ class GpuCheck {
         context_.catalog.choose(PluginRole::collector, {{collector, {}}}, context_.option_layers(), warnings);
     print_line(collector);
     if (chosen.empty()) return finding(false, join(warnings, " "));
-    const auto reply = context_.worker.call(chosen.front().request("probe"));
-    if (reply.ok()) return finding(true, "found " + reply.body["text"].text());
+    const auto reply = context_.worker.call(ProbeRequest{chosen.front().call()});
+    if (reply.ok()) return finding(true, "found " + reply.answer.value_or(""));
     if (required || reply.is_fault()) return finding(false, reply.message);
     print_line("  SKIP  " + reply.message);
     return false;
@@ -103,7 +101,7 @@ class GpuCheck {
   // Through the command that users run, so that all of it is checked.
   void sweep(const std::string& collector, const std::string& payload) {
     auto recipe = known_.require("recipe").to_value();
-    auto command = recipe["command"].texts();
+    auto command = known_.require("recipe").require("command").as_texts();
     command.insert(command.begin(), absolute_path(payload));
     recipe.set("command", command);
     const ScratchFolder scratch;
@@ -119,7 +117,7 @@ class GpuCheck {
     }
     const auto done = run_tool(argv, 900);
     if (done && done->exit_code == 0) {
-      judge(load_run(path_join(output_, collector)));
+      judge(open_run(path_join(output_, collector)));
     } else {
       finding(false, "run the sweep", done ? done->text : "it did not finish");
     }
@@ -133,7 +131,7 @@ class GpuCheck {
     causes.insert(causes.end(), trial.errors.begin(), trial.errors.end());
     finding(trial.is_sample(), text_of("run it under the profiler, into {}", run.folder),
             try_read_file(logs + "/stderr.log").value_or("") + "\n" + join(causes, ", "));
-    for (const auto& note : cell.notes) print_line("  NOTE  " + note.first);
+    for (const auto& note : cell.notes) print_line("  NOTE  " + note.text);
     if (!trial.is_sample()) return;
 
     // The runtime may launch kernels of its own, to copy memory.

@@ -1,10 +1,13 @@
 #include "core/cli/recorded_input.hpp"
+#include "core/judge/judge.hpp"
 #include "core/judge/two_runs.hpp"
 #include "core/recipe/document.hpp"
 #include "core/report/document.hpp"
 #include "core/report/reporting.hpp"
 #include "core/report/terminal.hpp"
+#include "core/store/cell_file.hpp"
 #include "core/store/layout.hpp"
+#include "core/sweep/policies.hpp"
 #include "support/json.hpp"
 
 namespace aorta {
@@ -22,8 +25,7 @@ Run load_each(const std::string& folder, const Arguments& arguments, PluginConte
     const auto path = path_join(folder, name);
     try {
       const auto analysis = analyze_input({path}, arguments, context);
-      if (analysis.summary["kernels_before_filter"].integer() == 0 && analysis.summary["scalars"].items().empty())
-        fail("it holds no kernel");
+      if (analysis.summary.kernels_before_filter == 0 && analysis.summary.scalars.empty()) fail("it holds no kernel");
       if (run) add_trial(*run, analysis);
       if (!run) run = run_of_analysis(analysis, folder);
     } catch (const UsageError&) {
@@ -39,7 +41,7 @@ Run load_each(const std::string& folder, const Arguments& arguments, PluginConte
 
 // A run directory, one cell of one, or raw profiler output.
 Run load_side(const std::string& path, const Arguments& arguments, PluginContext& context) {
-  const bool is_cell = is_regular_file(path_join(path, cell_file_name));
+  const bool is_cell = has_cell_file(path);
   const auto folder = is_cell ? parent_folder(real_path(path)) : path;
   if (!is_run_directory(folder)) {
     // The --output folder of a sweep is an easy slip, and must not be read as one big trace.
@@ -60,26 +62,27 @@ Run load_side(const std::string& path, const Arguments& arguments, PluginContext
             : ""));
   }
   auto manifest = read_manifest(folder);
-  auto recipe = stored_recipe(manifest);
+  auto recipe = stored_recipe(manifest.recipe);
   if (is_cell) {
-    auto cells = manifest["cells"].items();
-    std::erase_if(cells, [&](const Value& cell) { return cell["name"].text() != base_name(real_path(path)); });
-    if (cells.empty()) fail("{} is no longer a cell of its run; run the sweep again with that cell in it", path);
-    manifest.set("cells", std::move(cells));
+    std::erase_if(manifest.cells, [&](const Cell& cell) { return cell.name != base_name(real_path(path)); });
+    if (manifest.cells.empty())
+      fail("{} is no longer a cell of its run; run the sweep again with that cell in it", path);
+
     recipe.section("confound", folder).put("baseline_cell", {});
   }
-  return load_run(folder, manifest, recipe);
+  return open_run(folder, manifest, recipe);
 }
 
 void apply_judging(Run& run, const Arguments& arguments) {
-  auto settings = arguments.has("recipe") ? read_document(*arguments.value("recipe")) : stored_recipe(run.manifest);
+  auto settings =
+      arguments.has("recipe") ? read_document(*arguments.value("recipe")) : stored_recipe(run.manifest.recipe);
   if (arguments.has("recipe")) read_recipe(settings);
   apply_judging_flags(settings, arguments);
   run.recipe.judging = read_judging(settings);
 }
 
 // A format that is a reporter's name prints what that reporter writes first.
-void print_through_reporter(const std::string& name, const Run& run, const Value& results, PluginContext& context) {
+void print_through_reporter(const std::string& name, const Run& run, const Results& results, PluginContext& context) {
   Strings warnings;
   const auto reporters = context.catalog.choose(PluginRole::reporter, {{name, {}}}, context.option_layers(), warnings);
   const ScratchFolder scratch;
@@ -99,20 +102,23 @@ int run_compare_command(const Arguments& arguments) {
   auto run = join_runs(baseline, labels[0], candidate, labels[1]);
   apply_judging(run, arguments);
   const auto is_one_recording = [](const Run& side) {
-    return side.kind == "analysis" && side.cells.front().trials.size() == 1;
+    return side.kind == RunKind::analysis && side.cells.front().trials.size() == 1;
   };
   if (is_one_recording(baseline) || is_one_recording(candidate)) {
     run.warnings.emplace_back(
         "raw profiler output is one trial, however many files it has, so nothing here can be significant. For more "
         "trials run a sweep, or put several recordings of each side in a folder and add --each.");
   }
-  const auto results = build_results(run);
-  for (const auto& warning : results["warnings"].items()) show_warning(warning.text());
+  const auto judgement = judge_run(run);
+  const auto results = build_results(run, judgement);
+  for (const auto& warning : judgement.warnings) show_warning(warning);
 
   if (format == "table") {
     print(comparison_text(results));
   } else if (format == "json") {
-    print(to_json(results) + "\n");
+    JsonWriter writer(JsonStyle::indented, print);
+    write_value(writer, results);
+    print(writer.finish() + "\n");
   } else {
     print_through_reporter(format, run, results, context);
   }
@@ -122,7 +128,7 @@ int run_compare_command(const Arguments& arguments) {
            (!cell.error && cell.missing_trials == 0 && std::ranges::all_of(cell.trials, &StoredTrial::is_sample));
   };
   if (arguments.has("strict") && !std::ranges::all_of(run.cells, is_clean)) return exit_trial_failed;
-  return any_gate_tripped(results) ? exit_gate_tripped : exit_ok;
+  return judgement.any_gate_tripped() ? exit_gate_tripped : exit_ok;
 }
 
 }  // namespace

@@ -15,9 +15,9 @@ void examine_gpus() {
   print("GPUs\n");
   const auto gpus = find_gpus();
   for (const auto& gpu : gpus) {
-    const bool lacks_access = gpu["vendor"].text() == "AMD" && ::access("/dev/kfd", R_OK | W_OK) != 0;
-    print_finding(!lacks_access, gpu["vendor"].text(),
-                  text_of("{}{}", describe_gpu(gpu),
+    const bool lacks_access = gpu.vendor == "AMD" && ::access("/dev/kfd", R_OK | W_OK) != 0;
+    print_finding(!lacks_access, gpu.vendor,
+                  text_of("{}{}", gpu.describe(),
                           lacks_access ? ". /dev/kfd cannot be opened: join the group 'render', or give the container "
                                          "--device /dev/kfd --device /dev/dri."
                                        : ""));
@@ -35,9 +35,10 @@ void examine_collector(const PluginInfo& info, PluginContext& context) {
   Strings ignored;
   const auto chosen =
       context.catalog.choose(PluginRole::collector, {{info.name, {}}}, context.option_layers(), ignored);
-  const auto reply = context.worker.call(chosen.front().request("probe"));
-  const auto found = reply.body["text"].is_text() ? reply.body["text"].text() : info.summary;
-  const auto* reads = !reply.is_fault() && info.implements("recognise") ? " It can still read recorded files." : "";
+  const auto reply = context.worker.call(ProbeRequest{chosen.front().call()});
+  const auto found = reply.answer.value_or(info.summary);
+  const auto* reads =
+      !reply.is_fault() && info.implements(Callback::recognise) ? " It can still read recorded files." : "";
   print_finding(reply.ok(), info.name, reply.ok() ? found : reply.message + reads);
 }
 

@@ -1,5 +1,11 @@
+#include <fcntl.h>
+
 #include "core/cli/shared_flags.hpp"
 #include "core/host/conformance.hpp"
+#include "core/judge/judge.hpp"
+#include "core/report/document.hpp"
+#include "core/report/sample_run.hpp"
+#include "core/trial/launcher/client.hpp"
 #include "support/install.hpp"
 #include "support/table.hpp"
 
@@ -9,7 +15,7 @@ namespace {
 std::string roles_of(const PluginInfo& info) {
   Strings roles;
   for (const auto role : {PluginRole::collector, PluginRole::reporter}) {
-    if (info.plays(role)) roles.emplace_back(role_name(role));
+    if (info.plays(role)) roles.emplace_back(name_of(role));
   }
   return join(roles, ", ");
 }
@@ -54,14 +60,23 @@ int check_plugin(const Arguments& arguments) {
     fail("there is no file '{}'. Give the path of a plugin, such as build/aorta-NAME.so.", path);
   const auto timeout =
       Node::from_value(arguments.value("plugin-timeout").value_or("10"), "--plugin-timeout").as_positive_number();
-  std::map<std::string, std::size_t> counts;
-  run_conformance_checks({absolute_path(path), arguments.values("sample"), timeout}, [&](const CheckResult& result) {
-    ++counts[result.status];
-    print_line(text_of("{}  {}{}{}", result.status, result.name, result.detail.empty() ? "" : ": ", result.detail));
-  });
-  print_line(text_of("{}: {} ok, {} not ok, {} warned, {} skipped", base_name(path), counts["PASS"], counts["FAIL"],
-                     counts["WARN"], counts["SKIP"]));
-  return counts["FAIL"] > 0 ? exit_error : exit_ok;
+  const auto run = awkward_run();
+  const auto judgement = judge_run(run);
+  const auto results = build_results(run, judgement);
+  const auto run_command = [](const Strings& argv, const Variables& env) {
+    const auto null = open_file("/dev/null", O_RDWR);
+    return Launcher().run(argv, env, {{null.get(), null.get(), null.get()}, 60, 1});
+  };
+  std::map<CheckStatus, std::size_t> counts;
+  run_conformance_checks({absolute_path(path), arguments.values("sample"), timeout, results, run_command},
+                         [&](const CheckResult& result) {
+                           ++counts[result.status];
+                           print_line(text_of("{}  {}{}{}", name_of(result.status), result.name,
+                                              result.detail.empty() ? "" : ": ", result.detail));
+                         });
+  print_line(text_of("{}: {} ok, {} not ok, {} warned, {} skipped", base_name(path), counts[CheckStatus::pass],
+                     counts[CheckStatus::fail], counts[CheckStatus::warn], counts[CheckStatus::skip]));
+  return counts[CheckStatus::fail] > 0 ? exit_error : exit_ok;
 }
 
 int create_plugin(const Arguments& arguments) {

@@ -1,28 +1,30 @@
 #include "core/cli/recorded_input.hpp"
 #include "core/recipe/counter_settings.hpp"
+#include "core/store/manifest.hpp"
 
 namespace aorta {
 
 Flags recorded_input_flags() { return {{"collect", "NAME", "Ask only this collector to read the files", true}}; }
 
-Value reading_of_flags(const Arguments& arguments) {
+Reading reading_of_flags(const Arguments& arguments) {
   Node root;
   apply_filter_flags(root, arguments);
   apply_counter_flags(root, arguments);
   read_filter(root.section("filter", "the flags"));
-  auto reading = reading_settings(root);
-  reading.merge({{"occupancy", arguments.has("busy")}, {"list_dispatches", arguments.value("by") == "dispatch"}});
-  if (arguments.value("by") == "operator") reading.set("operators", true);
+  auto reading = read_reading(root);
+  reading.occupancy = arguments.has("busy");
+  reading.list_dispatches = arguments.value("by") == "dispatch";
+  reading.operators |= arguments.value("by") == "operator";
   return reading;
 }
 
 Analysis analyze_input(const Strings& paths, const Arguments& arguments, PluginContext& context,
                        const Strings& kernel_patterns) {
-  auto reading = reading_of_flags(arguments);
-  reading.set("kernel_patterns", kernel_patterns);
+  const auto reading = reading_of_flags(arguments);
   for (const auto& request : context.option_flags) context.catalog.find(request, std::nullopt);
-  auto analysis = analyze_paths({paths, reading, requests_from_flag(arguments, "collect"), context.option_layers()},
-                                context.catalog, context.worker);
+  auto analysis = analyze_paths(
+      {paths, reading, kernel_patterns, requests_from_flag(arguments, "collect"), context.option_layers()},
+      context.catalog, context.worker);
   for (const auto& path : paths) {
     if (!is_run_directory(path)) continue;
     analysis.warnings.push_back(

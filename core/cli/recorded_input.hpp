@@ -8,7 +8,7 @@ namespace aorta {
 
 Flags recorded_input_flags();
 // What the worker needs in order to sum records as the flags ask. Throws for a bad flag.
-Value reading_of_flags(const Arguments& arguments);
+Reading reading_of_flags(const Arguments& arguments);
 // A kernel must match all of `kernel_patterns`, as well as the flags.
 Analysis analyze_input(const Strings& paths, const Arguments& arguments, PluginContext& context,
                        const Strings& kernel_patterns = {});

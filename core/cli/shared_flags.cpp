@@ -162,7 +162,8 @@ std::vector<ChosenPlugin> PluginContext::choose(PluginRole role, const Arguments
   return catalog.choose(role, wanted, option_layers(from_recipe), warnings);
 }
 
-bool write_requested_reports(const Arguments& arguments, PluginContext& context, const Run& run, const Value& results) {
+bool write_requested_reports(const Arguments& arguments, PluginContext& context, const Run& run,
+                             const Results& results) {
   if (requests_from_flag(arguments, "report").empty()) return true;
   Strings warnings;
   const auto reporters = context.choose(PluginRole::reporter, arguments, Node(), warnings);

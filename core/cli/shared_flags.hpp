@@ -43,6 +43,7 @@ struct PluginContext {
 };
 
 // Carries out --report and --output. False if a report could not be written.
-bool write_requested_reports(const Arguments& arguments, PluginContext& context, const Run& run, const Value& results);
+bool write_requested_reports(const Arguments& arguments, PluginContext& context, const Run& run,
+                             const Results& results);
 
 }  // namespace aorta

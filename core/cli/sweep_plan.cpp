@@ -102,14 +102,14 @@ void apply_sweep_flags(Node& root, const Arguments& arguments) {
 
 void load_recipe_file(const Arguments& arguments, SweepPlan& plan) {
   const auto path = arguments.value("recipe");
-  plan.recipe_source = Value::Object{{"path", path}, {"sha256", nullptr}};
+  plan.recipe_source.path = path;
   if (!path) {
     plan.resolved = Node::from_value(Value::Object{{"schema_version", 1}}, "the command line");
     return;
   }
   if (!path_exists(*path) || is_folder(*path)) throw UsageError(text_of("--recipe: there is no file '{}'", *path));
   const auto bytes = read_document_bytes(*path);
-  plan.recipe_source.set("sha256", sha256(bytes));
+  plan.recipe_source.sha256 = sha256(bytes);
   plan.resolved = parse_document(bytes, *path);
 }
 

@@ -1,9 +1,11 @@
 #include "core/cli/shared_flags.hpp"
 #include "core/cli/sweep_plan.hpp"
+#include "core/judge/judge.hpp"
 #include "core/report/document.hpp"
 #include "core/report/reporting.hpp"
 #include "core/report/terminal.hpp"
 #include "core/store/lock.hpp"
+#include "core/sweep/policies.hpp"
 
 namespace aorta {
 namespace {
@@ -11,13 +13,13 @@ namespace {
 int run_report_command(const Arguments& arguments) {
   const auto& folder = arguments.words.front();
   const auto manifest = read_manifest(folder);
-  auto recipe = stored_recipe(manifest);
+  auto recipe = stored_recipe(manifest.recipe);
   apply_judging_flags(recipe, arguments);
   PluginContext context(arguments);
   Strings warnings;
   const auto reporters = context.choose(PluginRole::reporter, arguments, recipe, warnings);
   context.check_option_flags(reporters);
-  auto run = load_run(folder, manifest, recipe);
+  auto run = open_run(folder, manifest, recipe);
   if (lock_holder(folder))
     warnings.emplace_back("the sweep is still running, so this covers only the trials that have finished");
 
@@ -26,14 +28,15 @@ int run_report_command(const Arguments& arguments) {
   if (real_path(output) != real_path(folder)) {
     for (auto& cell : run.cells) cell.folder = absolute_path(path_join(folder, cell.folder));
   }
-  const auto results = build_results(run);
-  for (const auto& warning : results["warnings"].texts()) warnings.push_back(warning);
+  const auto judgement = judge_run(run);
+  const auto results = build_results(run, judgement);
+  for (const auto& warning : judgement.warnings) warnings.push_back(warning);
   for (const auto& warning : warnings) show_warning(warning);
   const auto written = write_reports(run, results, reporters, output, context.catalog, context.worker);
   print(text_of("{}\n{}", closing_table_text(results), verdicts_text(results)));
   for (const auto& file : written.files) print_line("Wrote " + file);
   if (written.write_failed) return exit_error;
-  return any_gate_tripped(results) ? exit_gate_tripped : exit_ok;
+  return judgement.any_gate_tripped() ? exit_gate_tripped : exit_ok;
 }
 
 }  // namespace

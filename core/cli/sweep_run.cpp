@@ -2,17 +2,20 @@
 
 #include "core/cli/shared_flags.hpp"
 #include "core/cli/sweep_plan.hpp"
+#include "core/judge/judge.hpp"
 #include "core/report/document.hpp"
 #include "core/report/reporting.hpp"
 #include "core/report/spread.hpp"
 #include "core/report/terminal.hpp"
 #include "core/sweep/checks.hpp"
 #include "core/sweep/dry_run.hpp"
+#include "core/sweep/policies.hpp"
 #include "core/sweep/run_sweep.hpp"
 #include "core/sweep/slurm/executor.hpp"
 #include "support/file_version.hpp"
 #include "support/install.hpp"
 #include "support/interrupt.hpp"
+#include "support/json.hpp"
 
 namespace aorta {
 namespace {
@@ -20,7 +23,7 @@ namespace {
 // The resolved recipe names each plugin with its options, so that it replays whatever the configuration is then.
 void record_choice(Node& root, const char* key, const std::vector<ChosenPlugin>& plugins) {
   Value mapping = Value::Object();
-  for (const auto& plugin : plugins) mapping.set(plugin.info.name, plugin.options);
+  for (const auto& plugin : plugins) mapping.set(plugin.info.name, to_value(plugin.options));
   root.put(key, Node::from_value(mapping, root.origin));
 }
 
@@ -54,8 +57,7 @@ SweepEnd run_trials(const SweepPlan& plan, Collectors& collectors, RunDirectory&
 std::vector<ChosenPlugin> with_earlier_reporters(std::vector<ChosenPlugin> reporters, const Run& run,
                                                  Catalog& catalog) {
   Strings warnings;
-  for (const auto& request :
-       read_plugin_requests(Node::from_value(run.manifest["reporters"].members(), manifest_name))) {
+  for (const auto& request : read_plugin_requests(Node::from_value(run.manifest.reporters.members(), manifest_name))) {
     const auto is_it = [&](const ChosenPlugin& reporter) { return reporter.info.name == request.name; };
     if (std::ranges::any_of(reporters, is_it)) continue;
     try {
@@ -71,20 +73,19 @@ std::vector<ChosenPlugin> with_earlier_reporters(std::vector<ChosenPlugin> repor
 
 // Such as those that `aorta sweep report` added.
 void warn_of_stale_reports(const Run& run, const Strings& written) {
-  if (std::ranges::all_of(run.cells, &StoredCell::resumed)) return;
+  if (std::ranges::all_of(run.cells, [](const StoredCell& cell) { return cell.cell.resumed; })) return;
   auto names = list_folder(run.folder);
   std::erase_if(names, [&](const std::string& name) {
     const auto path = path_join(run.folder, name);
-    return name.starts_with('.') || contains(Strings{manifest_name, snapshot_name, resolved_recipe_name}, name) ||
-           contains(written, path) || !is_regular_file(path);
+    return name.starts_with('.') || describes_the_run(name) || contains(written, path) || !is_regular_file(path);
   });
   if (names.empty()) return;
   show_warning(text_of("older than the latest trials: {}. `aorta sweep report {} --report NAME` redoes a report.",
                        abbreviate(join(names, ", "), 200), shell_words({run.folder})));
 }
 
-void print_outcome(const Value& results, const Strings& files, const std::string& folder) {
-  for (const auto& warning : results["warnings"].items()) show_warning(warning.text());
+void print_outcome(const Results& results, const Strings& files, const std::string& folder) {
+  for (const auto& warning : results.warnings) show_warning(warning);
   print(sweep_summary_text(results));
   const auto verdicts = verdicts_text(results) + spread_text(results);
   if (stdout_is_terminal())
@@ -97,7 +98,7 @@ void print_outcome(const Value& results, const Strings& files, const std::string
   print_line("Wrote probe artifacts to " + folder);
 }
 
-int exit_status_of(const Run& run, const Value& results, bool strict) {
+int exit_status_of(const Run& run, const Judgement& judgement, bool strict) {
   const auto& baseline = run.cells[run.baseline];
   if (std::ranges::none_of(baseline.trials, &StoredTrial::launched)) {
     show_error(text_of("no trial of the baseline cell '{}' started", baseline.cell.name));
@@ -107,7 +108,7 @@ int exit_status_of(const Run& run, const Value& results, bool strict) {
     return !cell.error && std::ranges::all_of(cell.trials, &StoredTrial::is_sample);
   };
   if (strict && !std::ranges::all_of(run.cells, is_clean)) return exit_trial_failed;
-  return any_gate_tripped(results) ? exit_gate_tripped : exit_ok;
+  return judgement.any_gate_tripped() ? exit_gate_tripped : exit_ok;
 }
 
 int run_sweep_command(const Arguments& arguments) {
@@ -118,7 +119,7 @@ int run_sweep_command(const Arguments& arguments) {
   record_choice(plan.resolved, "collect", in_use);
   plan.collector_builds = builds_of(in_use);
   record_choice(plan.resolved, "report", reporters);
-  Collectors collectors(context.worker, in_use, reading_settings(plan.resolved), plan.warnings);
+  Collectors collectors(context.worker, in_use, plan.recipe.reading, plan.warnings);
   in_use.insert(in_use.end(), reporters.begin(), reporters.end());
   context.check_option_flags(in_use);
 
@@ -143,8 +144,9 @@ int run_sweep_command(const Arguments& arguments) {
   if (detached) return exit_ok;
   if (stopped && !is_run_directory(directory.path())) fail("{}", *stopped);
 
-  const auto run = load_run(directory.path());
-  const auto results = build_results(run);
+  const auto run = open_run(directory.path());
+  const auto judgement = judge_run(run);
+  const auto results = build_results(run, judgement);
   const auto written = write_reports(run, results, with_earlier_reporters(reporters, run, context.catalog),
                                      directory.path(), context.catalog, context.worker);
   warn_of_stale_reports(run, written.files);
@@ -152,7 +154,7 @@ int run_sweep_command(const Arguments& arguments) {
   if (stopped) fail("{}", *stopped);
   if (written.write_failed)
     fail("a report could not be written. Make room, then run: aorta sweep report {}", shell_words({directory.path()}));
-  return exit_status_of(run, results, arguments.has("strict"));
+  return exit_status_of(run, judgement, arguments.has("strict"));
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "core/cli/command.hpp"
 #include "core/store/lock.hpp"
 #include "core/store/run.hpp"
+#include "core/sweep/policies.hpp"
 #include "core/sweep/slurm/executor.hpp"
 #include "support/json.hpp"
 #include "support/table.hpp"
@@ -8,37 +9,40 @@
 namespace aorta {
 namespace {
 
-Value cell_status(const Recipe& recipe, const StoredCell& cell) {
-  const auto count = [&](const std::string& verdict) {
-    return std::ranges::count(cell.trials, verdict, &StoredTrial::verdict);
-  };
-  const bool stopped =
-      cell.error || (recipe.stop_after && count(recipe.stop_after->event_verdict) >= recipe.stop_after->events);
-  return Value::Object{{"name", cell.cell.name},
-                       {"done", cell.trials.size()},
-                       {"left", stopped ? 0 : recipe.max_trials() - std::ssize(cell.trials)},
-                       {"passed", count("pass")},
-                       {"failed", count("fail")},
-                       {"errors", count("error")}};
-}
+struct CellStatus {
+  std::string name;
+  std::size_t done, left, passed, failed, errors;
+
+  void fields(Fields& field) {
+    field("name", name);
+    field("done", done);
+    field("left", left);
+    field("passed", passed);
+    field("failed", failed);
+    field("errors", errors);
+  }
+};
 
 int run_status_command(const Arguments& arguments) {
   const bool as_json = arguments.choice("format", {"table", "json"}) == "json";
   const auto holder = lock_holder(arguments.words.front());
-  const auto run = load_run(arguments.words.front());
+  const auto run = open_run(arguments.words.front());
   for (const auto& warning : run.warnings) show_warning(warning);
-  Value::Array cells;
+  std::vector<CellStatus> cells;
   Table table({"Cell", ">Done", ">Left", ">Passed", ">Failed", ">Errors"});
-  std::int64_t done = 0;
-  std::int64_t left = 0;
+  std::size_t done = 0;
+  std::size_t left = 0;
   double seconds = 0;
   for (const auto& cell : run.cells) {
-    const auto& status = cells.emplace_back(cell_status(run.recipe, cell));
-    Strings row;
-    for (const auto& [key, value] : status.members()) row.push_back(value.is_text() ? value.text() : to_json(value));
+    const auto& status = cells.emplace_back(
+        CellStatus{cell.cell.name, cell.trials.size(), static_cast<std::size_t>(cell.missing_trials),
+                   cell.count(TrialVerdict::pass), cell.count(TrialVerdict::fail), cell.count(TrialVerdict::error)});
+    Strings row{status.name};
+    for (const auto count : {status.done, status.left, status.passed, status.failed, status.errors})
+      row.push_back(std::to_string(count));
     table.add(std::move(row));
-    done += status["done"].integer();
-    left += status["left"].integer();
+    done += status.done;
+    left += status.left;
     for (const auto& trial : cell.trials) seconds += trial.wall_seconds;
   }
   const bool detached = !holder && has_slurm_jobs(run.folder);
@@ -47,15 +51,15 @@ int run_status_command(const Arguments& arguments) {
   if (as_json) {
     print(to_json(Value::Object{{"schema_version", 1},
                                 {"state", state},
-                                {"holder", holder},
+                                {"holder", to_value(holder)},
                                 {"done", done},
                                 {"left", left},
-                                {"cells", cells}}) +
+                                {"cells", to_value(cells)}}) +
           "\n");
     return exit_ok;
   }
   auto line = text_of("{}: {}, {} of {} trials done", run.folder, state, done, done + left);
-  if (holder) line += text_of(" (pid {} on {})", (*holder)["pid"].integer(), (*holder)["host"].text());
+  if (holder) line += text_of(" (pid {} on {})", holder->pid, holder->host);
   if (left > 0 && done > 0 && run.recipe.scaling.is_serial())
     line += text_of(", about {:.0f} s left", seconds * static_cast<double>(left) / static_cast<double>(done));
   if (detached) line += ". Run the same command again to pick up its Slurm jobs.";

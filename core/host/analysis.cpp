@@ -5,10 +5,8 @@
 
 #include "core/host/rank_folders.hpp"
 #include "core/store/layout.hpp"
-#include "core/store/profile.hpp"
+#include "core/store/manifest.hpp"
 #include "core/store/run.hpp"
-#include "core/store/snapshot.hpp"
-#include "support/install.hpp"
 #include "support/regex.hpp"
 
 namespace aorta {
@@ -69,7 +67,7 @@ Candidates gather_candidates(const Strings& paths) {
 std::vector<ChosenPlugin> candidate_collectors(const AnalysisRequest& request, Catalog& catalog, Strings& warnings) {
   auto wanted = request.collectors;
   for (const auto* entry : wanted.empty() ? catalog.all() : std::vector<const Catalog::Entry*>()) {
-    if (entry->info && entry->info->implements("recognise")) wanted.push_back({entry->name, {}});
+    if (entry->info && entry->info->implements(Callback::recognise)) wanted.push_back({entry->name, {}});
     if (!entry->info)
       warnings.push_back(text_of("plugin '{}' is left out: {} {}", entry->name, entry->path, entry->refusal.message));
   }
@@ -100,16 +98,15 @@ class Claims {
   std::map<std::string, std::size_t> ask(const Strings& paths, bool are_folders) {
     std::map<std::string, std::size_t> owners;
     for (std::size_t index = 0; index < collectors_.size() && !paths.empty(); ++index) {
-      auto request = collectors_[index].request("recognise");
-      request.merge({{"paths", paths}, {"are_folders", are_folders}});
-      const auto reply = worker_.call(request, paths.size() * 10'000);
+      const auto reply =
+          worker_.call(RecogniseRequest{collectors_[index].call(), paths, are_folders}, paths.size() * 10'000);
       const auto& name = collectors_[index].info.name;
       for (const auto& warning : reply.warnings) append_unique(warnings_, warning);
       if (!reply.ok()) append_unique(warnings_, text_of("collector '{}' is left out: {}", name, reply.message));
-      for (std::size_t at = 0; reply.ok() && at < paths.size(); ++at) {
-        if (!reply.body.at(at).boolean() || owners.try_emplace(paths[at], index).second) continue;
+      for (const auto& path : reply.ok() ? reply.answer : Strings()) {
+        if (owners.try_emplace(path, index).second) continue;
         fail("the collectors '{}' and '{}' both claim {}. Choose one with --collect NAME.",
-             collectors_[owners[paths[at]]].info.name, name, paths[at]);
+             collectors_[owners[path]].info.name, name, path);
       }
     }
     return owners;
@@ -149,17 +146,15 @@ Analysis analyze_paths(const AnalysisRequest& request, Catalog& catalog, Worker&
     files[0] = candidates.files;
   if (files.empty()) fail_unrecognised(request, candidates, collectors, analysis.warnings);
 
-  analysis.recording = Value::Object{
-      {"op", "read"}, {"filter", request.reading["filter"]}, {"kernel_patterns", request.reading["kernel_patterns"]}};
+  analysis.recording = {.reading = request.reading, .kernel_patterns = request.kernel_patterns};
   auto unread = candidates.named_files;
   std::uint64_t bytes = 0;
   Strings readers;
   const RankFolders ranks(candidates.folders, candidates.named_files);
   for (const auto& [index, claimed] : files) {
     const auto& info = collectors[index].info;
-    auto input = collectors[index].request("read");
-    input.set("collector", info.name);
-    for (auto& part : ranks.split_input(input, claimed)) analysis.recording.member("inputs").push(std::move(part));
+    std::ranges::move(ranks.split_input({collectors[index].call(), info.name}, claimed),
+                      std::back_inserter(analysis.recording.inputs));
     readers.push_back(info.name);
     if (analysis.metric_prefix.empty()) analysis.metric_prefix = info.metric_prefix;
     for (const auto& file : claimed) {
@@ -174,47 +169,16 @@ Analysis analyze_paths(const AnalysisRequest& request, Catalog& catalog, Worker&
         text_of("files of {} are added together; choose one with --collect NAME", join(readers, " and ")));
   }
 
-  auto read = analysis.recording;
-  read.merge(request.reading.members());
-  auto reply = worker.call(read, bytes);
+  auto reply = worker.call(ReadRequest{analysis.recording}, bytes);
   for (const auto& warning : reply.warnings) append_unique(analysis.warnings, warning);
   if (!reply.ok()) {
     fail("{}", with_details(
                    text_of("collector '{}'{} {}", join(readers, "' or '"), reply.is_fault() ? "" : ":", reply.message),
                    analysis.warnings));
   }
-  analysis.summary = std::move(reply.body.member("summary"));
+  analysis.summary = std::move(reply.answer.summary);
   ranks.check_none_missing(analysis.summary, analysis.warnings);
   return analysis;
-}
-
-Run run_of_analysis(const Analysis& analysis, const std::string& name) {
-  Run run;
-  run.kind = "analysis";
-  run.manifest = Value::Object{{"aorta_version", aorta_version()}, {"run_timestamp", utc_time("%FT%H-%M-%S")}};
-  for (const auto& device : analysis.summary["devices"].items()) {
-    Value gpu = Value::Object{{"name", device["name"]}, {"architecture", device["attributes"]["architecture"]}};
-    if (!device["name"].text().empty() && !contains(run.environment["gpus"].items(), gpu))
-      run.environment.member("gpus").push(std::move(gpu));
-  }
-  run.cells.push_back({.cell = {.name = name}});
-  run.cells.back().profile = profile_of(analysis.summary);
-  add_trial(run, analysis);
-  return run;
-}
-
-void add_trial(Run& run, const Analysis& analysis) {
-  auto& cell = run.cells.front();
-  for (const auto& warning : analysis.warnings) append_unique(run.warnings, warning);
-  Metrics figures;
-  figures.add_summary(analysis.metric_prefix, analysis.summary, run.warnings);
-  StoredTrial trial;
-  trial.index = std::ssize(cell.trials);
-  run.add_figures(trial, figures, analysis.summary);
-  run.recordings.push_back({0, trial.index, analysis.recording});
-  run.recipe.trials = trial.index + 1;
-  cell.trials.push_back(std::move(trial));
-  cell.ranks.add(analysis.summary);
 }
 
 }  // namespace aorta

@@ -13,7 +13,7 @@ void apply_options(ChosenPlugin& plugin, const Node& given) {
   if (names.empty() && !given.members().empty()) given.reject(text_of("'{}' takes no options", plugin.info.name));
   given.allow_keys(names);
   for (const auto& spec : plugin.info.options) {
-    if (const auto* value = given.find(spec.name)) plugin.options.set(spec.name, spec.checked(*value));
+    if (const auto* value = given.find(spec.name)) entry_named(plugin.options, spec.name) = spec.checked(*value);
   }
 }
 
@@ -44,13 +44,13 @@ Catalog::Catalog(const Strings& flag_folders, const Config& config, Worker& work
 
 const Catalog::Entry& Catalog::loaded(Entry& entry) {
   if (entry.info || !entry.refusal.ok()) return entry;
-  auto reply = worker_.quick_call(Value::Object{{"op", "load"}, {"plugin", entry.path}});
+  auto reply = worker_.call(LoadRequest{{entry.path}});
   if (reply.ok()) {
-    entry.info.emplace(reply.body);
+    entry.info = std::move(reply.answer);
     // The file's name is what users type, so a renamed copy can stand beside the original.
     entry.info->name = entry.name;
   } else {
-    entry.refusal = std::move(reply);
+    entry.refusal = {reply.outcome, reply.message};
   }
   return entry;
 }
@@ -77,7 +77,7 @@ const Catalog::Entry& Catalog::find(const PluginRequest& request, std::optional<
     names_and_aliases.push_back(entry->name);
     for (const auto& alias : entry->info->aliases) names_and_aliases.push_back(alias);
   }
-  const auto* kind = role ? role_name(*role) : "plugin";
+  const auto* kind = role ? name_of(*role) : "plugin";
   const auto hint = has_text(request.name, "/") || request.name.ends_with(".so")
                         ? " Give the NAME of aorta-NAME.so, and its folder with --plugin-path."
                         : did_you_mean(request.name, names_and_aliases);
@@ -108,13 +108,13 @@ std::vector<ChosenPlugin> Catalog::choose(PluginRole role, const PluginRequests&
   for (const auto& request : wanted) {
     const auto& entry = find(request, role);
     if (entry.refusal.is_fault()) {
-      append_unique(warnings, text_of("{} '{}' is left out: {} {}", role_name(role), entry.name, entry.path,
+      append_unique(warnings, text_of("{} '{}' is left out: {} {}", name_of(role), entry.name, entry.path,
                                       entry.refusal.message));
       continue;
     }
-    if (!entry.info) fail("cannot use {} '{}': {} {}", role_name(role), entry.name, entry.path, entry.refusal.message);
+    if (!entry.info) fail("cannot use {} '{}': {} {}", name_of(role), entry.name, entry.path, entry.refusal.message);
     if (!entry.info->plays(role)) {
-      fail("{}", request.source.located(text_of("'{}' is not a {}; name it under {}", entry.name, role_name(role),
+      fail("{}", request.source.located(text_of("'{}' is not a {}; name it under {}", entry.name, name_of(role),
                                                 role == PluginRole::collector ? "report" : "collect")));
     }
     if (std::ranges::any_of(chosen, [&](const ChosenPlugin& other) { return other.info.name == entry.name; })) continue;

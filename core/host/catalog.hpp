@@ -17,7 +17,7 @@ class Catalog {
     std::string name;  // from the file's name
     std::string path;
     std::optional<PluginInfo> info{};
-    Reply refusal{};  // why there is no info
+    CallStatus refusal{};  // why there is no info
   };
 
   // Searches `flag_folders`, AORTA_PLUGIN_PATH, the configured folders, then the installed one.

@@ -1,85 +1,57 @@
 #include "core/host/conformance.hpp"
 
-#include <fcntl.h>
-
-#include "core/host/info.hpp"
 #include "core/host/worker.hpp"
-#include "core/report/document.hpp"
 #include "core/store/layout.hpp"
-#include "core/trial/launcher/client.hpp"
-#include "support/json.hpp"
+#include "support/error.hpp"
 
 namespace aorta {
 namespace {
 
-// Two cells with awkward names, a failure, and figures missing: what a reporter must not trip over.
-Run awkward_run() {
-  Run run;
-  run.manifest = Value::Object{{"run_timestamp", "2000-01-01T00-00-00"}};
-  const auto metric = run.metric_id({wall_time_metric, "ms", "lower", MetricRole::wall_time});
-  const auto kernel = run.kernel_id("=k<script>|\"'" + std::string(5000, 'x'));
-  for (const char* name : {"first", "second"}) {
-    auto& cell = run.cells.emplace_back(StoredCell{.cell = {.name = name}});
-    for (int index = 0; index < 3; ++index) {
-      auto& trial = cell.trials.emplace_back();
-      trial.index = index;
-      trial.metrics = {{metric, 1.0 + index}};
-      trial.kernels = {{kernel, 1, 1000.0 + index}};
-    }
-  }
-  run.cells.back().trials.back().verdict = "fail";
-  run.cells.push_back({.cell = {.name = "never-ran"}, .error = "setup failed"});
-  assign_baselines(run);
-  return run;
-}
-
 class Checker {
+  using enum CheckStatus;
+
  public:
   Checker(const CheckSubject& subject, const std::function<void(const CheckResult&)>& report)
-      : subject_(subject), report_(report), worker_(subject.timeout_seconds) {}
+      : subject_(subject), report_(report), plugin_{subject.plugin}, worker_(subject.timeout_seconds) {}
 
   void run() {
-    const auto loaded = call("load");
-    report_({"loads, with the entry symbol and a sound descriptor", loaded.ok() ? "PASS" : "FAIL", loaded.message});
+    const auto loaded = worker_.call(LoadRequest{plugin_});
+    report_({"loads, with the entry symbol and a sound descriptor", loaded.ok() ? pass : fail, loaded.message});
     if (!loaded.ok()) return;
-    const PluginInfo info(loaded.body);
+    const auto& info = loaded.answer;
     const auto expected = text_of("aorta-{}.so", info.name);
     const bool is_named = base_name(subject_.plugin) == expected;
-    report_({"file is named after the plugin", is_named ? "PASS" : "WARN", is_named ? "" : "expected " + expected});
+    report_({"file is named after the plugin", is_named ? pass : warn, is_named ? "" : "expected " + expected});
     const bool is_documented =
         !info.summary.empty() && !info.version.empty() &&
         std::ranges::none_of(info.options, [](const OptionSpec& option) { return option.help.empty(); });
-    report_({"has a version, a summary and help for each option", is_documented ? "PASS" : "WARN"});
-    judge("declines an unknown extension", call("extension"));
+    report_({"has a version, a summary and help for each option", is_documented ? pass : warn});
+    judge("declines an unknown extension", worker_.call(ExtensionRequest{plugin_}));
     if (info.plays(PluginRole::collector)) check_collector(info);
     if (info.plays(PluginRole::reporter)) check_reporter();
   }
 
  private:
-  Value request(const char* op, Value::Object members) const {
-    Value whole = Value::Object{{"op", op}, {"plugin", subject_.plugin}};
-    whole.merge(std::move(members));
-    return whole;
-  }
-
-  Reply call(const char* op, Value::Object members = {}) { return worker_.call(request(op, std::move(members))); }
-
-  Reply read(Value::Object input) {
+  Reply<Readout> read(const CollectorInput& input) {
     std::uint64_t bytes = 0;
-    auto one = request("read", std::move(input));
-    for (const auto& file : one["files"].items()) bytes += file_size(file.text());
-    return worker_.call(Value::Object{{"op", "read"}, {"inputs", Value::Array{one}}}, bytes);
+    for (const auto& file : or_none(input.files)) bytes += file_size(file);
+    return worker_.call(ReadRequest{{.inputs = {input}}}, bytes);
+  }
+  Reply<Readout> read(const Strings& files) { return read(CollectorInput{plugin_, "", "", files}); }
+  Reply<Strings> recognise(const Strings& paths, bool are_folders) {
+    return worker_.call(RecogniseRequest{plugin_, paths, are_folders});
   }
 
   // A refusal with a message is within the rules, and counts as `if_refused`.
-  bool judge(const char* name, const Reply& reply, const char* if_refused = "SKIP", const std::string& flaw = "") {
-    const auto violations = join(reply.body["violations"].texts(), "; ");
-    if (reply.is_fault() || !violations.empty() || (reply.ok() && !flaw.empty())) {
-      report_({name, "FAIL", reply.is_fault() ? reply.message : (violations.empty() ? flaw : violations)});
+  bool judge(const char* name, const CallStatus& status, CheckStatus if_refused = skip, const std::string& flaw = "",
+             const std::string& found = "") {
+    const auto violations = join(status.violations, "; ");
+    if (status.is_fault() || !violations.empty() || (status.ok() && !flaw.empty())) {
+      report_({name, fail, status.is_fault() ? status.message : (violations.empty() ? flaw : violations)});
       return false;
     }
-    report_({name, reply.ok() ? "PASS" : if_refused, reply.ok() ? reply.body["text"].text() : reply.message});
-    return reply.ok();
+    report_({name, status.ok() ? pass : if_refused, status.ok() ? found : status.message});
+    return status.ok();
   }
 
   std::string new_folder(const char* name) const {
@@ -89,13 +61,12 @@ class Checker {
   }
 
   void check_collector(const PluginInfo& info) {
-    judge("configures with its defaults", call("configure"), "WARN");
-    const bool usable = judge("probes this machine", call("probe"));
+    judge("configures with its defaults", worker_.call(ConfigureRequest{plugin_}), warn);
+    const auto probed = worker_.call(ProbeRequest{plugin_});
+    const bool usable = judge("probes this machine", probed, skip, "", probed.answer.value_or(""));
     const auto absent = path_join(scratch_.path(), "absent");
-    const auto planned =
-        call("prepare", {{"argv", Strings{"true"}}, {"folder", info.folder.empty() ? "" : absent}, {"dry_run", true}});
-    judge("prepares a dry run, writing nothing", planned,
-          planned.outcome == Reply::Outcome::unavailable ? "FAIL" : "SKIP",
+    const auto planned = worker_.call(PrepareRequest{plugin_, {"true"}, info.folder.empty() ? "" : absent, true});
+    judge("prepares a dry run, writing nothing", planned, planned.outcome == Outcome::unavailable ? fail : skip,
           path_exists(absent) ? "it created its folder" : "");
     check_trial(info, usable);
     check_foreign_files(info);
@@ -105,78 +76,69 @@ class Checker {
   void check_trial(const PluginInfo& info, bool usable) {
     const auto folder = info.folder.empty() ? "" : new_folder("trial");
     const Strings command{"true"};
-    const auto prepared = usable ? call("prepare", {{"argv", command}, {"folder", folder}})
-                                 : Reply{Reply::Outcome::unavailable, "not usable here"};
+    const auto prepared = usable ? worker_.call(PrepareRequest{plugin_, command, folder})
+                                 : Reply<LaunchChanges>{{Outcome::unavailable, "not usable here"}};
     const bool wraps = judge("prepares a trial", prepared);
-    const auto null = open_file("/dev/null", O_RDWR);
-    const auto argv = wraps && prepared.body["argv"].is_array() ? prepared.body["argv"].texts() : command;
-    const auto ending =
-        Launcher().run(argv, variables_from_value(prepared.body["env"]), {{null.get(), null.get(), null.get()}, 60, 1});
+    const auto argv = wraps ? prepared.answer.argv.value_or(command) : command;
+    const auto ending = subject_.run_command(argv, prepared.answer.env);
     if (wraps)
-      judge("the wrapped command runs", {}, "",
+      judge("the wrapped command runs", {}, skip,
             ending.is_clean() ? "" : text_of("`{}` {}", shell_words(argv), ending.describe()));
 
     const auto input = [&] {
-      return Value::Object{{"folder", folder},
-                           {"files", folder.empty() ? Strings() : list_artifacts(folder)},
-                           {"outcome", describe_ending(ending, command)}};
+      return CollectorInput{plugin_, "", folder, folder.empty() ? Strings() : list_artifacts(folder),
+                            CommandOutcome{command, ending}};
     };
-    if (wraps) judge("finishes the trial", call("finish", input()), "FAIL");
+    if (wraps) judge("finishes the trial", worker_.call(FinishRequest{input()}), fail);
     const auto first = read(input());
-    if (!judge("reads a trial that launched no kernel", first, "WARN")) return;
+    if (!judge("reads a trial that launched no kernel", first, warn)) return;
     const auto second = read(input());
-    if (second.ok() && !(second.body == first.body)) {
-      report_({"reads the same again", "WARN", "a second read gave other records"});
+    if (second.ok() && to_json(second.answer) != to_json(first.answer)) {
+      report_({"reads the same again", warn, "a second read gave other records"});
     } else {
-      judge("reads the same again", second, "FAIL");
+      judge("reads the same again", second, fail);
     }
   }
 
   void check_foreign_files(const PluginInfo& info) {
-    if (!info.implements("recognise")) return;
+    if (!info.implements(Callback::recognise)) return;
     const auto folder = new_folder("foreign");
     write_file(folder + "/empty", "");
     write_file(folder + "/table.csv", "fruit,count\napple,3\n");
     write_file(folder + "/noise.json", std::string(100'000, '[').replace(0, 7, "\xFF\xFE\x00{[\"\x80", 7));
     const auto files = list_files(folder);
-    const auto claims = call("recognise", {{"paths", files}});
-    judge("does not claim foreign files", claims, "FAIL",
-          contains(claims.body.items(), Value(true)) ? "it claimed one" : "");
-    const auto folders = call("recognise", {{"paths", Strings{folder}}, {"are_folders", true}});
-    judge("does not claim a foreign folder", folders, "FAIL", folders.body.at(0).boolean() ? "it claimed it" : "");
-    judge("survives reading foreign files", read({{"files", files}}), "PASS");
+    const auto claims = recognise(files, false);
+    judge("does not claim foreign files", claims, fail, claims.answer.empty() ? "" : "it claimed one");
+    const auto folders = recognise({folder}, true);
+    judge("does not claim a foreign folder", folders, fail, folders.answer.empty() ? "" : "it claimed it");
+    judge("survives reading foreign files", read(files), pass);
   }
 
   void check_sample(const std::string& sample) {
-    if (!path_exists(sample)) fail("--sample: {} does not exist", sample);
+    if (!path_exists(sample)) aorta::fail("--sample: {} does not exist", sample);
     auto files = is_folder(sample) ? list_files(sample, FileLinks::follow) : Strings{sample};
-    if (!is_folder(sample) ||
-        !call("recognise", {{"paths", Strings{sample}}, {"are_folders", true}}).body.at(0).boolean()) {
-      const auto claims = call("recognise", {{"paths", files}});
-      Strings claimed;
-      for (std::size_t at = 0; at < files.size(); ++at) {
-        if (claims.body.at(at).boolean()) claimed.push_back(files[at]);
-      }
-      if (!judge("recognises the sample", claims, "FAIL", claimed.empty() ? "it claimed no file of " + sample : ""))
+    if (!is_folder(sample) || recognise({sample}, true).answer.empty()) {
+      const auto claims = recognise(files, false);
+      if (!judge("recognises the sample", claims, fail, claims.answer.empty() ? "it claimed no file of " + sample : ""))
         return;
-      files = claimed;
+      files = claims.answer;
     }
-    auto reply = read({{"files", files}});
-    const auto& summary = reply.body["summary"];
-    reply.body.set("text", text_of("{} dispatches of {}", summary["dispatch_count"].integer(),
-                                   count_of(summary["kernels"].items().size(), "kernel")));
-    judge("reads the sample", reply, "FAIL");
+    const auto reply = read(files);
+    const auto& summary = reply.answer.summary;
+    judge(
+        "reads the sample", reply, fail, "",
+        text_of("{} dispatches of {}", summary.dispatch_count.value_or(0), count_of(summary.kernels.size(), "kernel")));
   }
 
   void check_reporter() {
-    const auto results = to_json(build_results(awkward_run()));
-    const auto reply = worker_.call(request("report", {{"folder", new_folder("report")}}), 0, results);
-    if (judge("reports on awkward results", reply, "FAIL"))
-      report_({"writes a file", reply.body.items().empty() ? "WARN" : "PASS", join(reply.body.texts(), ", ")});
+    const auto reply = worker_.report({plugin_, new_folder("report")}, ResultsFile(subject_.results, scratch_.path()));
+    if (judge("reports on awkward results", reply, fail))
+      report_({"writes a file", reply.answer.empty() ? warn : pass, join(reply.answer, ", ")});
   }
 
   const CheckSubject& subject_;
   const std::function<void(const CheckResult&)>& report_;
+  PluginCall plugin_;
   Worker worker_;
   ScratchFolder scratch_;
 };

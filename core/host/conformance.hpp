@@ -1,9 +1,9 @@
 #pragma once
 
 #include <functional>
-#include <string>
 
-#include "support/text.hpp"
+#include "core/model/ending.hpp"
+#include "schemas/results/results.hpp"
 
 namespace aorta {
 
@@ -11,12 +11,17 @@ struct CheckSubject {
   std::string plugin;  // an absolute path
   Strings samples;     // files or folders that its collector should read
   double timeout_seconds;
+  const Results& results;  // for its reporter
+  std::function<Ending(const Strings& argv, const Variables& env)> run_command;
 };
+
+enum class CheckStatus { pass, fail, warn, skip };
+constexpr auto names_of(CheckStatus /*any*/) { return std::array{"PASS", "FAIL", "WARN", "SKIP"}; }
 
 struct CheckResult {
   std::string name;
-  std::string status;  // PASS, FAIL, WARN or SKIP
-  std::string detail{};
+  CheckStatus status;
+  std::string detail;
 };
 
 // Calls the plugin as sweeps and analyze would, in a worker process, and reports each check as it ends.

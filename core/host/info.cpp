@@ -2,9 +2,9 @@
 
 #include <aorta/plugin.h>
 
-namespace aorta {
+#include "support/fields.hpp"
 
-const char* role_name(PluginRole role) { return role == PluginRole::collector ? "collector" : "reporter"; }
+namespace aorta {
 
 std::string OptionSpec::type_name() const {
   if (type == AORTA_OPTION_BOOLEAN) return "true or false";
@@ -31,27 +31,26 @@ std::string OptionSpec::checked(const Node& value) const {
   return join(words, ",");
 }
 
-PluginInfo::PluginInfo(const Value& described)
-    : path(described["path"].text()),
-      name(described["name"].text()),
-      version(described["version"].text()),
-      summary(described["summary"].text()),
-      aliases(described["aliases"].texts()),
-      callbacks(described["callbacks"].texts()),
-      metric_prefix(described["metric_prefix"].text()),
-      folder(described["folder"].text()),
-      chatter_pattern(described["chatter_pattern"].text()),
-      wrap_order(described["wrap_order"].integer()) {
-  for (const auto& option : described["options"].items()) {
-    const auto& fallback = option["default"];
-    options.push_back({option["name"].text(), option["help"].text(),
-                       fallback.is_text() ? std::optional(fallback.text()) : std::nullopt,
-                       split(option["choices"].text(), ", "), static_cast<std::uint32_t>(option["type"].integer())});
-  }
+void OptionSpec::fields(Fields& field) {
+  field("name", name);
+  field("help", help);
+  field("default", default_value);
+  field("choices", choices);
+  field("type", type);
 }
 
-Value ChosenPlugin::request(const char* op) const {
-  return Value::Object{{"op", op}, {"plugin", info.path}, {"options", options}};
+void PluginInfo::fields(Fields& field) {
+  field("path", path);
+  field("name", name);
+  field("version", version);
+  field("summary", summary);
+  field("aliases", aliases);
+  field("options", options);
+  field("callbacks", callbacks);
+  field("metric_prefix", metric_prefix);
+  field("folder", folder);
+  field("chatter_pattern", chatter_pattern);
+  field("wrap_order", wrap_order);
 }
 
 }  // namespace aorta

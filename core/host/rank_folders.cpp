@@ -1,7 +1,6 @@
 #include "core/host/rank_folders.hpp"
 
 #include "core/measure/ranks.hpp"
-#include "core/trial/ranks/rank_variables.hpp"
 #include "support/files.hpp"
 #include "support/format.hpp"
 
@@ -27,25 +26,29 @@ std::optional<std::int64_t> RankFolders::rank_of(const std::string& file) const 
   return std::nullopt;
 }
 
-Value::Array RankFolders::split_input(const Value& input, const Strings& files) const {
+std::vector<CollectorInput> RankFolders::split_input(const CollectorInput& input, const Strings& files) const {
   std::map<std::optional<std::int64_t>, Strings> by_rank;
   for (const auto& file : files) by_rank[rank_of(file)].push_back(file);
-  Value::Array inputs;
-  for (const auto& [rank, own] : by_rank) inputs.emplace_back(input).merge({{"files", own}, {"rank", rank}});
+  std::vector<CollectorInput> inputs;
+  for (const auto& [rank, own] : by_rank) {
+    inputs.push_back(input);
+    inputs.back().files = own;
+    inputs.back().rank = rank;
+  }
   return inputs;
 }
 
-void RankFolders::check_none_missing(const Value& summary, Strings& warnings) const {
-  const auto& present = summary["ranks"].items();
+void RankFolders::check_none_missing(const Summary& summary, Strings& warnings) const {
+  const auto& present = summary.ranks;
   if (present.empty()) return;
   std::set<std::int64_t> missing;
   for (const auto& folder : folders_) {
     if (const auto rank = rank_in_name(folder)) missing.insert(*rank);
   }
   // One rank alone was asked for alone.
-  const auto last = std::clamp(present.back()["rank"].integer(), missing.empty() ? 0 : *missing.rbegin(), max_ranks);
+  const auto last = std::clamp(present.back().rank, missing.empty() ? 0 : *missing.rbegin(), max_ranks);
   for (std::int64_t rank = 0; present.size() > 1 && rank < last; ++rank) missing.insert(rank);
-  for (const auto& rank : present) missing.erase(rank["rank"].integer());
+  for (const auto& rank : present) missing.erase(rank.rank);
   if (missing.empty()) return;
   warnings.push_back(text_of("there are no kernel records of {}, so the figures cover only the other ranks",
                              name_ranks({missing.begin(), missing.end()})));

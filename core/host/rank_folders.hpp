@@ -4,8 +4,8 @@
 #include <optional>
 #include <set>
 
+#include "core/model/recording.hpp"
 #include "support/text.hpp"
-#include "support/value.hpp"
 
 namespace aorta {
 
@@ -17,9 +17,9 @@ class RankFolders {
       : folders_(folders), named_files_(named_files) {}
 
   // A collector's input for each rank among its files, and one for the rest.
-  Value::Array split_input(const Value& input, const Strings& files) const;
+  std::vector<CollectorInput> split_input(const CollectorInput& input, const Strings& files) const;
   // Warns of ranks that should be in the summary and are not.
-  void check_none_missing(const Value& summary, Strings& warnings) const;
+  void check_none_missing(const Summary& summary, Strings& warnings) const;
 
  private:
   std::optional<std::int64_t> rank_of(const std::string& file) const;

@@ -10,13 +10,15 @@
 
 namespace aorta {
 
-Reply Worker::call(const Value& request, std::uint64_t input_bytes, std::string_view attachment) {
-  return exchange(request, attachment, timeout_ + static_cast<double>(input_bytes + attachment.size()) / 1e6);
+Reply<Strings> Worker::report(ReportRequest request, const ResultsFile& results, std::uint64_t replay_bytes) {
+  request.outline_offset = results.outline_offset();
+  return call(request, replay_bytes + results.size(), results.descriptor());
 }
 
-Reply Worker::quick_call(const Value& request) { return exchange(request, {}, std::min(timeout_, 10.0)); }
-
-Reply Worker::exchange(const Value& request, std::string_view attachment, double seconds) {
+std::optional<std::string> Worker::exchange(Callback callback, std::string_view request, int file,
+                                            std::uint64_t input_bytes, CallStatus& status) {
+  const double seconds =
+      callback == Callback::load ? std::min(timeout_, 10.0) : timeout_ + static_cast<double>(input_bytes) / 1e6;
   if (!process_) process_.emplace("/proc/self/exe", Strings{"aorta", "__worker"});
   const double deadline = monotonic_seconds() + seconds;
   // The first Ctrl-C lets a finished trial be read and reported. Another one ends the wait.
@@ -27,21 +29,17 @@ Reply Worker::exchange(const Value& request, std::string_view attachment, double
     return waited == Wait::ready;
   };
 
-  const bool sent = send_message(process_->socket(), to_json(request, JsonStyle::bytes), wait) &&
-                    (attachment.empty() || send_message(process_->socket(), attachment, wait));
-  if (const auto answer = sent ? receive_message(process_->socket(), wait) : std::nullopt) {
-    auto reply = parse_json(*answer);
-    return {static_cast<Reply::Outcome>(reply["outcome"].integer()), reply["message"].text(), reply["warnings"].texts(),
-            std::move(reply.member("body"))};
-  }
+  const bool sent = send_message(process_->socket(), callback, request, file, wait);
+  if (auto answer = sent ? receive_message(process_->socket(), wait) : std::nullopt) return std::move(answer->text);
 
-  const int status = process_->kill();
+  const int ending = process_->kill();
   process_.reset();
   if (waited == Wait::interrupted) throw Interrupted{};
   const auto cause = waited == Wait::timed_out ? text_of("hung for {:.0f} s (--plugin-timeout sets the limit)", seconds)
-                     : WIFSIGNALED(status)     ? text_of("crashed with {}", signal_name(WTERMSIG(status)))
-                                               : text_of("ended its process with status {}", WEXITSTATUS(status));
-  return {Reply::Outcome::fault, text_of("{} in {}", cause, request["op"].text())};
+                     : WIFSIGNALED(ending)     ? text_of("crashed with {}", signal_name(WTERMSIG(ending)))
+                                               : text_of("ended its process with status {}", WEXITSTATUS(ending));
+  status = {waited == Wait::timed_out ? Outcome::hung : Outcome::fault, text_of("{} in {}", cause, name_of(callback))};
+  return std::nullopt;
 }
 
 }  // namespace aorta

@@ -45,16 +45,16 @@ void sort_by_size(std::vector<KernelChange>& changes) {
 
 void pair_replacements(std::vector<KernelChange>& changes, const Strings& names) {
   constexpr std::size_t most_considered = 30;
-  const auto largest = [&](std::string_view kind) {
+  const auto largest = [&](ChangeKind kind) {
     std::vector<KernelChange*> found;
     for (auto& change : changes) {
       if (change.kind() == kind && found.size() < most_considered) found.push_back(&change);
     }
     return found;
   };
-  auto appeared = largest("appeared");
+  auto appeared = largest(ChangeKind::appeared);
   std::set<std::uint32_t> replaced;
-  for (const auto* gone : largest("vanished")) {
+  for (const auto* gone : largest(ChangeKind::vanished)) {
     const auto score = [&](const KernelChange* come) { return replacement_score(*gone, *come, names); };
     const auto best = std::ranges::max_element(appeared, {}, score);
     if (best == appeared.end() || !(score(*best) >= 0.5)) continue;
@@ -77,7 +77,7 @@ KernelMeans typical_kernels(const StoredCell& cell) {
   }
   std::ranges::sort(trials);
   const auto trim = trim_count(trials.size());
-  KernelMeans means;
+  std::map<std::uint32_t, KernelMean> means;
   for (auto at = trim; at < trials.size() - trim; ++at) {
     for (const auto& sample : trials[at].second->kernels) {
       means[sample.kernel].calls += sample.calls;
@@ -85,8 +85,12 @@ KernelMeans typical_kernels(const StoredCell& cell) {
     }
   }
   const auto count = static_cast<double>(trials.size() - 2 * trim);
-  for (auto& [kernel, mean] : means) mean = {mean.calls / count, mean.total_ns / count};
-  return means;
+  KernelMeans sorted;
+  sorted.reserve(means.size());
+  for (const auto& [kernel, sum] : means)
+    sorted.emplace_back(kernel, KernelMean{sum.calls / count, sum.total_ns / count});
+  std::ranges::stable_sort(sorted, std::greater(), [](const auto& entry) { return entry.second.total_ns; });
+  return sorted;
 }
 
 double KernelChange::from_calls_ns() const {
@@ -94,9 +98,9 @@ double KernelChange::from_calls_ns() const {
   return (after.calls - before.calls) * before.total_ns / before.calls;
 }
 
-const char* KernelChange::kind() const {
-  if (replaces) return "replaced";
-  return before.calls == 0 ? "appeared" : (after.calls == 0 ? "vanished" : "changed");
+ChangeKind KernelChange::kind() const {
+  if (replaces) return ChangeKind::replaced;
+  return before.calls == 0 ? ChangeKind::appeared : (after.calls == 0 ? ChangeKind::vanished : ChangeKind::changed);
 }
 
 std::vector<KernelChange> attribute_change(const KernelMeans& before, const KernelMeans& after, const Strings& names) {
@@ -112,6 +116,25 @@ std::vector<KernelChange> attribute_change(const KernelMeans& before, const Kern
   pair_replacements(changes, names);
   sort_by_size(changes);
   return changes;
+}
+
+Attribution list_changes(const Run& run, const StoredCell& cell, const std::vector<KernelChange>& changes) {
+  constexpr std::size_t most_listed = 100;
+  Attribution listed{run.cells[cell.baseline.value_or(0)].cell.name, cell.cell.name};
+  for (const auto& change : changes) listed.delta_ns += change.delta_ns();
+  for (const auto& change : changes) {
+    const double delta = change.delta_ns();
+    if (listed.kernels.size() == most_listed || delta == 0) {
+      listed.unlisted_delta_ns += delta;
+      continue;
+    }
+    listed.kernels.push_back({run.kernels[change.kernel], change.kind(), std::nullopt, delta,
+                              listed.delta_ns != 0 ? std::optional(delta / listed.delta_ns) : std::nullopt,
+                              change.from_calls_ns(), delta - change.from_calls_ns(), change.before.calls,
+                              change.after.calls, change.before.total_ns, change.after.total_ns, change.counters});
+    if (change.replaces) listed.kernels.back().replaces = run.kernels[*change.replaces];
+  }
+  return listed;
 }
 
 }  // namespace aorta

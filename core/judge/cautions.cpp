@@ -115,7 +115,7 @@ void check_split_rounds(const Run& run, Strings& cautions) {
 void check_repeats_of_baseline(const Run& run, Strings& cautions) {
   Strings repeats;
   for (const auto& cell : run.cells) {
-    if (cell.baseline && !cell.effect.empty() && cell.effect == run.cells[*cell.baseline].effect)
+    if (cell.baseline && !cell.cell.effect.empty() && cell.cell.effect == run.cells[*cell.baseline].cell.effect)
       repeats.push_back(cell.cell.name);
   }
   if (repeats.empty()) return;
@@ -138,11 +138,11 @@ Strings find_cautions(const Run& run) {
   for (std::uint32_t metric = 0; metric < run.metrics.size(); ++metric) {
     if (run.metrics[metric].role < MetricRole::wall_time) continue;
     // Two runs are apart in time by nature.
-    if (run.kind == "sweep") check_drift(run, metric, cautions);
+    if (run.kind == RunKind::sweep) check_drift(run, metric, cautions);
     check_first_trials(run, metric, cautions);
   }
-  if (run.kind == "sweep") check_split_rounds(run, cautions);
-  if (run.kind == "sweep") check_repeats_of_baseline(run, cautions);
+  if (run.kind == RunKind::sweep) check_split_rounds(run, cautions);
+  if (run.kind == RunKind::sweep) check_repeats_of_baseline(run, cautions);
   const auto is_profiled = [](const StoredCell& cell) {
     return std::ranges::any_of(cell.trials, &StoredTrial::profiled);
   };

@@ -50,23 +50,20 @@ class Estimator {
     }
   }
 
-  std::vector<Comparison> estimate_all() {
-    for (cell_ = 0; cell_ < run_.cells.size(); ++cell_) {
-      const auto& cell = run_.cells[cell_];
-      if (!cell.baseline) continue;
-      const auto& base = run_.cells[*cell.baseline];
-      for (std::uint32_t metric = 0; metric < run_.metrics.size(); ++metric) {
-        add(Comparison::Kind::metric, metric, metric_samples(base, metric), metric_samples(cell, metric));
-      }
-      add_kernels(baseline_times_.try_emplace(*cell.baseline, base).first->second, KernelTimes(cell));
-    }
-    return std::move(comparisons_);
+  std::vector<Comparison> estimate(const StoredCell& cell) {
+    if (!cell.baseline) return {};
+    const auto& base = run_.cells[*cell.baseline];
+    for (std::uint32_t metric = 0; metric < run_.metrics.size(); ++metric)
+      add(Comparison::Kind::metric, metric, metric_samples(base, metric), metric_samples(cell, metric));
+    add_kernels(baseline_times_.try_emplace(*cell.baseline, base).first->second, KernelTimes(cell));
+    comparisons_.shrink_to_fit();
+    return std::exchange(comparisons_, {});
   }
 
  private:
   void add(Comparison::Kind kind, std::uint32_t id, const Samples& baseline, const Samples& candidate) {
     if (baseline.empty() || candidate.empty()) return;
-    comparisons_.push_back({cell_, kind, id, estimate_ratio(baseline, candidate, run_.rounds_are_paired)});
+    comparisons_.push_back({kind, id, estimate_ratio(baseline, candidate, run_.rounds_are_paired)});
   }
 
   void add_kernels(const KernelTimes& base, const KernelTimes& candidate) {
@@ -81,7 +78,7 @@ class Estimator {
   }
 
   const Run& run_;
-  std::size_t cell_ = 0;
+
   std::vector<std::vector<bool>> gate_matches_;
   std::map<std::size_t, KernelTimes> baseline_times_;
   std::vector<Comparison> comparisons_;
@@ -93,18 +90,14 @@ Verdict verdict_of(const Run& run, const Comparison& comparison) {
   if (estimate.low && estimate.high && *estimate.low >= 1 - threshold && *estimate.high <= 1 + threshold)
     return Verdict::same;
   const auto better = better_direction(run, comparison);
-  if (!comparison.significant || better.empty()) return Verdict::inconclusive;
-  return estimate.rose == (better == "higher") ? Verdict::better : Verdict::worse;
+  if (!comparison.significant || better == Direction::neither) return Verdict::inconclusive;
+  return estimate.rose == (better == Direction::higher) ? Verdict::better : Verdict::worse;
 }
 
 }  // namespace
 
-const char* verdict_name(Verdict verdict) {
-  return std::array{"inconclusive", "same", "better", "worse"}.at(static_cast<std::size_t>(verdict));
-}
-
-std::string_view better_direction(const Run& run, const Comparison& comparison) {
-  if (comparison.kind != Comparison::Kind::metric) return "lower";
+Direction better_direction(const Run& run, const Comparison& comparison) {
+  if (comparison.kind != Comparison::Kind::metric) return Direction::lower;
   return run.metrics[comparison.id].better;
 }
 
@@ -116,30 +109,35 @@ Samples metric_samples(const StoredCell& cell, std::uint32_t metric) {
   return samples;
 }
 
-std::vector<Comparison> compare_cells(const Run& run) {
-  auto comparisons = Estimator(run).estimate_all();
-  if (comparisons.empty()) return comparisons;
+std::vector<std::vector<Comparison>> compare_cells(const Run& run) {
+  Estimator estimator(run);
+  std::vector<std::vector<Comparison>> by_cell;
   std::vector<double> p_values;
-  p_values.reserve(comparisons.size());
-  for (const auto& comparison : comparisons) p_values.push_back(comparison.estimate.p);
-  const auto rejected = holm_rejections(p_values, family_alpha);
-  const TrialPlanner planner(comparisons.size(), run.recipe.judging.threshold);
-  for (std::size_t index = 0; index < comparisons.size(); ++index) {
-    auto& comparison = comparisons[index];
-    comparison.significant = rejected[index];
-    comparison.verdict = verdict_of(run, comparison);
-    if (comparison.verdict == Verdict::inconclusive && !comparison.significant)
-      comparison.more_trials = planner.more_trials(comparison.estimate);
+  for (const auto& cell : run.cells) {
+    for (const auto& comparison : by_cell.emplace_back(estimator.estimate(cell)))
+      p_values.push_back(comparison.estimate.p);
   }
-  return comparisons;
+  if (p_values.empty()) return by_cell;
+  const auto rejected = holm_rejections(p_values, family_alpha);
+  const TrialPlanner planner(p_values.size(), run.recipe.judging.threshold);
+  auto is_rejected = rejected.begin();
+  for (auto& comparisons : by_cell) {
+    for (auto& comparison : comparisons) {
+      comparison.significant = *is_rejected++;
+      comparison.verdict = verdict_of(run, comparison);
+      if (comparison.verdict == Verdict::inconclusive && !comparison.significant)
+        comparison.more_trials = planner.more_trials(comparison.estimate);
+    }
+  }
+  return by_cell;
 }
 
 std::vector<FailureRate> compare_failure_rates(const Run& run) {
   std::vector<FailureRate> rates;
   for (const auto& cell : run.cells) {
     auto& rate = rates.emplace_back();
-    rate.failed = static_cast<std::size_t>(std::ranges::count(cell.trials, "fail", &StoredTrial::verdict));
-    rate.valid = rate.failed + static_cast<std::size_t>(std::ranges::count(cell.trials, "pass", &StoredTrial::verdict));
+    rate.failed = cell.count(TrialVerdict::fail);
+    rate.valid = rate.failed + cell.count(TrialVerdict::pass);
   }
   std::vector<FailureRate*> tested;
   std::vector<double> p_values;

@@ -49,10 +49,10 @@ std::string describe_cause(const Run& run, const std::vector<KernelChange>& chan
       std::ranges::find_if(changes, [&](const KernelChange& change) { return change.delta_ns() * total > 0; });
   if (top == changes.end()) return "";
   const auto name = [&](std::uint32_t kernel) { return short_kernel_name(run.kernels[kernel], 80); };
-  std::string how = text_of("which {}", top->kind());
+  std::string how = text_of("which {}", name_of(top->kind()));
   if (top->replaces) {
     how = "which replaced " + name(*top->replaces);
-  } else if (top->kind() == std::string_view("changed")) {
+  } else if (top->kind() == ChangeKind::changed) {
     const bool by_calls = top->from_calls_ns() / top->delta_ns() > 0.5;
     how = by_calls ? (total > 0 ? "called more often" : "called less often")
                    : (total > 0 ? "whose calls are slower" : "whose calls are faster");
@@ -113,8 +113,8 @@ std::string describe_failures(const FailureRate& rate, const FailureRate& base) 
 
 }  // namespace
 
-Value conclude(const Run& run, std::size_t cell, std::span<const Comparison> comparisons,
-               const std::vector<KernelChange>& changes, const std::vector<FailureRate>& rates) {
+Conclusion conclude(const Run& run, std::size_t cell, std::span<const Comparison> comparisons,
+                    const std::vector<KernelChange>& changes, const std::vector<FailureRate>& rates) {
   const auto& name = run.cells[cell].cell.name;
   const auto baseline = run.cells[cell].baseline.value_or(cell);
   const auto& base = run.cells[baseline].cell.name;
@@ -130,47 +130,42 @@ Value conclude(const Run& run, std::size_t cell, std::span<const Comparison> com
     const auto reason = rates[cell].valid == rates[cell].failed           ? "it has no passing trial"
                         : rates[baseline].valid == rates[baseline].failed ? "the baseline has no passing trial"
                                                                           : "they have no measure of time in common";
-    return Value::Object{{"cell", name},
-                         {"verdict", nullptr},
-                         {"metric", nullptr},
-                         {"ratio", nullptr},
-                         {"fails_more", fails_more},
-                         {"text", text_of("{} cannot be timed against {}: {}.{}", name, base, reason, failures)}};
+    return {.cell = name,
+            .fails_more = fails_more,
+            .text = text_of("{} cannot be timed against {}: {}.{}", name, base, reason, failures)};
   }
   // That a cell fails matters more than how fast it is when it does not.
   auto text = text_of("{}{} {}", fails_more ? text_of("{}{} In its passing trials, ", name, counts) : "", name,
                       describe_speed(run, *headline, base, changes));
   if (headline->verdict < Verdict::better) text += describe_hidden_kernel(run, comparisons);
-  return Value::Object{{"cell", name},
-                       {"verdict", verdict_name(headline->verdict)},
-                       {"metric", run.metrics[headline->id].name},
-                       {"ratio", headline->estimate.ratio},
-                       {"fails_more", fails_more},
-                       {"text", fails_more ? text : text + failures}};
+  return {name,
+          headline->verdict,
+          run.metrics[headline->id].name,
+          headline->estimate.ratio,
+          fails_more,
+          fails_more ? text : text + failures};
 }
 
-Value overview_of(const Value& conclusions) {
-  const auto& all = conclusions.items();
-  if (all.size() < 4) return {};
+std::optional<std::string> overview_of(const std::vector<Conclusion>& all) {
+  if (all.size() < 4) return std::nullopt;
   Strings counts;
-  for (const auto& [verdict, words] : {std::pair{"better", "faster"},
-                                       {"worse", "slower"},
-                                       {"same", "as fast"},
-                                       {"inconclusive", "inconclusive"},
-                                       {"", "not timed"}}) {
-    const std::string_view wanted = verdict;
-    const auto count = std::ranges::count_if(all, [&](const Value& each) { return each["verdict"].text() == wanted; });
+  for (const auto& [verdict, words] :
+       std::initializer_list<std::pair<std::optional<Verdict>, const char*>>{{Verdict::better, "faster"},
+                                                                             {Verdict::worse, "slower"},
+                                                                             {Verdict::same, "as fast"},
+                                                                             {Verdict::inconclusive, "inconclusive"},
+                                                                             {std::nullopt, "not timed"}}) {
+    const auto count = std::ranges::count(all, verdict, &Conclusion::verdict);
     if (count > 0) counts.push_back(text_of("{} {}", count, words));
   }
   auto text = text_of("Of {} cells against the baseline: {}.", all.size(), join(counts, ", "));
-  const auto failing = std::ranges::count_if(all, [](const Value& each) { return each["fails_more"].boolean(); });
+  const auto failing = std::ranges::count_if(all, &Conclusion::fails_more);
   if (failing > 0) text += text_of(" {} failed more often.", failing);
-  const auto sorted = decisive_first(conclusions);
-  const auto best = std::ranges::find_if(sorted, [](const Value* each) {
-    return (*each)["verdict"].text() == "better" && !(*each)["fails_more"].boolean();
-  });
+  const auto sorted = decisive_first(all);
+  const auto best = std::ranges::find_if(
+      sorted, [](const Conclusion& each) { return each.verdict == Verdict::better && !each.fails_more; });
   if (best != sorted.end())
-    text += text_of(" The largest gain is {}, at {}.", (**best)["cell"].text(), change_text(**best));
+    text += text_of(" The largest gain is {}, at {}.", best->cell, change_text(best->ratio, {}, {}));
   return text;
 }
 

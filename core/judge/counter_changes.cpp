@@ -41,13 +41,15 @@ void explain_by_counters(const Run& run, const StoredCell& candidate, const Kern
     const double slowing = change.delta_ns() - change.from_calls_ns();
     for (const auto& [metric, now] : news->second) {
       const auto& info = run.metrics[metric];
-      const auto& described = candidate.profile["metrics"][info.name];
+      const auto* described = or_none(candidate.profile).metric(info.name);
       const auto old = olds->second.find(metric);
-      if (old == olds->second.end() || !described["cause"].boolean() || info.better.empty()) continue;
+      if (old == olds->second.end() || described == nullptr || !described->is_cause ||
+          info.better == Direction::neither)
+        continue;
       const bool rose = now.least > old->second.most;
-      const bool worsened = rose == (info.better == "lower");
+      const bool worsened = rose == (info.better == Direction::lower);
       if ((!rose && now.most >= old->second.least) || !(worsened ? slowing > 0 : slowing < 0)) continue;
-      CounterChange moved{info.name, described["title"].text(), info.unit, old->second.median, now.median};
+      CounterChange moved{info.name, described->title, info.unit, old->second.median, now.median};
       if (size_of(moved) >= least_change) change.counters.push_back(std::move(moved));
     }
     std::ranges::stable_sort(change.counters, std::greater(), size_of);

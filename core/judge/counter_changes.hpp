@@ -4,14 +4,6 @@
 
 namespace aorta {
 
-struct FigureSpread {
-  double least;
-  double median;
-  double most;
-};
-// By kernel, and then by metric.
-using KernelFigures = std::map<std::uint32_t, std::map<std::uint32_t, FigureSpread>>;
-
 // Each kernel's counter metrics over a cell's passing trials.
 KernelFigures typical_kernel_figures(const StoredCell& cell);
 

@@ -34,25 +34,27 @@ class GateCheck {
     considered_ = true;
     const auto better = better_direction(run_, comparison);
     // Not the verdict: a gate may be tighter than the threshold within which a change is "same".
-    const bool is_regression = comparison.significant && estimate.rose != (better == "higher");
-    if (better.empty() && comparison.kind == Kind::metric && run_.metrics[comparison.id].role == MetricRole::counter) {
-      raise("tripped", text_of("{} is neither better nor worse for being higher. To gate it, define it with 'better' "
-                               "in a file under AORTA_METRICS_PATH",
-                               subject(comparison)));
-    } else if (better.empty()) {
-      raise("tripped", text_of("{} does not say which way is better; add 'better: lower' or 'better: higher'",
-                               subject(comparison)));
+    const bool is_regression = comparison.significant && estimate.rose != (better == Direction::higher);
+    if (better == Direction::neither && comparison.kind == Kind::metric &&
+        run_.metrics[comparison.id].role == MetricRole::counter) {
+      raise(GateStatus::tripped,
+            text_of("{} is neither better nor worse for being higher. To gate it, define it with 'better' "
+                    "in a file under AORTA_METRICS_PATH",
+                    subject(comparison)));
+    } else if (better == Direction::neither) {
+      raise(GateStatus::tripped, text_of("{} does not say which way is better; add 'better: lower' or 'better: higher'",
+                                         subject(comparison)));
     } else if (is_regression && std::abs(size_of(comparison)) > gate_.limit) {
-      raise("tripped", text_of("{} is worse by more than {}: {}", subject(comparison), limit_text(run_, gate_),
-                               change(comparison)));
+      raise(GateStatus::tripped, text_of("{} is worse by more than {}: {}", subject(comparison),
+                                         limit_text(run_, gate_), change(comparison)));
     } else if (comparison.verdict == Verdict::inconclusive) {
-      raise(gate_.trips_if_inconclusive ? "tripped" : "warned",
+      raise(gate_.trips_if_inconclusive ? GateStatus::tripped : GateStatus::warned,
             text_of("{} is inconclusive: {}{}", subject(comparison), change(comparison),
                     comparison.more_trials
                         ? text_of("; about {} would settle it", count_of(*comparison.more_trials, "more trial"))
                         : ""));
-    } else if (const double harm = size_of(comparison) * (better == "higher" ? -1 : 1);
-               result_.status == "passed" && harm > most_harm_) {
+    } else if (const double harm = size_of(comparison) * (better == Direction::higher ? -1 : 1);
+               result_.status == GateStatus::passed && harm > most_harm_) {
       most_harm_ = harm;
       result_.message = text_of("{} changed by {}; the limit is {}", subject(comparison), change(comparison),
                                 limit_text(run_, gate_));
@@ -60,13 +62,13 @@ class GateCheck {
   }
 
   GateResult finish(const std::function<std::string()>& explain_absence) {
-    if (!considered_) raise("tripped", explain_absence());
+    if (!considered_) raise(GateStatus::tripped, explain_absence());
     return std::move(result_);
   }
 
  private:
-  void raise(const std::string& status, std::string message) {
-    if (result_.status == "tripped" || result_.status == status) return;
+  void raise(GateStatus status, std::string message) {
+    if (result_.status == GateStatus::tripped || result_.status == status) return;
     result_.status = status;
     result_.message = std::move(message);
   }
@@ -131,7 +133,8 @@ std::string explain_missing(const Run& run, const Gate& gate) {
 GateResult apply_gate(const Run& run, std::uint32_t index, std::size_t cell, std::span<const Comparison> comparisons) {
   const auto& gate = run.recipe.judging.gates[index];
   const auto name = gate.kernel ? "kernel " + gate.kernel->pattern() : gate.metric;
-  GateCheck check(run, gate, {text_of("{} <= {}", name, limit_text(run, gate)), cell, "passed", ""});
+  GateCheck check(
+      run, gate, {text_of("{} <= {}", name, limit_text(run, gate)), run.cells[cell].cell.name, GateStatus::passed, ""});
   const bool has_kernels = std::ranges::any_of(
       comparisons, [&](const Comparison& each) { return each.kind == Kind::kernel_gate && each.id == index; });
   for (const auto& each : comparisons) {
@@ -148,9 +151,9 @@ GateResult apply_gate(const Run& run, std::uint32_t index, std::size_t cell, std
 GateResult apply_any_regression(const Run& run, std::size_t cell, std::span<const Comparison> comparisons) {
   const double threshold = run.recipe.judging.threshold;
   const Gate gate{.limit = threshold, .limit_text = text_of("{:g}%", 100 * threshold)};
-  GateCheck check(run, gate, {"no regression", cell, "passed", ""});
+  GateCheck check(run, gate, {"no regression", run.cells[cell].cell.name, GateStatus::passed, ""});
   const auto is_watched = [&](std::uint32_t metric) {
-    return run.metrics[metric].role > MetricRole::other && !run.metrics[metric].better.empty();
+    return run.metrics[metric].role > MetricRole::other && run.metrics[metric].better != Direction::neither;
   };
   for (const auto& each : comparisons) {
     if (each.kind == Kind::kernel || (each.kind == Kind::metric && is_watched(each.id))) check.consider(each);
@@ -159,7 +162,7 @@ GateResult apply_any_regression(const Run& run, std::size_t cell, std::span<cons
   for (std::uint32_t metric = 0; metric < run.metrics.size(); ++metric) {
     if (!is_watched(metric) || metric_samples(base, metric).empty() || !metric_samples(run.cells[cell], metric).empty())
       continue;
-    return {"no regression", cell, "tripped",
+    return {"no regression", run.cells[cell].cell.name, GateStatus::tripped,
             run.metrics[metric].name + " is missing from the passing trials of this cell"};
   }
   return check.finish([&] {
@@ -171,8 +174,8 @@ GateResult apply_any_regression(const Run& run, std::size_t cell, std::span<cons
 
 // Failing more often is a regression too.
 void judge_failures(GateResult& result, const FailureRate& rate, const FailureRate& base) {
-  if (result.status == "tripped" || !rate.p || rate.rate() <= base.rate()) return;
-  result.status = rate.significant ? "tripped" : "warned";
+  if (result.status == GateStatus::tripped || !rate.p || rate.rate() <= base.rate()) return;
+  result.status = rate.significant ? GateStatus::tripped : GateStatus::warned;
   result.message = text_of("it failed {} of {} against the baseline's {} of {}, which {}", rate.failed,
                            count_of(rate.valid, "trial"), base.failed, base.valid,
                            rate.significant ? "is more than chance" : "could be chance");
@@ -188,7 +191,7 @@ std::vector<GateResult> apply_gates(const Run& run, std::size_t cell, std::span<
   const auto& rate = rates[cell];
   for (std::uint32_t index = 0; index < run.recipe.judging.gates.size(); ++index) {
     auto& result = results.emplace_back(apply_gate(run, index, cell, comparisons));
-    if (result.status == "passed" && rate.failed > 0)
+    if (result.status == GateStatus::passed && rate.failed > 0)
       result.message += text_of(". This leaves out the {} of {} trials that failed.", rate.failed, rate.valid);
   }
   if (run.recipe.judging.fail_on_regression)

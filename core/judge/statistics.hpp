@@ -4,6 +4,8 @@
 #include <optional>
 #include <vector>
 
+#include "core/model/judgement.hpp"
+
 namespace aorta {
 
 // One trial's value. Trials of one round ran back to back, and so under like conditions.
@@ -13,29 +15,10 @@ struct Sample {
 };
 using Samples = std::vector<Sample>;  // sorted by round
 
-struct Estimate {
-  double baseline = 0;  // trimmed means
-  double candidate = 0;
-  std::optional<double> ratio;  // none if the baseline is 0
-  // The 95% interval, before any correction. None with one trial a side.
-  std::optional<double> low;
-  std::optional<double> high;
-  double p = 1;  // that the ratio is 1
-  bool rose = false;
-  bool paired = false;
-  std::size_t trials = 0;     // pairs, or the smaller side
-  double relative_error = 0;  // standard error of the log ratio
-};
-
 // How many values are set aside at each end: about a tenth, but none of fewer than eight, where the lost degrees
 // of freedom would hide real effects.
 std::size_t trim_count(std::size_t count);
 
-struct Centre {
-  double value;
-  std::optional<double> low{};
-  std::optional<double> high{};
-};
 // The trimmed mean, with its 95% interval.
 Centre estimate_centre(const Samples& samples);
 
@@ -67,10 +50,6 @@ class TrialPlanner {
   std::vector<Step> steps_;
 };
 
-struct RateInterval {
-  double low;
-  double high;
-};
 // Wilson's 95% score interval.
 RateInterval rate_interval(std::size_t events, std::size_t trials);
 // Fisher's exact test, two-sided, that two rates are equal.

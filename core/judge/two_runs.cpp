@@ -10,7 +10,7 @@ namespace {
 
 std::size_t adopt_cell(Run& joined, const Run& from, std::size_t index, const std::string& label) {
   auto cell = from.cells[index];
-  if (from.kind == "sweep") cell.folder = absolute_path(path_join(from.folder, cell.folder));
+  if (from.kind == RunKind::sweep) cell.folder = absolute_path(path_join(from.folder, cell.folder));
   cell.cell.name = from.cells.size() > 1 ? path_join(label, cell.cell.name) : label;
   cell.baseline.reset();
   for (auto& trial : cell.trials) {
@@ -60,17 +60,17 @@ std::map<std::string, std::string> circumstances(const Run& run, const Run& othe
   std::map<std::string, std::string> facts;
   flatten(run.environment, "", facts);
   for (const char* key : {"command", "collect", "filter", "env", "setup", "prepare"})
-    flatten(run.manifest["recipe"][key], key, facts);
-  for (const auto& collector : run.manifest["recipe"]["collect"].members()) facts["collect"] += collector.first + " ";
+    flatten(run.manifest.recipe[key], key, facts);
+  for (const auto& collector : run.manifest.recipe["collect"].members()) facts["collect"] += collector.first + " ";
   const auto add_settings = [&](const Cell& cell, const std::string& prefix) {
-    if (prefix.empty() || Value(cell.command) != run.manifest["recipe"]["command"])
+    if (prefix.empty() || Value(cell.command) != run.manifest.recipe["command"])
       flatten(cell.command, prefix + "command", facts);
-    flatten(variables_to_value(cell.params), prefix + "params", facts);
-    flatten(variables_to_value(cell.env), prefix + "env", facts);
+    flatten(to_value(cell.params), prefix + "params", facts);
+    flatten(to_value(cell.env), prefix + "env", facts);
   };
   if (run.cells.size() == 1 && other.cells.size() == 1) {
     add_settings(run.cells[0].cell, "");
-  } else if (!run.manifest["recipe"]["cells"].is_null() || !other.manifest["recipe"]["cells"].is_null()) {
+  } else if (!run.manifest.recipe["cells"].is_null() || !other.manifest.recipe["cells"].is_null()) {
     // The name of a listed cell, unlike one made from axes, does not say what its settings are.
     for (const auto& each : run.cells) {
       const auto is_namesake = [&](const StoredCell& cell) { return cell.cell.name == each.cell.name; };
@@ -81,17 +81,16 @@ std::map<std::string, std::string> circumstances(const Run& run, const Run& othe
   return facts;
 }
 
-Value::Array environment_differences(const Run& baseline, const Run& candidate) {
+std::vector<EnvironmentDifference> environment_differences(const Run& baseline, const Run& candidate) {
   auto before = circumstances(baseline, candidate);
   auto after = circumstances(candidate, baseline);
   for (const auto& fact : before) after.try_emplace(fact.first, "(not set)");
-  Value::Array differences;
+  std::vector<EnvironmentDifference> differences;
   for (const auto& [name, value] : after) {
     const auto& old = before.try_emplace(name, "(not set)").first->second;
     // Raw profiler output records little, and what it lacks is not a difference.
     const bool unknown = baseline.kind != candidate.kind && (old == "(not set)" || value == "(not set)");
-    if (old != value && !unknown)
-      differences.emplace_back(Value::Object{{"name", name}, {"baseline", old}, {"candidate", value}});
+    if (old != value && !unknown) differences.push_back({name, old, value});
   }
   return differences;
 }
@@ -101,7 +100,7 @@ Value::Array environment_differences(const Run& baseline, const Run& candidate) 
 Run join_runs(const Run& baseline, const std::string& baseline_label, const Run& candidate,
               const std::string& candidate_label) {
   Run joined;
-  joined.kind = "comparison";
+  joined.kind = RunKind::comparison;
   joined.manifest = candidate.manifest;
   joined.recipe.trials = candidate.recipe.max_trials();
   joined.recipe.judging = candidate.recipe.judging;

@@ -4,15 +4,15 @@
 
 namespace aorta {
 
-Value measure_occupancy(std::vector<Interval> intervals, const NameTable& names) {
+Occupancy measure_occupancy(std::vector<Interval> intervals, const NameTable& names) {
   constexpr std::size_t gaps_kept = 5;
-  struct Gap {
+  struct Pause {
     std::int64_t start_ns, length_ns;
     aorta_name after, before;
   };
   std::ranges::sort(intervals, {}, &Interval::start_ns);
   const auto origin = intervals.front().start_ns;
-  std::vector<Gap> gaps;
+  std::vector<Pause> gaps;
   std::int64_t idle = 0;
   std::int64_t overlapped = 0;
   std::int64_t busy_until = origin;
@@ -22,8 +22,8 @@ Value measure_occupancy(std::vector<Interval> intervals, const NameTable& names)
   for (const auto& [start, end, name] : intervals) {
     if (start > busy_until) {
       idle += start - busy_until;
-      const Gap gap{busy_until - origin, start - busy_until, last_to_end, name};
-      gaps.insert(std::ranges::upper_bound(gaps, gap.length_ns, std::greater(), &Gap::length_ns), gap);
+      const Pause gap{busy_until - origin, start - busy_until, last_to_end, name};
+      gaps.insert(std::ranges::upper_bound(gaps, gap.length_ns, std::greater(), &Pause::length_ns), gap);
       if (gaps.size() > gaps_kept) gaps.pop_back();
     }
     const auto shared_end = std::min(end, busy_until);
@@ -35,19 +35,11 @@ Value measure_occupancy(std::vector<Interval> intervals, const NameTable& names)
     }
   }
 
-  Value::Array longest;
-  for (const auto& gap : gaps) {
-    longest.emplace_back(Value::Object{{"start_ns", gap.start_ns},
-                                       {"length_ns", gap.length_ns},
-                                       {"after", names.text(gap.after)},
-                                       {"before", names.text(gap.before)}});
-  }
   const auto span = busy_until - origin;
-  return Value::Object{{"span_ns", span},
-                       {"busy_ns", span - idle},
-                       {"idle_ns", idle},
-                       {"overlapped_ns", overlapped},
-                       {"longest_gaps", longest}};
+  Occupancy use{span, span - idle, idle, overlapped};
+  for (const auto& gap : gaps)
+    use.longest_gaps.push_back({gap.start_ns, gap.length_ns, names.text(gap.after), names.text(gap.before)});
+  return use;
 }
 
 }  // namespace aorta

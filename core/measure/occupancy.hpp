@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "core/measure/names.hpp"
-#include "support/value.hpp"
+#include "core/model/summary.hpp"
 
 namespace aorta {
 
@@ -13,8 +13,7 @@ struct Interval {
   aorta_name name;
 };
 
-// One device from its first kernel's start to its last one's end: busy, idle and overlapped time, and the longest
-// gaps. There must be an interval.
-Value measure_occupancy(std::vector<Interval> intervals, const NameTable& names);
+// There must be an interval.
+Occupancy measure_occupancy(std::vector<Interval> intervals, const NameTable& names);
 
 }  // namespace aorta

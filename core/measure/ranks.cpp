@@ -13,21 +13,12 @@ constexpr std::size_t most_straggler_kernels = 10;
 // Below this the slowest rank is not called a straggler.
 constexpr double least_imbalance = 0.02;
 
-// Exact where it is whole, as it is for one trial.
-Value mean_value(long double sum, std::int64_t trials) {
-  const auto mean = sum / static_cast<long double>(trials);
-  if (std::isnan(mean)) return {};
-  const bool is_whole = mean == std::floor(mean) && std::abs(mean) < 9e18L;
-  return is_whole ? Value(static_cast<std::int64_t>(mean)) : Value(static_cast<double>(mean));
+Mean mean_over(long double sum, std::int64_t trials) {
+  return std::isnan(sum) ? Mean() : Mean(sum / static_cast<long double>(trials));
 }
 
-Value fraction_value(long double part, long double whole) {
-  return whole > 0 ? Value(static_cast<double>(part / whole)) : Value();
-}
-
-long double exact_or_nan(const Value& number) {
-  return number.is_integer() ? static_cast<long double>(number.integer())
-                             : static_cast<long double>(number.maybe_number().value_or(NAN));
+std::optional<double> fraction_of(long double part, long double whole) {
+  return whole > 0 ? std::optional(static_cast<double>(part / whole)) : std::nullopt;
 }
 
 }  // namespace
@@ -47,39 +38,37 @@ std::size_t RankSums::kernel_id(const std::string& name) {
   return entry->second;
 }
 
-void RankSums::add(const Value& summary) {
-  if (summary["ranks"].items().empty()) return;
+void RankSums::add(const Summary& summary) {
+  if (summary.ranks.empty()) return;
   ++trials_;
-  is_timed_ &= summary["gpu_time_ns"].is_number() && summary["untimed_dispatches"].integer() == 0;
+  is_timed_ &= summary.is_timed();
   std::map<std::int64_t, long double> compute_ns;
-  for (const auto& listed : summary["ranks"].items()) {
-    auto& rank = ranks_[listed["rank"].integer()];
-    rank.host = rank.trials++ == 0 || rank.host == listed["host"].text() ? listed["host"].text() : "";
-    compute_ns[listed["rank"].integer()] = 0;
+  for (const auto& listed : summary.ranks) {
+    auto& rank = ranks_[listed.rank];
+    rank.host = rank.trials++ == 0 || rank.host == listed.host ? listed.host.value_or("") : "";
+    compute_ns[listed.rank] = 0;
   }
-  const auto& kernels = summary["kernels"].items();
+  const auto& kernels = summary.kernels;
   std::vector<std::size_t> ids;
   ids.reserve(kernels.size());
-  for (const auto& kernel : kernels) ids.push_back(kernel_id(kernel["name"].text()));
+  for (const auto& kernel : kernels) ids.push_back(kernel_id(kernel.name));
 
-  for (const auto& process : summary["processes"].items()) {
-    const auto compute = compute_ns.find(process["rank"].integer());
-    if (process["rank"].is_null() || compute == compute_ns.end()) continue;
+  for (const auto& process : summary.processes) {
+    const auto compute = process.rank ? compute_ns.find(*process.rank) : compute_ns.end();
+    if (compute == compute_ns.end()) continue;
     auto& rank = ranks_[compute->first];
-    const auto count = [&](std::size_t position, const Value& calls, const Value& ns) {
-      if (position >= ids.size()) return;
-      for (auto* sum : {&rank.all, &rank.kernels[ids[position]]}) {
-        sum->calls += exact_or_nan(calls);
-        sum->ns += static_cast<long double>(ns.integer());
+    const auto count = [&](const ProcessKernel& ran) {
+      if (ran.kernel >= ids.size()) return;
+      const auto ns = static_cast<long double>(ran.total_ns.value_or(0));
+      for (auto* sum : {&rank.all, &rank.kernels[ids[ran.kernel]]}) {
+        sum->calls += ran.calls ? static_cast<long double>(*ran.calls) : NAN;
+        sum->ns += ns;
       }
-      (kernels_[ids[position]].is_collective ? rank.collective_ns : compute->second) +=
-          static_cast<long double>(ns.integer());
+      (kernels_[ids[ran.kernel]].is_collective ? rank.collective_ns : compute->second) += ns;
     };
-    for (const auto& each : process["kernels"].items())
-      count(static_cast<std::size_t>(each.at(0).integer()), each.at(1), each.at(2));
-    // A lone process does not repeat the list of kernels.
-    if (summary["processes"].items().size() > 1) continue;
-    for (std::size_t at = 0; at < kernels.size(); ++at) count(at, kernels[at]["calls"], kernels[at]["total_ns"]);
+    std::ranges::for_each(process.kernels, count);
+    if (summary.processes.size() > 1) continue;
+    for (std::size_t at = 0; at < kernels.size(); ++at) count({at, kernels[at].calls, kernels[at].total_ns});
   }
   compare_ranks(compute_ns);
 }
@@ -94,26 +83,22 @@ void RankSums::compare_ranks(const std::map<std::int64_t, long double>& compute_
   if (imbalance > 0) ++ranks_[slowest->first].slowest_in;
 }
 
-Value::Array RankSums::rows() const {
-  Value::Array rows;
+std::vector<RankRow> RankSums::rows() const {
+  std::vector<RankRow> rows;
   for (const auto& [number, rank] : ranks_) {
-    const auto time = [&, trials = rank.trials](long double ns) {
-      return is_timed_ ? mean_value(ns, trials) : Value();
-    };
-    rows.emplace_back(
-        Value::Object{{"rank", number},
-                      {"host", rank.host.empty() ? Value() : Value(rank.host)},
-                      {"calls", mean_value(rank.all.calls, rank.trials)},
-                      {"total_ns", time(rank.all.ns)},
-                      {"compute_ns", time(rank.compute_ns())},
-                      {"collective_ns", time(rank.collective_ns)},
-                      {"collective_share", is_timed_ ? fraction_value(rank.collective_ns, rank.all.ns) : Value()}});
+    auto& row = rows.emplace_back(RankRow{.rank = number, .calls = mean_over(rank.all.calls, rank.trials)});
+    if (!rank.host.empty()) row.host = rank.host;
+    if (!is_timed_) continue;
+    row.total_ns = mean_over(rank.all.ns, rank.trials);
+    row.compute_ns = mean_over(rank.compute_ns(), rank.trials);
+    row.collective_ns = mean_over(rank.collective_ns, rank.trials);
+    row.collective_share = fraction_of(rank.collective_ns, rank.all.ns);
   }
   return rows;
 }
 
 // The straggler's compute kernels, by how much longer it spends in each than the other ranks do on average.
-Value::Array RankSums::excess_kernels(const OneRank& straggler) const {
+std::vector<StragglerKernel> RankSums::excess_kernels(const OneRank& straggler) const {
   std::vector<long double> others_ns(kernels_.size());
   for (const auto& [number, rank] : ranks_) {
     if (&rank == &straggler) continue;
@@ -129,18 +114,16 @@ Value::Array RankSums::excess_kernels(const OneRank& straggler) const {
   }
   std::ranges::sort(ids, {}, [&](std::size_t id) { return std::pair(-excess(id), id); });
   ids.resize(std::min(ids.size(), most_straggler_kernels));
-  Value::Array entries;
+  std::vector<StragglerKernel> entries;
   for (const auto id : ids) {
-    entries.emplace_back(Value::Object{{"name", kernels_[id].name},
-                                       {"calls", mean_value(straggler.kernels.at(id).calls, straggler.trials)},
-                                       {"total_ns", mean_value(straggler.kernels.at(id).ns, straggler.trials)},
-                                       {"others_ns", mean_value(others_ns[id], 1)},
-                                       {"excess_ns", mean_value(excess(id), 1)}});
+    const auto& sum = straggler.kernels.at(id);
+    entries.push_back({kernels_[id].name, mean_over(sum.calls, straggler.trials), mean_over(sum.ns, straggler.trials),
+                       others_ns[id], excess(id)});
   }
   return entries;
 }
 
-Value RankSums::balance() const {
+std::optional<RankBalance> RankSums::balance() const {
   if (ranks_.empty() || !is_timed_) return {};
   long double all_ns = 0;
   long double collective_ns = 0;
@@ -152,42 +135,39 @@ Value RankSums::balance() const {
     return rank.second.compute_ns() / static_cast<long double>(rank.second.trials);
   });
   const double imbalance = imbalances_ / static_cast<double>(trials_);
-  const bool straggles = imbalance >= least_imbalance;
-  return Value::Object{{"rank_count", ranks_.size()},
-                       {"trials", trials_},
-                       {"imbalance", ranks_.size() > 1 ? Value(imbalance) : Value()},
-                       {"collective_share", fraction_value(collective_ns, all_ns)},
-                       {"straggler", straggles ? Value(number) : Value()},
-                       {"straggler_trials", straggles ? Value(slowest.slowest_in) : Value()},
-                       {"straggler_kernels", straggles ? excess_kernels(slowest) : Value::Array()}};
+  RankBalance balance{
+      .rank_count = ranks_.size(), .trials = trials_, .collective_share = fraction_of(collective_ns, all_ns)};
+  if (ranks_.size() > 1) balance.imbalance = imbalance;
+  if (imbalance < least_imbalance) return balance;
+  balance.straggler = number;
+  balance.straggler_trials = slowest.slowest_in;
+  balance.straggler_kernels = excess_kernels(slowest);
+  return balance;
 }
 
-bool is_lone_rank_zero(const Value& rows) { return rows.items().size() == 1 && rows.at(0)["rank"].integer() == 0; }
+bool is_lone_rank_zero(const std::vector<RankRow>& rows) { return rows.size() == 1 && rows.front().rank == 0; }
 
-void add_ranks_to_summary(const std::map<std::int32_t, std::string>& hosts, Value& summary) {
-  if (hosts.empty()) return;
-  for (const auto& [rank, host] : hosts) summary.member("ranks").push(Value::Object{{"rank", rank}, {"host", host}});
+void add_ranks_to_summary(const std::map<std::int32_t, std::string>& hosts, Summary& summary) {
+  for (const auto& [rank, host] : hosts) summary.ranks.push_back({rank, host});
   RankSums sums;
   sums.add(summary);
-  summary.set("ranks", sums.rows());
-  summary.set("rank_balance", sums.balance());
+  summary.ranks = sums.rows();
+  summary.rank_balance = sums.balance();
 }
 
-std::string describe_balance(const Value& balance) {
-  if (balance.is_null()) return "";
-  auto text = count_of(static_cast<std::size_t>(balance["rank_count"].integer()), "rank");
-  if (balance["imbalance"].is_number()) text += text_of(", imbalance {}", share_text(balance["imbalance"]));
-  if (balance["collective_share"].is_number())
-    text += text_of(", {} of GPU time in collectives", share_text(balance["collective_share"]));
-  if (balance["straggler"].is_null()) return text + ".";
-  text += text_of(". The straggler is rank {}", balance["straggler"].integer());
-  if (balance["trials"].integer() > 1)
-    text +=
-        text_of(" (slowest in {} of {} trials)", balance["straggler_trials"].integer(), balance["trials"].integer());
-  const auto& first = balance["straggler_kernels"].at(0);
-  if (first["excess_ns"].number() <= 0) return text + ".";
-  return text + text_of(", with {} more than the others in {}.", duration_text(first["excess_ns"]),
-                        short_kernel_name(first["name"].text(), 60));
+std::string describe_balance(const RankBalance& balance) {
+  auto text = count_of(balance.rank_count, "rank");
+  if (balance.imbalance) text += text_of(", imbalance {}", share_text(balance.imbalance));
+  if (balance.collective_share)
+    text += text_of(", {} of GPU time in collectives", share_text(balance.collective_share));
+  if (!balance.straggler) return text + ".";
+  text += text_of(". The straggler is rank {}", *balance.straggler);
+  if (balance.trials > 1)
+    text += text_of(" (slowest in {} of {} trials)", balance.straggler_trials.value_or(0), balance.trials);
+  if (balance.straggler_kernels.empty() || balance.straggler_kernels.front().excess_ns <= 0) return text + ".";
+  const auto& first = balance.straggler_kernels.front();
+  return text + text_of(", with {} more than the others in {}.", duration_text(first.excess_ns),
+                        short_kernel_name(first.name, 60));
 }
 
 std::string number_spans(const std::vector<std::int64_t>& numbers) {

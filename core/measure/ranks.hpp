@@ -3,8 +3,8 @@
 #include <map>
 #include <unordered_map>
 
+#include "core/model/summary.hpp"
 #include "support/text.hpp"
-#include "support/value.hpp"
 
 // How a job's GPU time divides among its ranks. Only durations are used, so clocks of different hosts never meet.
 namespace aorta {
@@ -16,13 +16,13 @@ bool is_collective_kernel(std::string_view name);
 // compared by the rest of their GPU time, their compute time.
 class RankSums {
  public:
-  // Takes "ranks" for which there are, and "kernels" and "processes" for what they ran.
-  void add(const Value& summary);
+  // Takes its ranks for which there are, and its kernels and processes for what they ran.
+  void add(const Summary& summary);
   bool empty() const { return ranks_.empty(); }
 
-  Value::Array rows() const;
-  // Imbalance, straggler and share of collectives; null if no kernel was timed.
-  Value balance() const;
+  std::vector<RankRow> rows() const;
+  // Imbalance, straggler and share of collectives; nothing if no kernel was timed.
+  std::optional<RankBalance> balance() const;
 
  private:
   struct Sum {
@@ -46,7 +46,7 @@ class RankSums {
 
   std::size_t kernel_id(const std::string& name);
   void compare_ranks(const std::map<std::int64_t, long double>& compute_ns);
-  Value::Array excess_kernels(const OneRank& straggler) const;
+  std::vector<StragglerKernel> excess_kernels(const OneRank& straggler) const;
 
   std::map<std::int64_t, OneRank> ranks_;
   std::vector<Kernel> kernels_;
@@ -56,11 +56,11 @@ class RankSums {
   bool is_timed_ = true;
 };
 
-// Adds "ranks" and "rank_balance". `hosts` has each rank that ran a kernel, even if the filter has left it none.
-void add_ranks_to_summary(const std::map<std::int32_t, std::string>& hosts, Value& summary);
+// Adds the ranks and their balance. `hosts` has each rank that ran a kernel, even if the filter has left it none.
+void add_ranks_to_summary(const std::map<std::int32_t, std::string>& hosts, Summary& summary);
 
 // A sentence or two.
-std::string describe_balance(const Value& balance);
+std::string describe_balance(const RankBalance& balance);
 
 // "1, 4-7", from numbers in rising order.
 std::string number_spans(const std::vector<std::int64_t>& numbers);
@@ -68,6 +68,6 @@ std::string number_spans(const std::vector<std::int64_t>& numbers);
 std::string name_ranks(const std::vector<std::int64_t>& ranks);
 
 // What a plain process shows if its collector leaves the rank zeroed. There is nothing to say about it.
-bool is_lone_rank_zero(const Value& rows);
+bool is_lone_rank_zero(const std::vector<RankRow>& rows);
 
 }  // namespace aorta

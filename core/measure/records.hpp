@@ -7,7 +7,7 @@
 #include <string>
 
 #include "core/measure/names.hpp"
-#include "support/value.hpp"
+#include "core/model/summary.hpp"
 
 // Where a collector's records go once the host has checked them: into a summary, or to a reporter's timeline.
 namespace aorta {
@@ -36,7 +36,7 @@ class ProcessHandler {
  public:
   virtual ~ProcessHandler() = default;
   virtual std::unique_ptr<StreamHandler> open_stream() = 0;
-  virtual void device(std::int32_t /*id*/, const std::string& /*name*/, const Value& /*attributes*/) {}
+  virtual void device(std::int32_t /*id*/, const std::string& /*name*/, const DeviceAttributes& /*attributes*/) {}
   virtual void close() {}
 };
 
@@ -45,8 +45,7 @@ class RecordHandler {
   virtual ~RecordHandler() = default;
   virtual bool wants_detail() const = 0;
   virtual std::unique_ptr<ProcessHandler> open_process(const ProcessIdentity& identity) = 0;
-  // An object with name, value, unit and better.
-  virtual void metric(const Value& /*metric*/) {}
+  virtual void metric(const Scalar& /*metric*/) {}
   NameTable& names() { return names_; }
 
  private:

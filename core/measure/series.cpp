@@ -10,7 +10,7 @@ void Tally::merge(const Tally& other) {
   overflowed |= other.overflowed;
 }
 
-Value Tally::share_of(const Tally& whole) const {
+std::optional<double> Tally::share_of(const Tally& whole) const {
   if (!has_time() || !whole.has_time() || whole.total_ns == 0) return {};
   return static_cast<double>(total_ns) / static_cast<double>(whole.total_ns);
 }
@@ -33,30 +33,28 @@ void Series::merge(Series&& other) {
   durations_.merge(std::move(other.durations_));
 }
 
-Value Series::to_value(const std::string& name, const Tally& whole) {
-  const bool timed = tally_.has_time();
-  const auto quantile = [&](double q) -> Value {
-    if (!timed || quantiles_unknown_) return {};
+SeriesRow Series::row(const std::string& name, const Tally& whole) {
+  SeriesRow row{.name = name,
+                .calls = tally_.known_calls(),
+                .total_ns = tally_.known_total(),
+                .share = tally_.share_of(whole),
+                .untimed_calls = tally_.untimed_calls,
+                .bytes = bytes_,
+                .quantiles_approximate = !durations_.is_exact()};
+  if (!tally_.has_time()) return row;
+  if (!tally_.calls_unknown)
+    row.mean_ns = static_cast<double>(tally_.total_ns) / static_cast<double>(tally_.calls - tally_.untimed_calls);
+  if (!extremes_unknown_) {
+    row.min_ns = min_ns_;
+    row.max_ns = max_ns_;
+  }
+  if (quantiles_unknown_) return row;
+  const auto quantile = [&](double q) {
     return std::clamp(durations_.quantile(q), static_cast<double>(min_ns_), static_cast<double>(max_ns_));
   };
-  const auto extreme = [&](std::int64_t ns) { return timed && !extremes_unknown_ ? Value(ns) : Value(); };
-  Value mean;
-  if (timed && !tally_.calls_unknown) {
-    mean = static_cast<double>(tally_.total_ns) / static_cast<double>(tally_.calls - tally_.untimed_calls);
-  }
-  Value entry = Value::Object{{"name", name},
-                              {"calls", tally_.calls_value()},
-                              {"total_ns", tally_.total_value()},
-                              {"mean_ns", mean},
-                              {"median_ns", quantile(0.5)},
-                              {"p99_ns", quantile(0.99)},
-                              {"min_ns", extreme(min_ns_)},
-                              {"max_ns", extreme(max_ns_)},
-                              {"share", tally_.share_of(whole)}};
-  if (tally_.untimed_calls > 0) entry.set("untimed_calls", tally_.untimed_calls);
-  if (bytes_ > 0) entry.set("bytes", bytes_);
-  if (!durations_.is_exact()) entry.set("quantiles_approximate", true);
-  return entry;
+  row.median_ns = quantile(0.5);
+  row.p99_ns = quantile(0.99);
+  return row;
 }
 
 }  // namespace aorta

@@ -7,7 +7,7 @@
 #include <limits>
 
 #include "core/measure/distribution.hpp"
-#include "support/value.hpp"
+#include "schemas/results/profile.hpp"
 
 namespace aorta {
 
@@ -22,10 +22,11 @@ struct Tally {
   void add_time(std::int64_t ns) { overflowed |= __builtin_add_overflow(total_ns, ns, &total_ns); }
   void merge(const Tally& other);
   bool has_time() const { return !overflowed && (calls_unknown || calls == 0 || calls > untimed_calls); }
-  // Null where the figure is not known.
-  Value calls_value() const { return calls_unknown ? Value() : Value(calls); }
-  Value total_value() const { return has_time() ? Value(total_ns) : Value(); }
-  Value share_of(const Tally& whole) const;
+  std::optional<std::int64_t> known_calls() const {
+    return calls_unknown ? std::nullopt : std::optional<std::int64_t>(calls);
+  }
+  std::optional<std::int64_t> known_total() const { return has_time() ? std::optional(total_ns) : std::nullopt; }
+  std::optional<double> share_of(const Tally& whole) const;
 };
 
 // All that is kept about the calls of one name.
@@ -52,7 +53,7 @@ class Series {
   }
 
   const Tally& tally() const { return tally_; }
-  Value to_value(const std::string& name, const Tally& whole);
+  SeriesRow row(const std::string& name, const Tally& whole);
 
  private:
   Tally tally_;

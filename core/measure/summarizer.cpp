@@ -10,7 +10,9 @@
 namespace aorta {
 namespace {
 
-Value known_or_null(std::int64_t value, std::int64_t unknown) { return value == unknown ? Value() : Value(value); }
+std::optional<std::int64_t> unless_unknown(std::int64_t value, std::int64_t unknown) {
+  return value == unknown ? std::nullopt : std::optional(value);
+}
 
 }  // namespace
 
@@ -21,7 +23,7 @@ class Summarizer::Process final : public ProcessHandler {
 
   std::unique_ptr<StreamHandler> open_stream() override;
 
-  void device(std::int32_t id, const std::string& name, const Value& attributes) override {
+  void device(std::int32_t id, const std::string& name, const DeviceAttributes& attributes) override {
     const std::lock_guard lock(owner_.mutex_);
     auto& entry = owner_.devices_[{identity_.host, id}];
     entry.name = name;
@@ -86,7 +88,7 @@ std::unique_ptr<ProcessHandler> Summarizer::open_process(const ProcessIdentity& 
   return std::make_unique<Process>(*this, identity);
 }
 
-void Summarizer::metric(const Value& metric) {
+void Summarizer::metric(const Scalar& metric) {
   const std::lock_guard lock(mutex_);
   metrics_.push_back(metric);
 }
@@ -154,7 +156,7 @@ void Summarizer::absorb(const ProcessIdentity& identity, Accumulator& records) {
   for (auto& [device, share] : shares) shares_.push_back(std::move(share));
 }
 
-Value::Array Summarizer::series_of_kind(std::uint32_t kind, std::map<aorta_name, std::size_t>* positions) {
+std::vector<SeriesRow> Summarizer::series_of_kind(std::uint32_t kind, std::map<aorta_name, std::size_t>* positions) {
   struct Entry {
     aorta_name id;
     const std::string* name;
@@ -172,54 +174,42 @@ Value::Array Summarizer::series_of_kind(std::uint32_t kind, std::map<aorta_name,
     const auto& b = right.series->tally();
     return std::tie(b.total_ns, b.calls, *left.name) < std::tie(a.total_ns, a.calls, *right.name);
   });
-  Value::Array values;
+  std::vector<SeriesRow> values;
   for (const auto& entry : entries) {
     if (positions != nullptr) (*positions)[entry.id] = values.size();
     if (rules_.is_large()) entry.series->save_memory();
-    values.push_back(entry.series->to_value(*entry.name, whole));
+    values.push_back(entry.series->row(*entry.name, whole));
   }
   return values;
 }
 
-Value Summarizer::process_entries(const std::map<aorta_name, std::size_t>& positions) {
+std::vector<ProcessRow> Summarizer::process_rows(const std::map<aorta_name, std::size_t>& positions) {
   std::ranges::sort(shares_, {}, [](const Share& share) {
     return std::tie(share.process.rank, share.process.host, share.process.pid, share.device, share.tally.total_ns);
   });
-  Value::Array entries;
+  std::vector<ProcessRow> rows;
   for (auto& share : shares_) {
-    Value entry = Value::Object{{"host", share.process.host},
-                                {"pid", known_or_null(static_cast<std::int64_t>(share.process.pid), 0)},
-                                {"rank", known_or_null(share.process.rank, AORTA_NO_RANK)},
-                                {"device", known_or_null(share.device, AORTA_NO_DEVICE)},
-                                {"calls", share.tally.calls_value()},
-                                {"total_ns", share.tally.total_value()},
-                                {"share", share.tally.share_of(all_kernels_)}};
-    // A lone share would only repeat the list of kernels.
-    if (shares_.size() == 1) share.kernels.clear();
-    std::ranges::sort(share.kernels, {}, [&](const auto& kernel) { return positions.at(kernel.first); });
-    for (const auto& [name, tally] : share.kernels) {
-      entry.member("kernels").push(Value::Array{positions.at(name), tally.calls_value(), tally.total_value()});
-    }
-    entries.push_back(std::move(entry));
+    auto& row = rows.emplace_back(
+        ProcessRow{share.process.host, unless_unknown(static_cast<std::int64_t>(share.process.pid), 0),
+                   unless_unknown(share.process.rank, AORTA_NO_RANK), unless_unknown(share.device, AORTA_NO_DEVICE),
+                   share.tally.known_calls(), share.tally.known_total(), share.tally.share_of(all_kernels_)});
+    if (shares_.size() == 1) break;
+    for (const auto& [name, tally] : share.kernels)
+      row.kernels.push_back({positions.at(name), tally.known_calls(), tally.known_total()});
+    std::ranges::sort(row.kernels, {}, &ProcessKernel::kernel);
   }
-  return entries;
+  return rows;
 }
 
-Value Summarizer::device_entries() {
-  Value::Array entries;
+std::vector<DeviceRow> Summarizer::device_rows() {
+  std::vector<DeviceRow> rows;
   for (auto& [key, device] : devices_) {
     if (device.tally.calls == 0 || key.second == AORTA_NO_DEVICE) continue;
-    Value entry = Value::Object{{"host", key.first},
-                                {"device", key.second},
-                                {"name", device.name},
-                                {"calls", device.tally.calls_value()},
-                                {"total_ns", device.tally.total_value()},
-                                {"share", device.tally.share_of(all_kernels_)},
-                                {"attributes", device.attributes}};
-    if (!device.intervals.empty()) entry.set("occupancy", measure_occupancy(std::move(device.intervals), names()));
-    entries.push_back(std::move(entry));
+    rows.push_back({key.first, key.second, device.name, device.tally.known_calls(), device.tally.known_total(),
+                    device.tally.share_of(all_kernels_), device.attributes});
+    if (!device.intervals.empty()) rows.back().occupancy = measure_occupancy(std::move(device.intervals), names());
   }
-  return entries;
+  return rows;
 }
 
 std::vector<std::int64_t> Summarizer::ranks_lacking_a_pass() const {
@@ -236,7 +226,7 @@ std::vector<std::int64_t> Summarizer::ranks_lacking_a_pass() const {
   return lacking;
 }
 
-Value Summarizer::summary(Strings& warnings) {
+Summary Summarizer::summary(Strings& warnings) {
   if (const auto lacking = ranks_lacking_a_pass(); !lacking.empty())
     warnings_.push_back(text_of("the counters of {} are missing from a pass", name_ranks(lacking)));
   const bool timed_under_counters = settle_counted_times();
@@ -251,25 +241,26 @@ Value Summarizer::summary(Strings& warnings) {
                                 all_kernels_.untimed_calls, all_kernels_.calls));
   }
 
+  Summary result{.untimed_dispatches = all_kernels_.untimed_calls, .kernels_before_filter = kernels_seen_.size()};
   // A trace of API calls alone says nothing about kernels, which is not to say that there were none.
-  const bool kernels_unknown = kernels_seen_.empty() && !series_.empty();
-  Value result = Value::Object{{"dispatch_count", kernels_unknown ? Value() : all_kernels_.calls_value()},
-                               {"gpu_time_ns", kernels_unknown ? Value() : all_kernels_.total_value()},
-                               {"untimed_dispatches", all_kernels_.untimed_calls},
-                               {"kernels_before_filter", kernels_seen_.size()}};
-  result.set("kernels", std::move(kernels));
-  result.set("devices", device_entries());
-  result.set("processes", process_entries(positions));
+  if (!kernels_seen_.empty() || series_.empty()) {
+    result.dispatch_count = all_kernels_.known_calls();
+    result.gpu_time_ns = all_kernels_.known_total();
+  }
+  result.kernels.reserve(kernels.size());
+  for (auto& kernel : kernels) result.kernels.push_back({std::move(kernel)});
+  result.devices = device_rows();
+  result.processes = process_rows(positions);
   add_ranks_to_summary(rank_hosts_, result);
-  result.set("api_calls", series_of_kind(AORTA_KIND_API_CALL));
-  result.set("copies", series_of_kind(AORTA_KIND_COPY));
-  result.set("markers", series_of_kind(AORTA_KIND_MARKER));
-  result.set("scalars", std::move(metrics_));
-  if (timed_under_counters) result.set("timed_under_counters", true);
+  result.api_calls = series_of_kind(AORTA_KIND_API_CALL);
+  result.copies = series_of_kind(AORTA_KIND_COPY);
+  result.markers = series_of_kind(AORTA_KIND_MARKER);
+  result.scalars = std::move(metrics_);
+  result.timed_under_counters = timed_under_counters;
   counters_.list_dispatches = options_.list_dispatches;
   add_counters_to_summary(std::move(counters_), options_.counters, names(), result, warnings_);
   if (options_.operators) operators_.add_to_summary(result, warnings_);
-  if (!hot_spots_.empty()) result.set("instructions", hot_spots_.to_value(rules_.filter, names(), warnings_));
+  if (!hot_spots_.empty()) result.profile.instructions = hot_spots_.rows(rules_.filter, names(), warnings_);
   for (auto& warning : warnings_) append_unique(warnings, std::move(warning));
   return result;
 }

@@ -27,10 +27,10 @@ class Summarizer final : public RecordHandler {
 
   bool wants_detail() const override { return options_.operators; }
   std::unique_ptr<ProcessHandler> open_process(const ProcessIdentity& identity) override;
-  void metric(const Value& metric) override;
+  void metric(const Scalar& metric) override;
 
   // After every process has closed. Adds to `warnings`.
-  Value summary(Strings& warnings);
+  Summary summary(Strings& warnings);
   // Before `summary`. Those with counters from some passes and not from all, which joining leaves out.
   std::vector<std::int64_t> ranks_lacking_a_pass() const;
 
@@ -55,7 +55,7 @@ class Summarizer final : public RecordHandler {
   };
   struct Device {
     std::string name;
-    Value attributes;
+    std::optional<DeviceAttributes> attributes;
     Tally tally;
     std::vector<Interval> intervals;
   };
@@ -64,9 +64,9 @@ class Summarizer final : public RecordHandler {
   bool is_saved_twice(const ProcessIdentity& identity, const Accumulator& records);
   bool settle_counted_times();
   void absorb(const ProcessIdentity& identity, Accumulator& records);
-  Value::Array series_of_kind(std::uint32_t kind, std::map<aorta_name, std::size_t>* positions = nullptr);
-  Value process_entries(const std::map<aorta_name, std::size_t>& positions);
-  Value device_entries();
+  std::vector<SeriesRow> series_of_kind(std::uint32_t kind, std::map<aorta_name, std::size_t>* positions = nullptr);
+  std::vector<ProcessRow> process_rows(const std::map<aorta_name, std::size_t>& positions);
+  std::vector<DeviceRow> device_rows();
 
   SummaryOptions options_;
   SummingRules rules_;
@@ -79,7 +79,7 @@ class Summarizer final : public RecordHandler {
   std::set<aorta_name> kernels_seen_;
   std::set<std::int32_t> devices_seen_;
   std::map<std::int32_t, std::string> rank_hosts_;
-  Value::Array metrics_;
+  std::vector<Scalar> metrics_;
   CounterInput counters_;
   // Held back until it is known whether there are ordinary times, with which they must not mix.
   std::vector<std::pair<ProcessIdentity, Accumulator>> timed_under_counters_;

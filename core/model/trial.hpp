@@ -1,11 +1,60 @@
 #pragma once
 
 #include "core/model/metrics.hpp"
-#include "core/trial/classify/findings.hpp"
-#include "core/trial/launcher/client.hpp"
-#include "core/trial/site.hpp"
+#include "core/model/recording.hpp"
 
 namespace aorta {
+
+inline constexpr const char* env_file_detector = "meta:env_file_validation_failed";
+
+// What the detectors made of one run of a command, and the figures that it printed.
+struct Findings {
+  Strings failures;  // detector ids, in tier order
+  Strings errors;
+  Strings warnings;
+  Value capture = Value::Object();
+  std::vector<Evidence> evidence;  // for each detector that fired
+  std::array<double, 5> tier_ms{};
+  std::optional<std::int64_t> peak_vram_mib;
+  std::vector<double> step_times_ms;
+  Metrics printed;
+  Strings notes;
+
+  TrialVerdict verdict() const {
+    return !failures.empty() ? TrialVerdict::fail : (!errors.empty() ? TrialVerdict::error : TrialVerdict::pass);
+  }
+  void add_evidence(std::string_view id, std::string_view text, std::optional<std::string> source = {},
+                    std::optional<std::uint64_t> line = {}) {
+    evidence.push_back({std::string(id), printable(text), std::move(source), line});
+  }
+};
+
+// What one collector with a folder or records made of a trial.
+struct Collection {
+  std::string collector;
+  std::string version;
+  PluginOptions options;
+  std::string folder;
+  Summary summary;
+
+  void fields(Fields& field);
+};
+
+struct LaunchedRanks {
+  std::int64_t size = 0;
+  std::vector<std::int64_t> profiled;
+  std::vector<std::int64_t> missing;
+
+  void fields(Fields& field);
+};
+
+// Of files, by the name that a command uses.
+using Digests = NamedList<std::string>;
+// Likewise, with none for a file that the trial wrote.
+using NamedFiles = NamedList<std::optional<std::string>>;
+
+enum class TrialStatus { ok, workload_failed, workload_setup_failed };
+constexpr auto names_of(TrialStatus /*any*/) { return std::array{"ok", "workload_failed", "workload_setup_failed"}; }
 
 struct TrialResult {
   std::int64_t index = 0;
@@ -18,15 +67,21 @@ struct TrialResult {
   Ending ending;
   Findings findings;
   Metrics metrics;
-  Value::Array collections;  // for each collector with a folder or records: its name, options, folder and summary
+  std::vector<Collection> collections;
   Strings collected_paths;
-  Value inputs = Value::Object();  // from InputWatch
+  NamedFiles inputs;
   Strings notes;
   Placement placement;
-  Value ranks;  // {size, profiled, missing} for a launched job
+  std::optional<LaunchedRanks> ranks;
 
   bool launched() const { return !setup_error && !ending.start_error; }
-  std::string verdict() const { return setup_error ? "error" : findings.verdict(); }
+  TrialVerdict verdict() const { return setup_error ? TrialVerdict::error : findings.verdict(); }
+  bool passed() const { return verdict() == TrialVerdict::pass; }
+  TrialStatus status() const {
+    return setup_error ? TrialStatus::workload_setup_failed
+                       : (passed() ? TrialStatus::ok : TrialStatus::workload_failed);
+  }
+  bool lacks_ranks() const { return ranks && !ranks->missing.empty(); }
 };
 
 }  // namespace aorta

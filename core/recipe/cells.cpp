@@ -260,31 +260,6 @@ Strings unused_params(const Node& root) {
   return unused;
 }
 
-Strings whole_command(const Cell& cell) {
-  auto words = cell.launcher;
-  words.insert(words.end(), cell.command.begin(), cell.command.end());
-  return words;
-}
-
-Value cell_to_value(const Cell& cell) {
-  Value value = Value::Object{{"name", cell.name},
-                              {"mitigations", cell.mitigations},
-                              {"env", variables_to_value(cell.env)},
-                              {"params", variables_to_value(cell.params)},
-                              {"command", cell.command},
-                              {"setup", cell.setup},
-                              {"prepare", cell.prepare}};
-  if (!cell.launcher.empty()) value.set("launcher", cell.launcher);
-  return value;
-}
-
-Cell cell_from_value(const Value& value) {
-  return {folder_name(value["name"].text()),  value["mitigations"].texts(),
-          variables_from_value(value["env"]), variables_from_value(value["params"]),
-          value["command"].texts(),           value["setup"].texts(),
-          value["prepare"].texts(),           value["launcher"].texts()};
-}
-
 std::string folder_name(std::string_view text) {
   constexpr std::size_t longest = 200;
   std::string name;

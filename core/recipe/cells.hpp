@@ -3,24 +3,13 @@
 #include <string>
 #include <vector>
 
+#include "core/model/cell.hpp"
 #include "core/recipe/node.hpp"
 #include "support/variables.hpp"
 
 namespace aorta {
 
 inline constexpr std::size_t max_cells = 10'000;
-
-// One setting of the sweep. Parameters are already substituted into its commands and variables.
-struct Cell {
-  std::string name{};
-  Strings mitigations{};
-  Variables env{};
-  Variables params{};
-  Strings command{};
-  Strings setup{};
-  Strings prepare{};
-  Strings launcher{};  // starts the command once per rank
-};
 
 // The product of the recipe's axes, or its explicit list, in plan order.
 std::vector<Cell> plan_cells(const Node& root);
@@ -30,12 +19,6 @@ std::size_t baseline_index(const std::vector<Cell>& cells, const Node& root);
 
 // Parameters that change nothing, because no command or variable mentions them.
 Strings unused_params(const Node& root);
-
-// The launcher, if there is one, and then the command.
-Strings whole_command(const Cell& cell);
-
-Value cell_to_value(const Cell& cell);
-Cell cell_from_value(const Value& value);
 
 // Text made fit to be one path component, which cannot climb out of its folder.
 std::string folder_name(std::string_view text);

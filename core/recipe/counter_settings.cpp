@@ -19,15 +19,15 @@ CounterSettings read_counter_settings(const Node& node) {
   return settings;
 }
 
-Value reading_settings(const Node& root) {
-  Value settings = Value::Object();
-  for (const char* key : {"filter", "counters"}) {
-    if (const auto* node = root.find(key)) settings.set(key, node->to_value());
+Reading read_reading(const Node& root) {
+  Reading reading;
+  if (const auto* counters = root.find("counters")) reading.counters = counters->to_value();
+  if (const auto* operators = root.find("operators")) reading.operators = operators->as_boolean();
+  if (const auto* filter = root.find("filter")) {
+    reading.filter = filter->to_value();
+    reading.operators |= filter->find("operator") != nullptr;
   }
-  const auto* operators = root.find("operators");
-  settings.set("operators",
-               (operators != nullptr && operators->as_boolean()) || !settings["filter"]["operator"].is_null());
-  return settings;
+  return reading;
 }
 
 }  // namespace aorta

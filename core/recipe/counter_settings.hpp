@@ -3,6 +3,7 @@
 #include <map>
 #include <string>
 
+#include "core/model/recording.hpp"
 #include "core/recipe/node.hpp"
 
 namespace aorta {
@@ -19,6 +20,6 @@ struct CounterSettings {
 CounterSettings read_counter_settings(const Node& node);
 
 // What the worker needs to know of a recipe to sum a trial's records: its filter, counters and operators.
-Value reading_settings(const Node& root);
+Reading read_reading(const Node& root);
 
 }  // namespace aorta

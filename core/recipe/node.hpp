@@ -57,6 +57,12 @@ struct Node {
   double as_positive_number() const;
   // In lower case.
   std::string as_choice(const Strings& choices) const;
+  template <NamedEnum Enum>
+  Enum as_one_of(std::initializer_list<Enum> choices) const {
+    Strings names;
+    for (const auto choice : choices) names.emplace_back(name_of(choice));
+    return enum_named<Enum>(as_choice(names)).value();
+  }
   Regex as_regex() const;
 };
 

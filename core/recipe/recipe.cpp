@@ -39,7 +39,8 @@ PrintedMetric read_printed_metric(const Node& node) {
   if (metric.regex.group_count() == 0) pattern.reject(R"(put the number in a group, as in 'gflops=(\S+)')");
   if (!node.is_map()) return metric;
   node.allow_keys({"regex", "better", "unit", "reduce"});
-  if (const auto* better = node.find("better")) metric.better = better->as_choice({"lower", "higher"});
+  if (const auto* better = node.find("better"))
+    metric.better = better->as_one_of({Direction::lower, Direction::higher});
   if (const auto* unit = node.find("unit")) metric.unit = unit->as_text();
   if (const auto* reduce = node.find("reduce"))
     metric.reduce = reduce->as_choice({"last", "first", "mean", "sum", "min", "max"});
@@ -55,7 +56,7 @@ StopAfter read_stop_after(const Node& node) {
                  node.require("max_trials").as_integer(1, max_trial_count)};
   if (stop.events > stop.max_trials) fail("{}", node.located("events cannot be more than max_trials"));
   if (const auto* verdict = node.find("event_verdict"))
-    stop.event_verdict = verdict->as_choice({"fail", "pass", "error"});
+    stop.event_verdict = verdict->as_one_of({TrialVerdict::fail, TrialVerdict::pass, TrialVerdict::error});
   return stop;
 }
 
@@ -117,7 +118,7 @@ Recipe read_recipe(const Node& root) {
     recipe.step_time_regex = read_line_regex(*regex);
   if (const auto* filter = root.find("filter")) recipe.filter = read_filter(*filter);
   if (const auto* counters = root.find("counters")) recipe.counters = read_counter_settings(*counters);
-  recipe.operators = reading_settings(root)["operators"].boolean();
+  recipe.reading = read_reading(root);
   if (const auto* redaction = root.find("redaction")) recipe.redaction = read_redaction(*redaction);
   recipe.detectors = read_detector_settings(root);
   recipe.judging = read_judging(root);

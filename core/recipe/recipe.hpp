@@ -11,6 +11,7 @@
 #include "core/recipe/filter.hpp"
 #include "core/recipe/judging.hpp"
 #include "core/recipe/scaling.hpp"
+#include "schemas/results/terms.hpp"
 
 namespace aorta {
 
@@ -19,14 +20,8 @@ struct PrintedMetric {
   std::string name;
   Regex regex;
   std::string unit{};
-  std::string better{};  // "lower", "higher", or empty
+  Direction better = Direction::neither;
   std::string reduce = "last";
-};
-
-struct StopAfter {
-  std::int64_t events;
-  std::int64_t max_trials;
-  std::string event_verdict = "fail";
 };
 
 // What each verdict keeps: "full", "summary", "log" or "none".
@@ -42,7 +37,7 @@ struct Redaction {
   bool ip_addresses = false;
 };
 
-// Everything in a recipe that holds for all cells. core/plan reads the axes and commands.
+// Everything in a recipe that holds for all cells. cells.hpp reads the axes and commands.
 struct Recipe {
   std::optional<std::string> ticket;
   std::int64_t trials = 5;
@@ -60,9 +55,10 @@ struct Recipe {
   std::optional<Regex> step_time_regex;
   Filter filter;
   CounterSettings counters;
-  bool operators = false;
+
   DetectorSettings detectors;
   Judging judging;
+  Reading reading;  // the filter, counters and operators again, as the worker takes them
   Redaction redaction;
   Scaling scaling;
 

@@ -113,7 +113,7 @@ RankChoice read_rank_choice(const Node& node) {
   return choice;
 }
 
-Value rank_choice_to_value(const RankChoice& choice) {
+std::string rank_choice_text(const RankChoice& choice) {
   Strings spans;
   for (const auto& [first, last] : choice.spans)
     spans.push_back(first == last ? std::to_string(first) : text_of("{}-{}", first, last));

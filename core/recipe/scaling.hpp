@@ -19,7 +19,7 @@ struct RankChoice {
 
 RankChoice read_rank_choice(const Node& node);
 // As read_rank_choice takes it back.
-Value rank_choice_to_value(const RankChoice& choice);
+std::string rank_choice_text(const RankChoice& choice);
 
 struct SlurmSettings {
   Strings options;  // for sbatch, with the partition, GPUs and time limit among them

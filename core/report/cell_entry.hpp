@@ -1,12 +1,11 @@
 #pragma once
 
-#include "core/judge/comparisons.hpp"
-#include "core/judge/counter_changes.hpp"
+#include "core/model/judgement.hpp"
+#include "core/store/run.hpp"
 
 namespace aorta {
 
-// One entry of the results' "cells": ROCm/aorta's keys in its order, then ours.
-Value cell_entry(const Run& run, std::size_t index, const std::vector<FailureRate>& rates, const KernelMeans& kernels,
-                 const KernelFigures& figures);
+// Its long lists refer to all three arguments.
+CellResult cell_entry(const Run& run, const StoredCell& cell, const CellJudgement& judged);
 
 }  // namespace aorta

@@ -1,12 +1,11 @@
 #pragma once
 
+#include "core/model/judgement.hpp"
 #include "core/store/run.hpp"
 
 namespace aorta {
 
-// The results document that every reporter gets. docs/run-directory.md lists its keys.
-Value build_results(const Run& run);
-
-bool any_gate_tripped(const Value& results);
+// The long lists in it are drawn from `run` and `judgement` as it is written, so both must outlive it.
+Results build_results(const Run& run, const Judgement& judgement);
 
 }  // namespace aorta

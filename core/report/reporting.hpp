@@ -11,7 +11,7 @@ struct WrittenReports {
 };
 
 // Calls each reporter, which writes into `folder`. One that fails costs its own files and nothing else.
-WrittenReports write_reports(const Run& run, const Value& results, const std::vector<ChosenPlugin>& reporters,
+WrittenReports write_reports(const Run& run, const Results& results, const std::vector<ChosenPlugin>& reporters,
                              const std::string& folder, Catalog& catalog, Worker& worker);
 
 }  // namespace aorta

@@ -5,13 +5,13 @@
 // How a sweep was spread out: over the ranks of each trial, and over hosts and devices.
 namespace aorta {
 
-// Adds "ranks", "rank_balance", "rank_notes" and "places" to a cell's entry, and two columns to its "samples".
-void add_spread_of_cell(const StoredCell& cell, Value& entry);
+// Adds the ranks and places to a cell's entry, and their two columns to its samples.
+void add_spread_of_cell(const StoredCell& cell, CellResult& entry);
 
 // Each host or device with the trials that ran there. Empty if they all simply ran on this host.
-Value::Array places_of_run(const Run& run);
+std::vector<PlaceUse> places_of_run(const Run& run);
 
 // For the terminal, from the results.
-std::string spread_text(const Value& results);
+std::string spread_text(const Results& results);
 
 }  // namespace aorta

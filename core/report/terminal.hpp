@@ -2,18 +2,18 @@
 
 #include <string>
 
-#include "support/value.hpp"
+#include "schemas/results/results.hpp"
 
 // The results document as text for stdout.
 namespace aorta {
 
 // ROCm/aorta's "Sweep summary:" lines, each unclean cell followed by why it failed.
-std::string sweep_summary_text(const Value& results);
+std::string sweep_summary_text(const Results& results);
 // A row for each cell.
-std::string closing_table_text(const Value& results);
+std::string closing_table_text(const Results& results);
 // Conclusions, then gates.
-std::string verdicts_text(const Value& results);
+std::string verdicts_text(const Results& results);
 // Every metric and the kernels that changed most, for `aorta compare`.
-std::string comparison_text(const Value& results);
+std::string comparison_text(const Results& results);
 
 }  // namespace aorta

@@ -19,6 +19,11 @@ inline constexpr const char* cell_file_name = "cell.json";
 inline constexpr const char* jobs_folder_name = ".slurm";
 inline constexpr const char* records_folder_name = "_subprocess";
 
+// Whether this is one of the files at the top that no report may replace.
+inline bool describes_the_run(std::string_view name) {
+  return name == manifest_name || name == snapshot_name || name == resolved_recipe_name;
+}
+
 struct TrialPaths {
   TrialPaths(std::string cell, std::int64_t trial);
 

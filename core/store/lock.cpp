@@ -10,7 +10,6 @@
 #include <csignal>
 
 #include "core/store/layout.hpp"
-#include "core/store/snapshot.hpp"
 #include "support/console.hpp"
 #include "support/json.hpp"
 #include "support/process.hpp"
@@ -25,13 +24,7 @@ struct flock whole_file_lock() {
   return lock;
 }
 
-Value read_holder(const std::string& path) {
-  try {
-    return read_json_file(path);
-  } catch (const Error&) {
-    return {};
-  }
-}
+LockHolder read_holder(const std::string& path) { return try_read_json_file<LockHolder>(path).value_or(LockHolder()); }
 
 bool is_on_local_disk(int fd) {
   constexpr std::array<std::int64_t, 7> local{EXT4_SUPER_MAGIC,      XFS_SUPER_MAGIC,  BTRFS_SUPER_MAGIC, TMPFS_MAGIC,
@@ -42,11 +35,10 @@ bool is_on_local_disk(int fd) {
 
 // For a lock file that the kernel says is free. ROCm/aorta takes no kernel lock, and on a shared file system
 // another host's may not be visible here. A container has a host name of its own but shares our kernel.
-bool may_be_alive(const Value& holder, int fd) {
-  if (!holder["pid"].is_integer() || holder["pid"].integer() <= 0) return false;
-  const bool took_kernel_lock = holder["kernel_lock"].boolean();
-  if (holder["host"].text() != host_name()) return !took_kernel_lock || !is_on_local_disk(fd);
-  return !took_kernel_lock && (::kill(static_cast<pid_t>(holder["pid"].integer()), 0) == 0 || errno == EPERM);
+bool may_be_alive(const LockHolder& holder, int fd) {
+  if (holder.pid <= 0) return false;
+  if (holder.host != host_name()) return !holder.took_kernel_lock || !is_on_local_disk(fd);
+  return !holder.took_kernel_lock && (::kill(static_cast<pid_t>(holder.pid), 0) == 0 || errno == EPERM);
 }
 
 bool is_still_linked(int fd) {
@@ -55,6 +47,13 @@ bool is_still_linked(int fd) {
 }
 
 }  // namespace
+
+void LockHolder::fields(Fields& field) {
+  field("pid", pid);
+  field("host", host);
+  field("started_at", started_at);
+  field("kernel_lock", took_kernel_lock);
+}
 
 RunLock::RunLock(const std::string& run_folder) : path_(path_join(run_folder, lock_name)) {
   bool locked = false;
@@ -70,22 +69,18 @@ RunLock::RunLock(const std::string& run_folder) : path_(path_join(run_folder, lo
   if (contended || may_be_alive(holder, file_.get())) {
     const auto advice = contended ? "" : text_of(" If that sweep is dead, remove {}.", path_);
     fail("{} is locked by another sweep (pid {} on {}, since {}). Wait for it, or use another --output or --ticket.{}",
-         run_folder, holder["pid"].integer(), holder["host"].text(), holder["started_at"].text(), advice);
+         run_folder, holder.pid, holder.host, holder.started_at, advice);
   }
   if (open_file_size(file_.get()) > 0) show_warning("taking over the stale lock of a sweep that died");
   if (::ftruncate(file_.get(), 0) != 0) fail_errno("write", path_);
-  write_all(
-      file_.get(),
-      to_json(Value::Object{
-          {"pid", ::getpid()}, {"host", host_name()}, {"started_at", utc_time("%FT%TZ")}, {"kernel_lock", locked}}),
-      path_);
+  write_all(file_.get(), to_json(LockHolder{::getpid(), host_name(), utc_time("%FT%TZ"), locked}), path_);
 }
 
 RunLock::~RunLock() { ::unlink(path_.c_str()); }
 
 void RunLock::moved_to(const std::string& run_folder) { path_ = path_join(run_folder, lock_name); }
 
-std::optional<Value> lock_holder(const std::string& run_folder) {
+std::optional<LockHolder> lock_holder(const std::string& run_folder) {
   const auto path = path_join(run_folder, lock_name);
   const UniqueFd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file.is_open()) return std::nullopt;

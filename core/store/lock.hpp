@@ -8,6 +8,18 @@
 
 namespace aorta {
 
+class Fields;
+
+// What the lock file says of the sweep that is writing a run directory.
+struct LockHolder {
+  std::int64_t pid = 0;
+  std::string host;
+  std::string started_at;
+  bool took_kernel_lock = false;
+
+  void fields(Fields& field);
+};
+
 // The right to write a run directory. The kernel holds the lock, so it ends with its holder however that dies.
 class RunLock {
  public:
@@ -25,7 +37,6 @@ class RunLock {
   UniqueFd file_;
 };
 
-// The pid, host and started_at of the sweep that is writing the directory, if one is.
-std::optional<Value> lock_holder(const std::string& run_folder);
+std::optional<LockHolder> lock_holder(const std::string& run_folder);
 
 }  // namespace aorta

@@ -43,22 +43,25 @@ std::string RunDirectory::set_aside() {
   return (path_exists(path_ + suffix) ? path_ : real_) + suffix;
 }
 
-Value RunDirectory::read_cell_file(const Cell& cell) const {
-  const auto path = path_join(cell_folder(cell), cell_file_name);
-  if (!path_exists(path)) return {};
+std::optional<CellFile> RunDirectory::cell_file(const Cell& cell) const {
   try {
-    return read_json_file(path);
+    return read_cell_file(cell_folder(cell));
   } catch (const Error&) {
-    return Value::Object();  // matches no identity, so the run is set aside
+    return CellFile();
   }
 }
 
-void RunDirectory::write_cell_file(const Cell& cell, const Value& contents) const {
-  ensure_real_folder(cell_folder(cell));
-  const auto path = path_join(cell_folder(cell), cell_file_name);
-  const auto text = to_json(contents);
-  // Replacing a file makes ext4 flush it, which a resume of thousands of cells would wait for.
-  if (!is_regular_file(path) || try_read_file(path) != text) write_file(path, text);
+void RunDirectory::write(const Manifest& manifest) const { write(manifest_name, to_json(manifest)); }
+
+std::optional<Snapshot> RunDirectory::snapshot() const {
+  const auto path = path_join(real_, snapshot_name);
+  return path_exists(path) ? std::optional(read_json_file<Snapshot>(path)) : std::nullopt;
+}
+
+void RunDirectory::set_snapshot(const std::optional<Snapshot>& snapshot) const {
+  if (!snapshot) return remove_tree(path_join(real_, snapshot_name));
+  write("environments/local/env.json", to_json(snapshot));
+  write(snapshot_name, to_json(snapshot));
 }
 
 void RunDirectory::write(const std::string& name, std::string_view bytes) const {

@@ -4,7 +4,10 @@
 #include <string>
 
 #include "core/recipe/cells.hpp"
+#include "core/store/cell_file.hpp"
 #include "core/store/lock.hpp"
+#include "core/store/manifest.hpp"
+#include "core/store/snapshot.hpp"
 
 namespace aorta {
 
@@ -24,10 +27,13 @@ class RunDirectory {
   // Renames the directory to a free sibling name, which it returns, and starts an empty one.
   std::string set_aside();
 
-  // A cell's identity, programs and error; null before the cell has been started.
-  Value read_cell_file(const Cell& cell) const;
-  void write_cell_file(const Cell& cell, const Value& contents) const;
+  // Nothing before the cell has been started. One that is damaged has no identity, so the run is set aside.
+  std::optional<CellFile> cell_file(const Cell& cell) const;
+  void write(const Manifest& manifest) const;
   void write(const std::string& name, std::string_view bytes) const;
+  // Of the host that ran the trials.
+  std::optional<Snapshot> snapshot() const;
+  void set_snapshot(const std::optional<Snapshot>& snapshot) const;
 
   // Throws if the directory has been moved away or the disk is full. A trial that met either is not stored.
   void check_usable() const;

@@ -5,25 +5,11 @@
 
 #include <cmath>
 
+#include "support/error.hpp"
 #include "support/json.hpp"
 
 namespace aorta {
 namespace {
-
-// Moves its members in; an initializer list would copy each subtree, once per level.
-template <typename... Rest>
-void add_members(Value::Object& object, const char* key, Value value, Rest&&... rest) {
-  object.emplace_back(key, std::move(value));
-  if constexpr (sizeof...(rest) > 0) add_members(object, std::forward<Rest>(rest)...);
-}
-
-template <typename... KeysAndValues>
-Value object_of(KeysAndValues&&... members) {
-  Value::Object object;
-  object.reserve(sizeof...(members) / 2);
-  add_members(object, std::forward<KeysAndValues>(members)...);
-  return object;
-}
 
 // Another name for an earlier one where the file system allows it, because inodes are most of a short trial's cost.
 void make_empty_file(const std::string& path) {
@@ -33,21 +19,124 @@ void make_empty_file(const std::string& path) {
   earlier = UniqueFd(::open(path.c_str(), O_RDONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
 }
 
-Value result_document(const Cell& cell, const TrialResult& trial) {
-  const auto& found = trial.findings;
-  const auto& ms = found.tier_ms;
-  auto document = object_of(
-      "verdict", found.verdict(), "exit_code", trial.ending.exit_code, "walltime_sec", trial.ending.wall_seconds(),
-      "peak_vram_mib", found.peak_vram_mib, "argv", trial.argv, "cell_name", cell.name, "trial_index", trial.index,
-      "failure_detectors_fired", found.failures, "error_detectors_fired", found.errors, "warn_detectors_fired",
-      found.warnings, "capture", found.capture, "tier_durations_ms",
-      object_of("tier1", ms[0], "tier2", ms[1], "tier3", ms[2], "tier4", ms[3], "tier5", ms[4]), "env_passthrough_mode",
-      trial.env_passthrough_mode, "timed_out", trial.ending.timed_out, "env", variables_to_value(cell.env));
-  if (contains(found.errors, env_file_detector)) {
-    document.merge({{"failure_type", "env_file_validation_failed"}, {"error_message", trial.notes.back()}});
-  }
-  return document;
+std::string result_text(const Cell& cell, const TrialResult& trial) {
+  return to_json(Described{[&](Fields& field) {
+    const auto& found = trial.findings;
+    NamedList<double> tiers;
+    for (const double ms : found.tier_ms) tiers.push_back({text_of("tier{}", tiers.size() + 1), ms});
+    field.written("verdict", found.verdict());
+    field.written("exit_code", trial.ending.exit_code);
+    field.written("walltime_sec", trial.ending.wall_seconds());
+    field.written("peak_vram_mib", found.peak_vram_mib);
+    field.written("argv", trial.argv);
+    field.written("cell_name", cell.name);
+    field.written("trial_index", trial.index);
+    field.written("failure_detectors_fired", found.failures);
+    field.written("error_detectors_fired", found.errors);
+    field.written("warn_detectors_fired", found.warnings);
+    field.written("capture", found.capture);
+    field.written("tier_durations_ms", tiers);
+    field.written("env_passthrough_mode", trial.env_passthrough_mode);
+    field.written("timed_out", trial.ending.timed_out);
+    field.written("env", cell.env);
+    if (!contains(found.errors, env_file_detector)) return;
+    field.written("failure_type", "env_file_validation_failed");
+    field.written("error_message", trial.notes.back());
+  }});
 }
+
+struct ResultVerdict {
+  std::optional<TrialVerdict> verdict;
+
+  void fields(Fields& field) { field("verdict", verdict); }
+};
+
+struct MetricDescription {
+  std::string unit;
+  Direction better = Direction::neither;
+  MetricRole role = MetricRole::other;
+
+  void fields(Fields& field) {
+    field("unit", unit);
+    field("better", better);
+    field.when(role != MetricRole::other, "role", role);
+  }
+};
+
+// A record's "result".
+struct UpstreamSection {
+  TrialResult& trial;
+  Value details = Value::Array();
+  Value metrics = Value::Object();  // the trial's figures, and then how it ended
+  bool launched = false;
+
+  void fields(Fields& field) {
+    field.written("passed", trial.passed());
+    field.written("failure_count", trial.passed() ? 0 : 1);
+    field.written("first_failure_iteration", nullptr);
+    field("failure_details", details);
+    field.written("total_iterations", 0);
+    field("step_times_ms", trial.findings.step_times_ms);
+    field.written("elapsed_sec", trial.ending.wall_seconds());
+    field("metrics", metrics);
+    field("main_work_started", launched);
+    field.written("executed_iterations", launched ? 1 : 0);
+    field.written("configured_iterations", 1);
+  }
+};
+
+// A record's "aorta".
+struct OwnSection {
+  TrialResult& trial;
+  int format_version = 0;
+  NamedList<MetricDescription> metric_info;  // of the metrics that are numbers
+
+  void fields(Fields& field) {
+    field("format_version", format_version);
+    field("started_at_us", trial.started_at_us);
+    field("profiled", trial.profiled);
+    field("metric_info", metric_info);
+    field("evidence", trial.findings.evidence);
+    field("notes", trial.notes);
+    field("collected_paths", trial.collected_paths);
+    field("inputs", trial.inputs);
+    field("collections", trial.collections);
+    field("placement", trial.placement);
+    field.if_any("ranks", trial.ranks);
+  }
+};
+
+struct TrialRecord {
+  TrialResult& trial;
+  const Cell& cell;
+  std::string fingerprint;
+  UpstreamSection result{trial};
+  OwnSection own{trial};
+  double wall_seconds = 0;
+  std::optional<TrialStatus> status;
+
+  void fields(Fields& field) {
+    static const Value local_environment = Value::Object{
+        {"name", "local"},     {"docker", nullptr},         {"venv", nullptr},           {"buck_target", nullptr},
+        {"emulator", nullptr}, {"mirage_profile", nullptr}, {"source_package", "aorta"}, {"env", Value::Object()}};
+    field.written("schema_version", "0.1");
+    field.written("trial_id", text_of("_subprocess_d0_m0_t{}", trial.index));
+    field.written("workload", "_subprocess");
+    field.written("execution_env", local_environment);
+    field.written("mitigations_applied", cell.mitigations);
+    field.written("config", Described{[&](Fields& config) {
+                    config.written("steps", 1);
+                    config.written("_aorta_subprocess_argv", cell.command);
+                    config.written("_aorta_trial_env", cell.env);
+                  }});
+    field.written("env", Value(Value::Object{{"host", Value::Object{{"hostname", trial.placement.host}}}}));
+    field("result", result);
+    field("wall_clock_sec", wall_seconds);
+    field("exit_status", status);
+    field.written("request_fingerprint", fingerprint);
+    field("aorta", own);
+  }
+};
 
 const char* failure_type(const TrialResult& trial) {
   if (!trial.launched()) return "subprocess_exec_failed";
@@ -55,101 +144,89 @@ const char* failure_type(const TrialResult& trial) {
   return trial.ending.exit_code != 0 ? "subprocess_nonzero_exit" : "detector_failure";
 }
 
-Value outcome_section(const TrialPaths& paths, const TrialResult& trial) {
+void write_outcome(const TrialPaths& paths, UpstreamSection& result) {
+  const auto& trial = result.trial;
   const auto& found = trial.findings;
-  const bool passed = trial.verdict() == "pass";
-  auto metrics = trial.metrics.values;
-  Value::Array details;
-  if (trial.setup_error) {
-    details.push_back(object_of("type", "setup_failed", "error", *trial.setup_error));
-  } else {
-    metrics.merge({{"verdict", found.verdict()},
-                   {"exit_code", trial.ending.exit_code},
-                   {"result_json_path", paths.result()},
-                   {"failure_detectors_fired", found.failures},
-                   {"error_detectors_fired", found.errors},
-                   {"warn_detectors_fired", found.warnings}});
-    if (!passed) {
-      details.push_back(object_of("exit_code", trial.ending.exit_code, "timed_out", trial.ending.timed_out, "type",
-                                  failure_type(trial), "failure_detectors_fired", found.failures));
-    }
-  }
-  return object_of("passed", passed, "failure_count", passed ? 0 : 1, "first_failure_iteration", nullptr,
-                   "failure_details", std::move(details), "total_iterations", 0, "step_times_ms", found.step_times_ms,
-                   "elapsed_sec", trial.ending.wall_seconds(), "metrics", std::move(metrics), "main_work_started",
-                   trial.launched(), "executed_iterations", trial.launched() ? 1 : 0, "configured_iterations", 1);
+  result.launched = trial.launched();
+  if (trial.setup_error)
+    return result.details.push(Value::Object{{"type", "setup_failed"}, {"error", trial.setup_error}});
+  result.metrics.merge({{"verdict", found.verdict()},
+                        {"exit_code", trial.ending.exit_code},
+                        {"result_json_path", paths.result()},
+                        {"failure_detectors_fired", found.failures},
+                        {"error_detectors_fired", found.errors},
+                        {"warn_detectors_fired", found.warnings}});
+  if (trial.passed()) return;
+  result.details.push(Value::Object{{"exit_code", trial.ending.exit_code},
+                                    {"timed_out", trial.ending.timed_out},
+                                    {"type", failure_type(trial)},
+                                    {"failure_detectors_fired", found.failures}});
 }
 
-Value record_document(const TrialPaths& paths, const Cell& cell, const std::string& fingerprint,
-                      const TrialResult& trial) {
-  const auto& [host, device, job] = trial.placement;
-  const auto* status =
-      trial.setup_error ? "workload_setup_failed" : (trial.verdict() == "pass" ? "ok" : "workload_failed");
-  auto record = object_of(
-      "schema_version", "0.1", "trial_id", text_of("_subprocess_d0_m0_t{}", trial.index), "workload", "_subprocess",
-      "execution_env", local_environment(), "mitigations_applied", cell.mitigations, "config",
-      object_of("steps", 1, "_aorta_subprocess_argv", cell.command, "_aorta_trial_env", variables_to_value(cell.env)),
-      "env", object_of("host", object_of("hostname", host)), "result", outcome_section(paths, trial), "wall_clock_sec",
-      trial.ending.wall_seconds(), "exit_status", status, "request_fingerprint", fingerprint, "aorta",
-      object_of("format_version", run_format_version, "started_at_us", trial.started_at_us, "profiled", trial.profiled,
-                "metric_info", trial.metrics.info, "evidence", trial.findings.evidence, "notes", trial.notes,
-                "collected_paths", trial.collected_paths, "inputs", trial.inputs, "collections", trial.collections,
-                "placement", object_of("host", host, "device", device, "job", job)));
-  if (trial.ranks.is_object()) record.member("aorta").set("ranks", trial.ranks);
-  return record;
+void read_outcome(UpstreamSection& result) {
+  auto& trial = result.trial;
+  if (!result.metrics["verdict"].is_text()) trial.setup_error = result.details.at(0)["error"].text();
+  if (!result.launched) trial.ending.start_error.emplace();
+  trial.ending.exit_code = static_cast<int>(result.metrics["exit_code"].integer());
+  trial.ending.timed_out = result.details.at(0)["timed_out"].boolean();
+  trial.findings.failures = result.metrics["failure_detectors_fired"].texts();
+  trial.findings.errors = result.metrics["error_detectors_fired"].texts();
+  trial.findings.warnings = result.metrics["warn_detectors_fired"].texts();
 }
 
 }  // namespace
 
-bool has_damaged_result(const TrialPaths& paths) {
-  try {
-    return path_exists(paths.result()) && !read_json_file(paths.result())["verdict"].is_text();
-  } catch (const Error&) {
-    return true;
+void store_trial(const TrialPaths& paths, const Cell& cell, const std::string& fingerprint, TrialResult trial) {
+  if (!trial.setup_error) write_file(paths.result(), result_text(cell, trial));
+  // Upstream keeps its own output for the trial in these two, and its readers open them. Ours goes in the record.
+  for (const char* suffix : {".stdout.log", ".stderr.log"}) make_empty_file(paths.artifact_root + suffix);
+
+  TrialRecord record{.trial = trial,
+                     .cell = cell,
+                     .fingerprint = fingerprint,
+                     .wall_seconds = trial.ending.wall_seconds(),
+                     .status = trial.status()};
+  record.own.format_version = run_format_version;
+  for (const auto& [info, value] : trial.metrics.all) {
+    record.result.metrics.append(info.name) = value;
+    if (value.is_number()) record.own.metric_info.push_back({info.name, {info.unit, info.better, info.role}});
   }
+  write_outcome(paths, record.result);
+  write_file(paths.record(), to_json(record));
+}
+
+TrialResult read_trial(const TrialPaths& paths) {
+  static const Cell unread;
+  TrialResult trial{.index = paths.index};
+  TrialRecord record{trial, unread};
+  read_json_file(paths.record(), slot_of(record));
+  if (record.own.format_version == 0 || !record.status) fail("{} is not a trial record", paths.record());
+  trial.ending.wall_ns = std::llround(record.wall_seconds * 1e9);
+  read_outcome(record.result);
+  for (const auto& [name, info] : record.own.metric_info) {
+    const auto& value = record.result.metrics[name];
+    if (value.is_number()) trial.metrics.all.push_back({{name, info.unit, info.better, info.role}, value});
+  }
+  return trial;
+}
+
+bool has_damaged_result(const TrialPaths& paths) {
+  return path_exists(paths.result()) && !or_none(try_read_json_file<ResultVerdict>(paths.result())).verdict;
 }
 
 TrialOutline outline_of(const TrialResult& trial) {
   const auto& evidence = trial.findings.evidence;
-  const auto detector = evidence.empty() ? "" : evidence.front()["id"].text();
-  return {trial.verdict(), !trial.setup_error, trial.ending.wall_ns, detector, trial.notes, trial.placement};
-}
-
-Placement placement_in_record(const Value& record) {
-  const auto& placement = record["aorta"]["placement"];
-  const auto if_known = [](const Value& value) { return value.is_text() ? std::optional(value.text()) : std::nullopt; };
-  return {placement["host"].text(), if_known(placement["device"]), if_known(placement["job"])};
+  return {trial.verdict(), !trial.setup_error, trial.ending.wall_ns, evidence.empty() ? "" : evidence.front().id,
+          trial.notes,     trial.placement};
 }
 
 std::optional<TrialOutline> read_trial_outline(const TrialPaths& paths) {
-  Value record;
   try {
-    record = read_json_file(paths.record());
+    const auto trial = read_trial(paths);
+    return !trial.setup_error && has_damaged_result(paths) ? std::nullopt : std::optional(outline_of(trial));
   } catch (const Error&) {
     return std::nullopt;
   }
-  const auto& ours = record["aorta"];
-  const auto& verdict = record["result"]["metrics"]["verdict"];
-  if (!ours.is_object() || !record["exit_status"].is_text()) return std::nullopt;
-  if (verdict.is_text() && has_damaged_result(paths)) return std::nullopt;
-  return TrialOutline{.verdict = verdict.is_text() ? verdict.text() : "error",
-                      .ran = verdict.is_text(),
-                      .wall_ns = std::llround(record["wall_clock_sec"].number() * 1e9),
-                      .first_detector = ours["evidence"].at(0)["id"].text(),
-                      .notes = ours["notes"].texts(),
-                      .placement = placement_in_record(record)};
-}
-
-Value local_environment() {
-  return object_of("name", "local", "docker", nullptr, "venv", nullptr, "buck_target", nullptr, "emulator", nullptr,
-                   "mirage_profile", nullptr, "source_package", "aorta", "env", Value::Object());
-}
-
-void store_trial(const TrialPaths& paths, const Cell& cell, const std::string& fingerprint, const TrialResult& trial) {
-  if (!trial.setup_error) write_file(paths.result(), to_json(result_document(cell, trial)));
-  // Upstream keeps its own output for the trial in these two, and its readers open them. Ours goes in the record.
-  for (const char* suffix : {".stdout.log", ".stderr.log"}) make_empty_file(paths.artifact_root + suffix);
-  write_file(paths.record(), to_json(record_document(paths, cell, fingerprint, trial)));
 }
 
 }  // namespace aorta

@@ -1,6 +1,8 @@
 #include "core/sweep/checks.hpp"
 
+#include "core/trial/launcher/client.hpp"
 #include "core/trial/ranks/launchers.hpp"
+#include "core/trial/site.hpp"
 #include "support/console.hpp"
 
 namespace aorta {
@@ -101,7 +103,7 @@ void warn_of_what_trials_share(SweepPlan& plan) {
                     "trials run side by side, so 'prepare' may change what another trial is using. Have it write below "
                     "$AORTA_ARTIFACT_DIR, or build with 'setup'.");
     }
-    const auto clash = recipe.scaling.on_slurm ? std::nullopt : clash_on_one_host(whole_command(cell));
+    const auto clash = recipe.scaling.on_slurm ? std::nullopt : clash_on_one_host(cell.whole_command());
     if (clash) append_unique(plan.warnings, *clash);
   }
 }

@@ -19,18 +19,6 @@ std::string python_list(const Strings& words) {
   return text_of("[{}]", join(items, ", "));
 }
 
-std::string typed_command(const WrappedCommand& command, const Variables& left_out) {
-  Strings words{"env"};
-  for (const auto& variable : command.env) {
-    if (contains(left_out, variable)) continue;
-    if (variable.value) words.push_back(variable.name + "=" + *variable.value);
-    if (!variable.value) words.insert(words.begin() + 1, {"-u", variable.name});
-  }
-  if (words.size() == 1) words.clear();
-  words.insert(words.end(), command.argv.begin(), command.argv.end());
-  return shell_words(words);
-}
-
 void print_cell(const SweepPlan& plan, const Cell& cell, Collectors& collectors) {
   print_line(text_of("  {}: env=[{}] argv={}", cell.name, cell.env.empty() ? "(no env)" : describe_variables(cell.env),
                      python_list(cell.command)));
@@ -45,8 +33,7 @@ void print_cell(const SweepPlan& plan, const Cell& cell, Collectors& collectors)
     if (form.takes_script) argv.insert(argv.begin(), "python");
   }
   const auto in_ranks =
-      has_ranks ? text_of(" in each rank N (profiled: {})", rank_choice_to_value(plan.recipe.scaling.ranks).text())
-                : "";
+      has_ranks ? text_of(" in each rank N (profiled: {})", rank_choice_text(plan.recipe.scaling.ranks)) : "";
   const TrialPaths paths(path_join(absolute_path(plan.run_folder), cell.name), 0);
   const auto env = trial_variables(cell, plan.recipe, paths, 0);
   auto ours = env;
@@ -54,10 +41,11 @@ void print_cell(const SweepPlan& plan, const Cell& cell, Collectors& collectors)
   Strings notes;
   Collectors::Session session(collectors, paths, notes);
   for (std::uint32_t pass = 0; pass < collectors.passes(); ++pass) {
-    const auto command = session.wrap({argv, env}, pass, true, has_ranks ? "rank_N" : "");
+    auto command = session.wrap({argv, env}, pass, true, has_ranks ? "rank_N" : "");
     if (command.refusal) fail("{}", *command.refusal);
+    std::erase_if(command.env, [&](const Variable& variable) { return contains(ours, variable); });
     print_line(text_of("    {}{}: {}", collectors.passes() > 1 ? text_of("pass {}", pass + 1) : "run", in_ranks,
-                       typed_command(command, ours)));
+                       typed_command(command.env, command.argv)));
   }
   for (const auto& note : notes) show_warning(note);
 }

@@ -54,8 +54,7 @@ Value shared_identity(const Node& resolved_recipe) {
   for (const char* key : trial_setting_keys) {
     if (const auto* node = resolved_recipe.find(key)) identity.set(key, node->to_value());
   }
-  const auto variables = relevant_variables();
-  for (const auto& [name, value] : variables.members()) {
+  for (const auto& [name, value] : relevant_variables()) {
     if (!differs_from_job_to_job(name)) identity.member("inherited").set(name, value);
   }
   const auto* input = resolved_recipe.find("stdin");
@@ -66,31 +65,31 @@ Value shared_identity(const Node& resolved_recipe) {
 }
 
 Value cell_identity(const Cell& cell, const Value& shared) {
-  auto identity = cell_to_value(cell);
+  auto identity = to_value(cell);
   identity.merge(shared.members());
   // As it will read back from cell.json, where bytes that are not UTF-8 have been replaced.
   return parse_json(to_json(identity, JsonStyle::compact));
 }
 
-Value program_digests(const Cell& cell) {
-  Value digests = Value::Object();
+Digests program_digests(const Cell& cell) {
+  Digests digests;
   const auto add = [&](const Strings& command) {
     if (const auto path = find_program(command.front(), search_path(cell.env)))
-      digests.set(valid_utf8(command.front()), content_digest(*path));
+      entry_named(digests, valid_utf8(command.front())) = content_digest(*path);
     for (const auto& word : possible_paths(command)) {
-      if (is_program_argument(word)) digests.set(valid_utf8(word), content_digest(word));
+      if (is_program_argument(word)) entry_named(digests, valid_utf8(word)) = content_digest(word);
     }
   };
   add(cell.command);
   // A launcher's command may be a script that cannot be executed, which counts only as an argument.
-  if (!cell.launcher.empty()) add(whole_command(cell));
+  if (!cell.launcher.empty()) add(cell.whole_command());
   return digests;
 }
 
 std::string effect_digest(const Cell& cell) {
   auto changes = cell.env;
   std::erase_if(changes, [](const Variable& variable) { return variable.value == effective_value({}, variable.name); });
-  return sha256(to_json(Value::Array{whole_command(cell), cell.setup, cell.prepare, describe_variables(changes)},
+  return sha256(to_json(Value::Array{cell.whole_command(), cell.setup, cell.prepare, describe_variables(changes)},
                         JsonStyle::bytes));
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/model/trial.hpp"
 #include "core/recipe/cells.hpp"
 
 // What makes two trials repeats of one experiment. Stored trials are reused only while all of it is unchanged.
@@ -11,7 +12,7 @@ Value shared_identity(const Node& resolved_recipe);
 Value cell_identity(const Cell& cell, const Value& shared);
 
 // SHA-256 of the executable, and of scripts and executables among the arguments, by the name the command uses.
-Value program_digests(const Cell& cell);
+Digests program_digests(const Cell& cell);
 
 // Equal for two cells that run the same thing, once variables that merely repeat the inherited value are ignored.
 std::string effect_digest(const Cell& cell);

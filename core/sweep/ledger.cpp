@@ -5,37 +5,24 @@
 
 namespace aorta {
 
-Ledger::Ledger(const SweepPlan& plan, RunDirectory& directory, bool verbose)
-    : recipe_(plan.recipe),
+Ledger::Ledger(const Recipe& recipe, const std::vector<CellState>& cells, Scheduler& scheduler, RunDirectory& directory,
+               bool verbose)
+    : recipe_(recipe),
+      cells_(cells),
+      scheduler_(scheduler),
       directory_(directory),
-      states_(read_cell_states(plan, directory)),
-      warm_up_is_counted_(states_.size(), !recipe_.scaling.on_slurm),
+      warm_up_is_counted_(cells_.size(), !recipe_.scaling.on_slurm),
       progress_(verbose) {
-  for (std::size_t cell = 0; cell < states_.size(); ++cell) progress_.add(runs_left(cell));
+  for (std::size_t cell = 0; cell < cells_.size(); ++cell) progress_.add(runs_left(cell));
 }
 
 std::size_t Ledger::runs_left(std::size_t cell) const {
-  const auto trials = states_[cell].trials_left(recipe_);
+  const auto trials = scheduler_.trials_left(cell);
   return trials + (trials > 0 && warm_up_is_counted_[cell] ? static_cast<std::size_t>(recipe_.warmup) : 0);
 }
 
 TrialPaths Ledger::paths(std::size_t cell, std::int64_t index) const {
-  return {directory_.cell_folder(*states_[cell].cell), index};
-}
-
-bool Ledger::has_work() const {
-  const std::lock_guard lock(mutex_);
-  return std::ranges::any_of(states_, [&](const CellState& state) { return state.trials_left(recipe_) > 0; });
-}
-
-bool Ledger::has_work(std::size_t cell) const {
-  const std::lock_guard lock(mutex_);
-  return states_[cell].trials_left(recipe_) > 0;
-}
-
-bool Ledger::needs(std::size_t cell, std::int64_t index) const {
-  const std::lock_guard lock(mutex_);
-  return states_[cell].needs(recipe_, index);
+  return {directory_.cell_folder(*cells_[cell].cell), index};
 }
 
 void Ledger::show_activity(const std::string& label) {
@@ -46,15 +33,15 @@ void Ledger::show_activity(const std::string& label) {
 void Ledger::give_up(std::size_t cell) {
   const std::lock_guard lock(mutex_);
   progress_.drop(runs_left(cell));
-  states_[cell].broken = true;
+  scheduler_.give_up(cell);
 }
 
 void Ledger::warm_up(TrialRunner& runner, std::size_t cell) {
   std::unique_lock lock(mutex_);
-  if (recipe_.warmup == 0 || !has_work(cell)) return;
+  if (recipe_.warmup == 0 || scheduler_.trials_left(cell) == 0) return;
   if (!warm_up_is_counted_[cell]) progress_.add(static_cast<std::size_t>(recipe_.warmup));
   warm_up_is_counted_[cell] = false;
-  const auto& warmed = *states_[cell].cell;
+  const auto& warmed = *cells_[cell].cell;
   for (std::int64_t count = 1; count <= recipe_.warmup; ++count) {
     const auto label = text_of("{} warm-up {}", warmed.name, count);
     progress_.begin(label);
@@ -67,31 +54,32 @@ void Ledger::warm_up(TrialRunner& runner, std::size_t cell) {
 }
 
 void Ledger::run_trial(TrialRunner& runner, std::size_t cell, std::int64_t index) {
-  if (!needs(cell, index)) return;
+  if (!scheduler_.needs(cell, index)) return;
   throw_if_interrupted();
-  const auto& state = states_[cell];
+  const auto& state = cells_[cell];
   const auto where = paths(cell, index);
   show_activity(text_of("{} trial {}", state.cell->name, index));
-  const auto trial = runner.run(*state.cell, where);
+  auto trial = runner.run(*state.cell, where);
   directory_.check_usable();
-  store_trial(where, *state.cell, state.fingerprint, trial);
+  const auto outline = outline_of(trial);
+  store_trial(where, *state.cell, state.fingerprint, std::move(trial));
   const std::lock_guard lock(mutex_);
   directory_.sync_now_and_then();
-  enter(cell, index, outline_of(trial));
+  enter(cell, index, outline);
 }
 
 void Ledger::enter(std::size_t cell, std::int64_t index, const TrialOutline& trial) {
   const std::lock_guard lock(mutex_);
-  if (!needs(cell, index)) return;
-  auto& state = states_[cell];
+  if (!scheduler_.needs(cell, index)) return;
+  const auto& state = cells_[cell];
   // The command may have removed its cell's folder, and no trial is read back without this file.
-  if (!path_exists(path_join(directory_.cell_folder(*state.cell), cell_file_name)))
-    directory_.write_cell_file(*state.cell, Value::Object{{"identity", state.identity}, {"error", nullptr}});
+  if (const auto folder = directory_.cell_folder(*state.cell); !has_cell_file(folder))
+    write_cell_file(folder, {state.identity});
   for (const auto& note : trial.notes) show_warning(note);
-  const auto others_planned = state.trials_left(recipe_) - 1;
-  state.add(recipe_, index, trial.verdict);
+  const auto others_planned = scheduler_.trials_left(cell) - 1;
+  scheduler_.enter(cell, index, trial.verdict);
   progress_.end(text_of("{} trial {}", state.cell->name, index), trial);
-  progress_.drop(others_planned - state.trials_left(recipe_));
+  progress_.drop(others_planned - scheduler_.trials_left(cell));
 }
 
 }  // namespace aorta

@@ -1,26 +1,22 @@
 #pragma once
 
-#include <mutex>
-
 #include "core/sweep/progress.hpp"
 #include "core/sweep/resume.hpp"
+#include "core/sweep/scheduler.hpp"
 #include "core/trial/runner.hpp"
 
 namespace aorta {
 
-// Which trials a sweep has and which it lacks, whoever runs them. Cells are given by their place in the plan.
-// Several threads may use it at once, each with a runner of its own.
+// Keeps the scheduler, the run directory and the progress display in step, whoever runs the trials. Several threads
+// may use it at once, each with a runner of its own.
 class Ledger {
  public:
-  // Throws RunChanged if the directory holds another sweep.
-  Ledger(const SweepPlan& plan, RunDirectory& directory, bool verbose);
+  Ledger(const Recipe& recipe, const std::vector<CellState>& cells, Scheduler& scheduler, RunDirectory& directory,
+         bool verbose);
 
-  // Only while no trial is running.
-  const std::vector<CellState>& states() const { return states_; }
+  const std::vector<CellState>& cells() const { return cells_; }
+  const Scheduler& scheduler() const { return scheduler_; }
   TrialPaths paths(std::size_t cell, std::int64_t index) const;
-  bool has_work() const;
-  bool has_work(std::size_t cell) const;
-  bool needs(std::size_t cell, std::int64_t index) const;
 
   void show_activity(const std::string& label);
   // Its setup has failed.
@@ -35,11 +31,12 @@ class Ledger {
   std::size_t runs_left(std::size_t cell) const;
 
   const Recipe& recipe_;
+  const std::vector<CellState>& cells_;
+  Scheduler& scheduler_;
   RunDirectory& directory_;
-  std::vector<CellState> states_;
   std::vector<bool> warm_up_is_counted_;  // in the progress; further devices add theirs as they come to it
   Progress progress_;
-  mutable std::recursive_mutex mutex_;
+  std::recursive_mutex mutex_;
 };
 
 }  // namespace aorta

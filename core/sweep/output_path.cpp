@@ -10,7 +10,7 @@ namespace {
 
 std::string gpu_model(Strings& warnings) {
   const auto gpus = find_gpus();
-  if (!gpus.empty()) return folder_name(gpus.front()["name"].text());
+  if (!gpus.empty()) return folder_name(gpus.front().name);
   warnings.emplace_back("this host has no GPU, so %gpumodel% in --output stands for no_gpu");
   return "no_gpu";
 }

@@ -14,7 +14,7 @@ struct SweepPlan {
   Recipe recipe;
   std::vector<Cell> cells;
   std::string run_folder;
-  Value recipe_source;     // {path, sha256}
+  RecipeSource recipe_source;
   Value collector_builds;  // a digest of each collector that is not part of aorta
   Strings sidecars;
   Strings warnings;

@@ -37,14 +37,15 @@ void Progress::begin(const std::string& label) {
 
 void Progress::end(const std::string& label, const TrialOutline& trial) {
   ++done_;
-  const bool passed = trial.verdict == "pass";
+  const bool passed = trial.verdict == TrialVerdict::pass;
   if (!passed) ++not_passed_;
   // A long sweep of short trials would flood a log, so it gets a line a second.
   const double now = monotonic_seconds();
   const bool is_due = total_ <= 100 || done_ == total_ || now - last_shown_ >= 1 || (!passed && not_passed_ <= 100);
   if (!verbose_ && (stderr_is_terminal() || !is_due)) return;
   last_shown_ = now;
-  show_message(text_of("[{}/{}] {}: {} in {}{}", done_, total_, label, trial.verdict, duration_text(trial.wall_ns),
+  show_message(text_of("[{}/{}] {}: {} in {}{}", done_, total_, label, name_of(trial.verdict),
+                       duration_text(trial.wall_ns),
                        passed || trial.first_detector.empty() ? "" : text_of(" ({})", trial.first_detector)));
 }
 

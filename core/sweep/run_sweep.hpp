@@ -2,6 +2,7 @@
 
 #include "core/store/run_directory.hpp"
 #include "core/sweep/plan.hpp"
+#include "core/sweep/scheduler.hpp"
 #include "core/trial/collectors.hpp"
 
 namespace aorta {
@@ -9,11 +10,6 @@ namespace aorta {
 struct SweepOptions {
   bool verbose = false;
   bool detach = false;  // leave Slurm's jobs running, and return
-};
-
-struct SweepEnd {
-  bool detached = false;
-  std::optional<std::string> problem{};  // why trials are missing; those that finished can be reported
 };
 
 // Runs whichever trials the directory still lacks. If it holds a different sweep, that is set aside first.

@@ -4,6 +4,7 @@
 
 #include <set>
 #include "core/measure/ranks.hpp"
+#include "core/recipe/filter.hpp"
 
 namespace aorta {
 namespace {
@@ -15,12 +16,12 @@ std::string about(const ChosenPlugin& plugin, std::string_view message) {
   return text_of("collector '{}': {}", plugin.info.name, message);
 }
 
-void take_warnings(const ChosenPlugin& plugin, const Reply& reply, Strings& warnings) {
+void take_warnings(const ChosenPlugin& plugin, const CallStatus& reply, Strings& warnings) {
   for (const auto& warning : reply.warnings) append_unique(warnings, about(plugin, warning));
 }
 
 // For calls made before the first trial: a refusal stops the sweep, and a fault only drops the collector.
-bool survives(const ChosenPlugin& plugin, const Reply& reply, Strings& warnings) {
+bool survives(const ChosenPlugin& plugin, const CallStatus& reply, Strings& warnings) {
   take_warnings(plugin, reply, warnings);
   if (reply.is_fault())
     append_unique(warnings, text_of("collector '{}' is left out: it {}", plugin.info.name, reply.message));
@@ -29,84 +30,91 @@ bool survives(const ChosenPlugin& plugin, const Reply& reply, Strings& warnings)
 }
 
 // What a collector may safely narrow its capture to.
-std::string capture_pattern(const Value& filter, const Strings& required) {
+std::string capture_pattern(const Reading& reading, const Strings& required) {
   if (!required.empty()) return required.front();
-  const auto& kernel = filter["kernel"];
-  return kernel.is_text() ? kernel.text() : (kernel.items().size() == 1 ? kernel.at(0).text() : "");
+  const auto filter = read_filter(Node::from_value(reading.filter, "filter"));
+  return filter.kernel.size() == 1 ? filter.kernel.front().pattern() : "";
 }
 
 void count_as_missing(const std::set<std::int64_t>& ranks, std::string_view what, std::string_view advice,
                       TrialResult& trial) {
   if (ranks.empty()) return;
   trial.notes.push_back(text_of("{} for {} of {}, so the trial gives no GPU figures{}", what,
-                                name_ranks({ranks.begin(), ranks.end()}), trial.ranks["size"].integer(), advice));
+                                name_ranks({ranks.begin(), ranks.end()}), trial.ranks->size, advice));
   auto missing = ranks;
-  for (const auto& rank : trial.ranks["missing"].items()) missing.insert(rank.integer());
-  trial.ranks.set("missing", Value::Array(missing.begin(), missing.end()));
+  missing.insert(trial.ranks->missing.begin(), trial.ranks->missing.end());
+  trial.ranks->missing.assign(missing.begin(), missing.end());
 }
 
 // A rank that was profiled is missing too if it left no kernels where others did, or no counters in one pass.
-void note_incomplete_ranks(const Value& read, TrialResult& trial) {
-  const auto& recorded = read["summary"]["ranks"].items();
-  if (!trial.ranks.is_object() || recorded.empty()) return;
-  std::set<std::int64_t> silent;
-  for (const auto& rank : trial.ranks["profiled"].items()) silent.insert(rank.integer());
-  for (const auto& rank : recorded) silent.erase(rank["rank"].integer());
+void note_incomplete_ranks(const Readout& read, TrialResult& trial) {
+  if (!trial.ranks || read.summary.ranks.empty()) return;
+  std::set<std::int64_t> silent(trial.ranks->profiled.begin(), trial.ranks->profiled.end());
+  for (const auto& rank : read.summary.ranks) silent.erase(rank.rank);
   // When one rank fails, the launcher ends the others before they write.
   count_as_missing(silent, "no kernel was recorded",
-                   trial.verdict() == "pass" ? ". If a rank uses no GPU, leave it out with --ranks." : "", trial);
+                   trial.passed() ? ". If a rank uses no GPU, leave it out with --ranks." : "", trial);
   std::set<std::int64_t> lacking;
-  for (const auto& rank : read["ranks_lacking_a_pass"].items()) {
-    if (!silent.contains(rank.integer())) lacking.insert(rank.integer());
+  for (const auto rank : read.ranks_lacking_a_pass) {
+    if (!silent.contains(rank)) lacking.insert(rank);
   }
   count_as_missing(lacking, "a pass recorded no counters", "", trial);
 }
 
 bool acts_before_launch(const PluginInfo& info) {
-  return !info.folder.empty() || info.implements("probe") || info.implements("prepare");
+  return !info.folder.empty() || info.implements(Callback::probe) || info.implements(Callback::prepare);
 }
 
 }  // namespace
 
-Collectors::Collectors(Worker& worker, std::vector<ChosenPlugin> chosen, Value reading, Strings& warnings)
+void CollectorSetup::Plugin::fields(Fields& field) {
+  field("path", path);
+  field("options", options);
+  field("acts_before_launch", acts_before_launch);
+}
+
+void CollectorSetup::fields(Fields& field) {
+  field("plugins", plugins);
+  field("reading", reading);
+  field("kernel_patterns", kernel_patterns);
+  field("timeout", timeout);
+}
+
+Collectors::Collectors(Worker& worker, std::vector<ChosenPlugin> chosen, Reading reading, Strings& warnings)
     : worker_(worker), reading_(std::move(reading)) {
   configure(std::move(chosen), warnings);
 }
 
-Collectors::Collectors(Worker& worker, const Value& described, Purpose purpose, Strings& warnings)
-    : worker_(worker), reading_(described["reading"]), kernel_patterns_(described["kernel_patterns"].texts()) {
+Collectors::Collectors(Worker& worker, const CollectorSetup& described, Purpose purpose, Strings& warnings)
+    : worker_(worker), reading_(described.reading), kernel_patterns_(described.kernel_patterns) {
   std::vector<ChosenPlugin> chosen;
-  for (const auto& plugin : described["plugins"].items()) {
-    if (purpose == Purpose::launch && !plugin["acts_before_launch"].boolean()) continue;
-    const auto reply = worker.call(Value::Object{{"op", "load"}, {"plugin", plugin["path"]}});
-    if (!reply.ok()) fail("cannot load the collector {} here: {}", plugin["path"].text(), reply.message);
-    chosen.push_back({PluginInfo(reply.body), plugin["options"]});
+  for (const auto& plugin : described.plugins) {
+    if (purpose == Purpose::launch && !plugin.acts_before_launch) continue;
+    auto reply = worker.call(LoadRequest{{plugin.path}});
+    if (!reply.ok()) fail("cannot load the collector {} here: {}", plugin.path, reply.message);
+    chosen.push_back({std::move(reply.answer), plugin.options});
   }
   configure(std::move(chosen), warnings);
 }
 
-Value Collectors::describe() const {
-  Value::Array plugins;
-  for (const auto& entry : active_) {
-    plugins.emplace_back(Value::Object{{"path", absolute_path(entry.plugin.info.path)},
-                                       {"options", entry.plugin.options},
-                                       {"acts_before_launch", acts_before_launch(entry.plugin.info)}});
-  }
-  return Value::Object{{"plugins", plugins},
-                       {"reading", reading_},
-                       {"kernel_patterns", kernel_patterns_},
-                       {"timeout", worker_.timeout()}};
+CollectorSetup Collectors::describe() const {
+  CollectorSetup setup{.reading = reading_, .kernel_patterns = kernel_patterns_, .timeout = worker_.timeout()};
+  for (const auto& entry : active_)
+    setup.plugins.push_back(
+        {absolute_path(entry.plugin.info.path), entry.plugin.options, acts_before_launch(entry.plugin.info)});
+  return setup;
 }
 
 void Collectors::configure(std::vector<ChosenPlugin> chosen, Strings& warnings) {
   std::ranges::stable_sort(chosen, {}, [](const ChosenPlugin& plugin) { return plugin.info.wrap_order; });
   for (auto& plugin : chosen) {
-    const auto reply = plugin.info.implements("configure") ? worker_.call(plugin.request("configure")) : Reply();
+    const auto reply = plugin.info.implements(Callback::configure) ? worker_.call(ConfigureRequest{plugin.call()})
+                                                                   : Reply<CollectorNeeds>();
     if (!survives(plugin, reply, warnings)) {
       lost_one_ = true;
       continue;
     }
-    auto resources = reply.body["resources"].texts();
+    auto resources = reply.answer.resources;
     if (!plugin.info.folder.empty()) resources.push_back(text_of("the folder {}/", plugin.info.folder));
     for (const auto& other : active_) {
       const auto shared = std::ranges::find_first_of(resources, other.resources);
@@ -114,9 +122,8 @@ void Collectors::configure(std::vector<ChosenPlugin> chosen, Strings& warnings) 
       fail("the collectors '{}' and '{}' cannot be used together: both need {}. Run a sweep with each.",
            other.plugin.info.name, plugin.info.name, *shared);
     }
-    for (const auto& pattern : reply.body["kernel_patterns"].texts()) append_unique(kernel_patterns_, pattern);
-    const auto passes = static_cast<std::uint32_t>(std::max<std::int64_t>(1, reply.body["passes"].integer()));
-    active_.push_back({std::move(plugin), passes, std::move(resources)});
+    for (const auto& pattern : reply.answer.kernel_patterns) append_unique(kernel_patterns_, pattern);
+    active_.push_back({std::move(plugin), reply.answer.passes, std::move(resources)});
   }
   count_passes();
 }
@@ -145,10 +152,8 @@ std::vector<Regex> Collectors::chatter_patterns() const {
 
 void Collectors::probe(const Cell& cell, Strings& warnings) {
   const auto lost = std::erase_if(active_, [&](const Active& entry) {
-    if (!entry.plugin.info.implements("probe")) return false;
-    auto request = entry.plugin.request("probe");
-    request.merge({{"env", variables_to_value(cell.env)}, {"argv", cell.command}});
-    return !survives(entry.plugin, worker_.call(request), warnings);
+    if (!entry.plugin.info.implements(Callback::probe)) return false;
+    return !survives(entry.plugin, worker_.call(ProbeRequest{entry.plugin.call(cell.env), cell.command}), warnings);
   });
   if (lost == 0) return;
   lost_one_ = true;
@@ -172,13 +177,14 @@ std::string Collectors::Session::folder_of(const ChosenPlugin& plugin) const {
   return plugin.info.folder.empty() ? "" : path_join(paths_.artifact_root, plugin.info.folder);
 }
 
-Reply Collectors::Session::call(std::size_t index, const Value& request) {
+template <typename Request>
+Reply<typename Request::Answer> Collectors::Session::call(std::size_t index, const Request& request) {
   auto& entry = owner_.active_[index];
   auto reply = owner_.worker_.call(request, std::exchange(input_bytes_, 0));
   take_warnings(entry.plugin, reply, notes_);
   if (!reply.is_fault()) return reply;
   lost_[index] = true;
-  if (reply.message.starts_with("hung")) ++entry.hangs;
+  if (reply.outcome == Outcome::hung) ++entry.hangs;
   append_unique(notes_,
                 text_of("collector '{}' {}, so its metrics are missing", entry.plugin.info.name, reply.message));
   return reply;
@@ -194,45 +200,38 @@ WrappedCommand Collectors::Session::wrap(WrappedCommand command, std::uint32_t p
     if (!dry_run && !folder.empty()) {
       for (const auto& each : {paths_.artifact_root, folder_of(plugin), folder}) ensure_real_folder(each);
     }
-    if (!plugin.info.implements("prepare")) continue;
-    auto request = plugin.request("prepare");
-    request.merge({{"argv", command.argv},
-                   {"env", variables_to_value(command.env)},
-                   {"folder", folder},
-                   {"kernel_pattern", capture_pattern(owner_.reading_["filter"], owner_.kernel_patterns_)},
-                   {"pass", pass},
-                   {"operators", owner_.reading_["operators"]},
-                   {"dry_run", dry_run}});
-    const auto reply = call(index, request);
+    if (!plugin.info.implements(Callback::prepare)) continue;
+    const auto reply = call(index, PrepareRequest{plugin.call(command.env), command.argv, folder, dry_run,
+                                                  capture_pattern(owner_.reading_, owner_.kernel_patterns_), pass,
+                                                  owner_.reading_.operators});
     if (reply.is_fault()) continue;
     if (!reply.ok()) command.refusal = about(plugin, reply.message);
-    if (reply.body["argv"].is_array()) command.argv = reply.body["argv"].texts();
-    for (auto& variable : variables_from_value(reply.body["env"])) set_variable(command.env, std::move(variable));
+    if (reply.answer.argv) command.argv = *reply.answer.argv;
+    for (const auto& variable : reply.answer.env) set_variable(command.env, variable);
   }
   return command;
 }
 
-Value::Array Collectors::Session::input_requests(const ChosenPlugin& plugin, const char* op, const Cell& cell,
-                                                 const Ending& ending) {
-  Value::Array requests;
+std::vector<CollectorInput> Collectors::Session::inputs_of(const ChosenPlugin& plugin, const Cell& cell,
+                                                           const Ending& ending) {
+  std::vector<CollectorInput> inputs;
   const auto add = [&](const std::string& folder) {
     const auto files = folder.empty() ? Strings() : list_artifacts(folder);
     for (const auto& file : files) input_bytes_ += file_size(file);
-    auto& request = requests.emplace_back(plugin.request(op));
-    request.merge({{"env", variables_to_value(cell.env)}, {"folder", folder}, {"files", files}});
-    request.set("outcome", describe_ending(ending, cell.command));
+    inputs.push_back({plugin.call(cell.env), plugin.info.name, folder, files, CommandOutcome{cell.command, ending}});
   };
   if (!ranks_ || plugin.info.folder.empty()) {
     add(folder_of(plugin));
-    return requests;
+    return inputs;
   }
   for (const auto& rank : *ranks_) {
     const auto folder = path_join(folder_of(plugin), rank_folder_name(rank.number));
     if (!is_real_folder(folder)) continue;
     add(folder);
-    requests.back().merge({{"rank", rank.number}, {"host", rank.host}});
+    inputs.back().rank = rank.number;
+    inputs.back().host = rank.host;
   }
-  return requests;
+  return inputs;
 }
 
 std::optional<std::string> Collectors::Session::finish(const Cell& cell, const Ending& ending, std::uint32_t pass) {
@@ -243,12 +242,12 @@ std::optional<std::string> Collectors::Session::finish(const Cell& cell, const E
     if (!folder.empty() && (!is_real_folder(folder) || real_path(folder) != folder)) {
       lost_[index] = true;
       notes_.push_back(about(plugin, "the command removed its folder or replaced it with a link, so nothing was read"));
-    } else if (plugin.info.implements("finish")) {
-      for (const auto& request : input_requests(plugin, "finish", cell, ending)) {
-        const auto reply = call(index, request);
+    } else if (plugin.info.implements(Callback::finish)) {
+      for (const auto& input : inputs_of(plugin, cell, ending)) {
+        const auto reply = call(index, FinishRequest{input});
         if (reply.is_fault()) break;
         if (reply.ok()) continue;
-        return (ranks_ ? text_of("rank {}: ", request["rank"].integer()) : "") + about(plugin, reply.message);
+        return (ranks_ ? text_of("rank {}: ", input.rank.value_or(0)) : "") + about(plugin, reply.message);
       }
     }
   }
@@ -258,23 +257,20 @@ std::optional<std::string> Collectors::Session::finish(const Cell& cell, const E
 void Collectors::Session::read_one(std::size_t index, const Cell& cell, TrialResult& trial) {
   const auto& plugin = owner_.active_[index].plugin;
   const auto& info = plugin.info;
-  Value request =
-      Value::Object{{"op", "read"}, {"kernel_patterns", owner_.kernel_patterns_}, {"kernels_by_process", true}};
-  request.merge(owner_.reading_.members());
-  request.set("inputs", input_requests(plugin, "read", cell, trial.ending));
-  if (request["inputs"].items().empty()) return;
+  ReadRequest request{{inputs_of(plugin, cell, trial.ending), owner_.reading_, owner_.kernel_patterns_}};
+  request.reading.kernels_by_process = true;
+  if (request.inputs.empty()) return;
   auto reply = call(index, request);
-  if (!info.folder.empty()) trial.metrics.values.set(info.metric_prefix + "_artifact_dir", folder_of(plugin));
+  if (!info.folder.empty()) trial.metrics.add({info.metric_prefix + "_artifact_dir"}, folder_of(plugin));
   if (!reply.ok() && !reply.is_fault()) notes_.push_back(about(plugin, reply.message));
   if (!reply.ok()) return;
 
-  note_incomplete_ranks(reply.body, trial);
-  auto& summary = reply.body.member("summary");
+  note_incomplete_ranks(reply.answer, trial);
+  auto& summary = reply.answer.summary;
   // A sum over some of the ranks would pass for a faster job.
-  if (info.folder.empty() || trial.ranks["missing"].items().empty())
-    trial.metrics.add_summary(info.metric_prefix, summary, notes_);
-  const bool saw_kernels = summary["kernels_before_filter"].integer() > 0;
-  if (!info.folder.empty() && !saw_kernels && summary["scalars"].items().empty() && reply.warnings.empty()) {
+  if (info.folder.empty() || !trial.lacks_ranks()) trial.metrics.add_summary(info.metric_prefix, summary, notes_);
+  const bool saw_kernels = summary.kernels_before_filter > 0;
+  if (!info.folder.empty() && !saw_kernels && summary.scalars.empty() && reply.warnings.empty()) {
     notes_.push_back(about(
         plugin,
         "no kernel was recorded, so there are no GPU metrics. Likely causes: the command never used the GPU; it only "
@@ -282,10 +278,7 @@ void Collectors::Session::read_one(std::size_t index, const Cell& cell, TrialRes
         "or job; or it ended by SIGKILL or _exit before the profiler could write."));
   }
   if (info.folder.empty() && !saw_kernels) return;
-  Value collection = Value::Object{
-      {"collector", info.name}, {"version", info.version}, {"options", plugin.options}, {"folder", info.folder}};
-  collection.set("summary", std::move(summary));
-  trial.collections.push_back(std::move(collection));
+  trial.collections.push_back({info.name, info.version, plugin.options, info.folder, std::move(summary)});
 }
 
 void Collectors::Session::read(const Cell& cell, TrialResult& trial) {

@@ -22,16 +22,34 @@ struct ProfiledRank {
   std::string host;
 };
 
+// All that another process needs to have the same collectors.
+struct CollectorSetup {
+  struct Plugin {
+    std::string path;
+    PluginOptions options;
+    bool acts_before_launch = false;
+
+    void fields(Fields& field);
+  };
+
+  std::vector<Plugin> plugins;
+  Reading reading;
+  Strings kernel_patterns;
+  double timeout = 0;
+
+  void fields(Fields& field);
+};
+
 // The collectors of a sweep. One that crashes, hangs or throws loses its own output and nothing else.
 class Collectors {
  public:
   // Configures each. Throws for bad options, and for two that cannot work together.
-  Collectors(Worker& worker, std::vector<ChosenPlugin> chosen, Value reading, Strings& warnings);
+  Collectors(Worker& worker, std::vector<ChosenPlugin> chosen, Reading reading, Strings& warnings);
 
   // The same collectors in another process, from describe(). A rank loads only those that act before its command.
   enum class Purpose { launch, whole_trials };
-  Collectors(Worker& worker, const Value& described, Purpose purpose, Strings& warnings);
-  Value describe() const;
+  Collectors(Worker& worker, const CollectorSetup& described, Purpose purpose, Strings& warnings);
+  CollectorSetup describe() const;
 
   // For a rank that is not to be profiled. It still makes every pass, to stay in step with the others.
   void leave_out_profilers();
@@ -60,8 +78,9 @@ class Collectors {
    private:
     bool takes_part(std::size_t index, std::uint32_t pass) const;
     std::string folder_of(const ChosenPlugin& plugin) const;
-    Value::Array input_requests(const ChosenPlugin& plugin, const char* op, const Cell& cell, const Ending& ending);
-    Reply call(std::size_t index, const Value& request);
+    std::vector<CollectorInput> inputs_of(const ChosenPlugin& plugin, const Cell& cell, const Ending& ending);
+    template <typename Request>
+    Reply<typename Request::Answer> call(std::size_t index, const Request& request);
     void read_one(std::size_t index, const Cell& cell, TrialResult& trial);
 
     Collectors& owner_;
@@ -85,7 +104,7 @@ class Collectors {
 
   Worker& worker_;
   std::vector<Active> active_;  // innermost first
-  Value reading_;               // from reading_settings
+  Reading reading_;
   Strings kernel_patterns_;
   std::uint32_t passes_ = 1;
   bool lost_one_ = false;

@@ -38,7 +38,7 @@ Strings possible_paths(const Strings& argv) {
 }
 
 InputWatch::InputWatch(const Cell& cell) {
-  for (const auto& argv : {whole_command(cell), cell.prepare}) {
+  for (const auto& argv : {cell.whole_command(), cell.prepare}) {
     if (argv.empty()) continue;
     const auto program = find_program(argv.front(), search_path(cell.env)).value_or(argv.front());
     files_.try_emplace(argv.front(), Watched{program, stamp_of(program)});
@@ -46,13 +46,13 @@ InputWatch::InputWatch(const Cell& cell) {
   }
 }
 
-Value InputWatch::finish() const {
+NamedFiles InputWatch::finish() const {
   constexpr std::size_t digits_kept = 16;
-  Value::Object inputs;
+  NamedFiles inputs;
   for (const auto& [name, file] : files_) {
     const auto after = stamp_of(file.path);
-    if (after != file.before) inputs.emplace_back(name, nullptr);
-    if (after && after == file.before) inputs.emplace_back(name, content_digest(file.path).substr(0, digits_kept));
+    if (after != file.before) inputs.push_back({name, std::nullopt});
+    if (after && after == file.before) inputs.push_back({name, content_digest(file.path).substr(0, digits_kept)});
   }
   return inputs;
 }

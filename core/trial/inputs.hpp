@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "core/model/trial.hpp"
 #include "core/recipe/cells.hpp"
 #include "support/file_version.hpp"
 
@@ -15,8 +16,8 @@ class InputWatch {
  public:
   explicit InputWatch(const Cell& cell);
 
-  // By the name that the command uses: a digest of each file that the trial left alone, and null for each it wrote.
-  Value finish() const;
+  // A digest of each file that the trial left alone, and none for each that it wrote.
+  NamedFiles finish() const;
 
  private:
   struct Watched {

@@ -91,7 +91,7 @@ Variables trial_variables(const Cell& cell, const Recipe& recipe, const TrialPat
   set_variable(env, {"AORTA_CELL", cell.name});
   set_variable(env, {"AORTA_TRIAL", std::to_string(index)});
   set_variable(env, {"AORTA_ARTIFACT_DIR", paths.logs_folder});
-  if (recipe.operators) {
+  if (recipe.reading.operators) {
     // Python runs the sitecustomize.py there as it starts.
     const auto theirs = effective_value(env, "PYTHONPATH").value_or("");
     set_variable(env, {"PYTHONPATH", installed_path("share/aorta/operators") + (theirs.empty() ? "" : ":" + theirs)});
@@ -101,10 +101,10 @@ Variables trial_variables(const Cell& cell, const Recipe& recipe, const TrialPat
 }
 
 void warn_if_warm_up_failed(const Cell& cell, const TrialResult& warm_up) {
-  if (warm_up.verdict() == "pass") return;
+  if (warm_up.passed()) return;
   const auto& evidence = warm_up.findings.evidence;
   show_warning(text_of("cell {}: a warm-up did not pass{}", cell.name,
-                       evidence.empty() ? "" : ": " + abbreviate(evidence.front()["text"].text(), 200)));
+                       evidence.empty() ? "" : ": " + abbreviate(evidence.front().text, 200)));
 }
 
 TrialRunner::TrialRunner(const Recipe& recipe, Collectors& collectors, Site site)
@@ -163,7 +163,7 @@ void TrialRunner::run_passes(const Cell& cell, const TrialPaths& paths, const Va
   std::optional<LaunchedJob> job;
   if (!cell.launcher.empty()) job.emplace(cell, recipe_.scaling.ranks, collectors_, paths, trial);
   for (std::uint32_t pass = 0; pass < collectors_.passes(); ++pass) {
-    const bool had_passed = trial.verdict() == "pass";
+    const bool had_passed = trial.passed();
     if (trial.setup_error || (!had_passed && !site_.runs_every_pass)) break;
     const auto command = job ? job->begin_pass(env, pass) : session.wrap({cell.command, env}, pass, false);
     trial.setup_error = command.refusal;
@@ -173,7 +173,7 @@ void TrialRunner::run_passes(const Cell& cell, const TrialPaths& paths, const Va
     if (ending.stragglers > 0) append_unique(trial.notes, "the command left processes running, and aorta ended them");
     for (const auto& note : findings.notes) append_unique(trial.notes, note);
     // Figures come from the first pass. A later one can only fail the trial.
-    if (pass == 0 || (had_passed && findings.verdict() != "pass")) {
+    if (pass == 0 || (had_passed && findings.verdict() != TrialVerdict::pass)) {
       if (!job) trial.argv = command.argv;
       if (!job) trial.profiled = command.argv != cell.command || command.env != env;
       trial.ending = ending;
@@ -194,7 +194,7 @@ void TrialRunner::prune_files(const TrialPaths& paths, TrialResult& trial) const
   if (!recipe_.retention || trial.setup_error) return;
   const auto verdict = trial.verdict();
   const auto& keep = *recipe_.retention;
-  const auto& level = verdict == "pass" ? keep.on_pass : (verdict == "fail" ? keep.on_fail : keep.on_error);
+  const auto& level = trial.passed() ? keep.on_pass : (verdict == TrialVerdict::fail ? keep.on_fail : keep.on_error);
   trial.findings.capture.set("retention", apply_retention(level, paths, trial.collected_paths));
 }
 
@@ -211,7 +211,7 @@ TrialResult TrialRunner::warm_up(const Cell& cell, const std::string& cell_folde
 TrialResult TrialRunner::run_as(const Cell& cell, const TrialPaths& paths, std::int64_t index) {
   TrialResult trial;
   trial.index = index;
-  trial.argv = whole_command(cell);
+  trial.argv = cell.whole_command();
   trial.placement = site_.placement;
   trial.env_passthrough_mode = recipe_.env_passthrough_mode;
   trial.started_at_us =

@@ -2,6 +2,8 @@
 
 #include "core/trial/classify/classifier.hpp"
 #include "core/trial/collectors.hpp"
+#include "core/trial/launcher/client.hpp"
+#include "core/trial/site.hpp"
 
 namespace aorta {
 

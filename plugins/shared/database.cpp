@@ -5,9 +5,9 @@
 
 namespace aorta {
 
-Database::Database(const std::string& uri, int flags) : handle_(nullptr, sqlite3_close) {
+Database::Database(const std::string& name, int flags) : handle_(nullptr, sqlite3_close) {
   sqlite3* handle = nullptr;
-  const int status = sqlite3_open_v2(uri.c_str(), &handle, flags | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, nullptr);
+  const int status = sqlite3_open_v2(name.c_str(), &handle, flags | SQLITE_OPEN_NOMUTEX, nullptr);
   handle_.reset(handle);
   if (status != SQLITE_OK) fail("{}", sqlite3_errstr(status));
 }
@@ -17,25 +17,15 @@ Database Database::open_read_only(const std::string& path) {
   for (const char c : absolute_path(path))
     uri += is_word_character(c) || c == '/' ? std::string(1, c) : text_of("%{:02X}", static_cast<unsigned char>(c));
   // Plain read-only mode may still create lock and journal files.
-  return {uri + "?immutable=1", SQLITE_OPEN_READONLY};
+  return {uri + "?immutable=1", SQLITE_OPEN_READONLY | SQLITE_OPEN_URI};
 }
 
-Database Database::in_memory() {
-  Database database("file:report?vfs=memdb", SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
-  sqlite3_int64 limit = INT32_MAX;
-  sqlite3_file_control(database.get(), "main", SQLITE_FCNTL_SIZE_LIMIT, &limit);
-  return database;
+Database Database::create(const std::string& path) {
+  return {absolute_path(path), SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE};
 }
 
 void Database::execute(const char* sql) {  // NOLINT(readability-make-member-function-const): it changes the database.
   if (sqlite3_exec(get(), sql, nullptr, nullptr, nullptr) != SQLITE_OK) fail("{}", sqlite3_errmsg(get()));
-}
-
-std::string_view Database::image() const {
-  sqlite3_int64 size = 0;
-  const auto* bytes = sqlite3_serialize(get(), "main", &size, SQLITE_SERIALIZE_NOCOPY);
-  if (bytes == nullptr) fail("SQLite could not give the database's bytes");
-  return {reinterpret_cast<const char*>(bytes), static_cast<std::size_t>(size)};
 }
 
 Statement::Statement(const Database& database, const std::string& sql, const Value::Array& parameters)

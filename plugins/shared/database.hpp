@@ -16,15 +16,14 @@ class Database {
  public:
   // Never changes the file, and leaves no journal beside it.
   static Database open_read_only(const std::string& path);
-  static Database in_memory();
+  static Database create(const std::string& path);
 
   void execute(const char* sql);
-  // The bytes of an in-memory database as a file would hold them; valid until it changes.
-  std::string_view image() const;
+
   sqlite3* get() const { return handle_.get(); }
 
  private:
-  Database(const std::string& uri, int flags);
+  Database(const std::string& name, int flags);
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> handle_;
 };
 

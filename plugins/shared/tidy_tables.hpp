@@ -1,23 +1,24 @@
 #pragma once
 
-#include <functional>
-
-#include "support/text.hpp"
-#include "support/value.hpp"
+#include "plugins/shared/results.hpp"
 
 namespace aorta {
 
-// The results as a table with one observation a row, as the csv and sqlite reporters write it.
+// The results as tables with one observation a row, as the csv and sqlite reporters write them.
 struct TidyTable {
-  using AddRow = std::function<void(const Value::Array&)>;
+  using AddRow = std::function<void(Value::Array)>;
 
   const char* name;
   Strings columns;  // "name TYPE", in SQL's words
-  void (*rows)(const Value& results, const TidyTable& table, const AddRow& add);
-
-  Strings column_names() const;
+  // One of these gives the rows.
+  void (*of_cell)(const Results& outline, const CellResult& cell, const AddRow& add) = nullptr;
+  void (*of_outline)(const Results& outline, const AddRow& add) = nullptr;
+  Value::Array (*of_comparison)(const ComparisonRow& comparison) = nullptr;
 };
 
 const std::vector<TidyTable>& tidy_tables();
+// `table` is a position in tidy_tables(). The rows of different tables come mixed.
+void visit_tidy_rows(const sdk::Report& report,
+                     const std::function<void(std::size_t table, const Value::Array& row)>& visit);
 
 }  // namespace aorta

@@ -4,13 +4,14 @@ import re
 
 from harness import SOURCE, aorta
 
-STAGES = re.search(r"set\(stages ([^)]*)", (SOURCE / "core/CMakeLists.txt").read_text())[1].split()
+# Each folder of the core may include those before it.
+STAGES = ["model", "recipe", "measure", "store", "host", "trial", "sweep", "judge", "report", "cli"]
 
 
 def includes(folder):
     """What the sources below a folder include from the root, as (top folder, next part)."""
     text = "".join(path.read_text() for path in (SOURCE / folder).rglob("*.[ch]pp"))
-    return set(re.findall(r'#include "(core|plugins|support)/(\w+)', text))
+    return set(re.findall(r'#include "(core|plugins|schemas|support)/(\w+)', text))
 
 
 def test_a_stage_includes_only_earlier_ones():
@@ -20,10 +21,11 @@ def test_a_stage_includes_only_earlier_ones():
 
 
 def test_the_core_and_the_plugins_never_include_each_other():
-    tops = {folder: {top for top, _ in includes(folder)} for folder in ("core", "plugins", "support", "sdk")}
+    tops = {folder: {top for top, _ in includes(folder)} for folder in ("core", "plugins", "schemas", "support", "sdk")}
     assert tops == {
-        "core": {"core", "support"},
-        "plugins": {"plugins", "support"},
+        "core": {"core", "schemas", "support"},
+        "plugins": {"plugins", "schemas", "support"},
+        "schemas": {"schemas", "support"},
         "support": {"support"},
         "sdk": set(),
     }

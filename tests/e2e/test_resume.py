@@ -306,13 +306,14 @@ def test_a_full_disk_stops_the_sweep_and_blames_no_trial():
 def test_a_kill_while_results_are_on_their_way_leaves_the_old_report():
     old = write("matrix.json", "{}")
     plugin = PREFIX / "lib/aorta/plugins/aorta-json.so"
-    request = json.dumps({"op": "report", "plugin": str(plugin), "folder": os.getcwd()}).encode()
+    request = json.dumps({"plugin": str(plugin), "folder": os.getcwd()}).encode()
     ours, theirs = socket.socketpair()
     with ours, theirs:
-        ours.sendall(b"aorta\0\0\0" + struct.pack("Q", len(request)) + request)
+        report = 9  # in Callback; the file of results that should come with it does not
+        ours.sendall(b"aort" + struct.pack("IQ", report, len(request)) + request)
         ours.shutdown(socket.SHUT_WR)
         subprocess.run(["sh", "-c", 'exec "$0" __worker 3<&0', AORTA], stdin=theirs, check=True)
-        assert b"did not arrive" in ours.recv(4096)
+        assert b"cannot map the results" in ours.recv(4096)
     assert old.read_text() == "{}"
 
 

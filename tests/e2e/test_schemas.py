@@ -59,7 +59,7 @@ def printed(*arguments, **options):
 
 
 def test_each_is_a_valid_schema():
-    for path in (SOURCE / "schemas").iterdir():
+    for path in (SOURCE / "schemas").glob("*.json"):
         Draft7Validator.check_schema(load(SCHEMAS / path.name))
 
 

@@ -42,7 +42,7 @@ class Simulation {
         if (cell == 1) kernels[0].total_ns *= first_kernel_ratio;
       }
     }
-    return compare_cells(run);
+    return compare_cells(run)[1];
   }
 
  private:

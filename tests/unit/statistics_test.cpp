@@ -53,7 +53,7 @@ TEST_CASE("A change splits into calls and time per call, and a replaced kernel m
   REQUIRE(changes.size() == 3);
   CHECK((changes[0].kernel == 0 && changes[0].delta_ns() == 200 && changes[0].from_calls_ns() == 100));
   CHECK((changes[1].replaces == 1U && changes[1].delta_ns() == -50));
-  CHECK(changes[2].kind() == std::string("appeared"));
+  CHECK(changes[2].kind() == ChangeKind::appeared);
 }
 
 }  // namespace aorta

@@ -54,7 +54,7 @@ TEST_CASE("Launch filters do not depend on the order of rows, or on how streams 
     }
     process->close();
     Strings warnings;
-    REQUIRE(summarizer.summary(warnings)["gpu_time_ns"].integer() == expected);
+    REQUIRE(summarizer.summary(warnings).gpu_time_ns == expected);
   }
 }
 
@@ -72,8 +72,8 @@ TEST_CASE("Busy, idle and overlapped time equal a count nanosecond by nanosecond
       for (auto at = start; at < end; ++at) ++running.at(at);
     }
     const auto use = measure_occupancy(intervals, names);
-    REQUIRE(use["busy_ns"].integer() == std::ranges::count_if(running, [](int count) { return count > 0; }));
-    REQUIRE(use["overlapped_ns"].integer() == std::ranges::count_if(running, [](int count) { return count > 1; }));
+    REQUIRE(use.busy_ns == std::ranges::count_if(running, [](int count) { return count > 0; }));
+    REQUIRE(use.overlapped_ns == std::ranges::count_if(running, [](int count) { return count > 1; }));
   }
 }
 

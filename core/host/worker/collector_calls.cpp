@@ -5,45 +5,42 @@
 namespace aorta {
 namespace {
 
-// What a callback's services write to.
-struct Answer {
+// A call whose services write to its answer.
+template <typename Answer>
+struct AnsweredCall {
   HostCall call;
-  Value body = Value::Object();
+  Answer answer{};
 
   template <typename Services, typename Change>
   static void change(const Services* services, const Change& apply) {
-    auto& self = *static_cast<Answer*>(services->host_data);
-    self.call.shielded([&] { apply(self.body); });
+    auto& self = *static_cast<AnsweredCall*>(services->host_data);
+    self.call.shielded([&] { apply(self.answer); });
   }
 
-  template <typename Callback, typename Services>
-  Reply run(const char* name, const Callback& callback, Services& services) {
+  template <typename Function, typename Services>
+  Reply<Answer> run(Callback name, const Function& callback, Services& services) {
     services.struct_size = sizeof services;
     services.host_data = this;
-    auto reply = call.run(name, [&](const aorta_call* raw) { return callback ? callback(raw, &services) : AORTA_OK; });
-    reply.body = std::move(body);
-    return reply;
+    auto status = call.run(name, [&](const aorta_call* raw) { return callback ? callback(raw, &services) : AORTA_OK; });
+    return {std::move(status), std::move(answer)};
   }
 };
 
-const char* text_or_null(const Value& value) { return value.text().empty() ? nullptr : value.text().c_str(); }
+const char* text_or_null(const std::string& text) { return text.empty() ? nullptr : text.c_str(); }
 
 class HostInput {
  public:
-  explicit HostInput(const Value& request) : files_(request["files"]), argv_(request["outcome"]["argv"]) {
-    const auto& ended = request["outcome"];
-    outcome_ = {sizeof outcome_,
-                argv_.get(),
-                ended["wall_ns"].integer(),
-                ended["user_ns"].integer(),
-                ended["system_ns"].integer(),
-                static_cast<std::uint64_t>(ended["peak_memory_bytes"].integer()),
-                static_cast<std::int32_t>(ended["exit_code"].integer()),
-                0};
-    input_ = {sizeof input_, files_.get(), text_or_null(request["folder"]), ended.is_object() ? &outcome_ : nullptr};
+  explicit HostInput(const CollectorInput& given) : files_(or_none(given.files)), argv_(or_none(given.outcome).argv) {
+    const auto& ended = or_none(given.outcome).ending;
+    outcome_ = {sizeof outcome_, argv_.get(),
+                ended.wall_ns,   ended.user_ns,
+                ended.system_ns, static_cast<std::uint64_t>(ended.peak_memory_bytes),
+                ended.exit_code, 0};
+    input_ = {sizeof input_, files_.get(), text_or_null(given.folder), given.outcome ? &outcome_ : nullptr};
   }
   HostInput(const HostInput&) = delete;
   HostInput& operator=(const HostInput&) = delete;
+
   const aorta_input* get() const { return &input_; }
 
  private:
@@ -55,133 +52,135 @@ class HostInput {
 
 }  // namespace
 
-Reply configure_collector(const Value& request) {
+Reply<CollectorNeeds> configure_collector(const ConfigureRequest& request) {
+  using Call = AnsweredCall<CollectorNeeds>;
   aorta_setup setup{};
   setup.claim = [](const aorta_setup* self, const char* resource) {
-    Answer::change(self, [&](Value& body) { body.member("resources").push(required_text(resource, "resource")); });
+    Call::change(self,
+                 [&](CollectorNeeds& needs) { needs.resources.emplace_back(required_text(resource, "resource")); });
   };
   setup.set_passes = [](const aorta_setup* self, std::uint32_t passes) {
-    Answer::change(self, [&](Value& body) {
+    Call::change(self, [&](CollectorNeeds& needs) {
       if (passes < 1 || passes > 1000)
         throw PluginFault(text_of("asked for {} passes; the range is 1 to 1000", passes));
-      body.set("passes", passes);
+      needs.passes = passes;
     });
   };
   setup.require_kernel = [](const aorta_setup* self, const char* pattern) {
-    Answer::change(self, [&](Value& body) {
-      body.member("kernel_patterns").push(Regex(required_text(pattern, "pattern")).pattern());
+    Call::change(self, [&](CollectorNeeds& needs) {
+      needs.kernel_patterns.push_back(Regex(required_text(pattern, "pattern")).pattern());
     });
   };
-  Answer answer{HostCall(request)};
-  return answer.run("configure", answer.call.library().collector.configure, setup);
+  Call answered{HostCall(request)};
+  return answered.run(Callback::configure, answered.call.library().collector.configure, setup);
 }
 
-Reply probe_collector(const Value& request) {
-  const CStrings argv(request["argv"]);
+Reply<ProbeRequest::Answer> probe_collector(const ProbeRequest& request) {
+  using Call = AnsweredCall<ProbeRequest::Answer>;
+  const CStrings argv(request.argv);
   aorta_probe probe{};
   probe.argv = argv.get();
   probe.describe = [](const aorta_probe* self, const char* text) {
-    Answer::change(self, [&](Value& body) { body.set("text", valid_utf8(required_text(text, "description"))); });
+    Call::change(self, [&](ProbeRequest::Answer& found) { found = valid_utf8(required_text(text, "description")); });
   };
-  Answer answer{HostCall(request)};
-  return answer.run("probe", answer.call.library().collector.probe, probe);
+  Call answered{HostCall(request)};
+  return answered.run(Callback::probe, answered.call.library().collector.probe, probe);
 }
 
-Reply prepare_launch(const Value& request) {
-  const CStrings argv(request["argv"]);
+Reply<LaunchChanges> prepare_launch(const PrepareRequest& request) {
+  using Call = AnsweredCall<LaunchChanges>;
+  const CStrings argv(request.argv);
   aorta_launch launch{};
   launch.argv = argv.get();
-  launch.folder = text_or_null(request["folder"]);
-  launch.kernel_pattern = text_or_null(request["kernel_pattern"]);
-  launch.pass = static_cast<std::uint32_t>(request["pass"].integer());
-  launch.dry_run = request["dry_run"].boolean() ? 1 : 0;
-  launch.operators = request["operators"].boolean() ? 1 : 0;
+  launch.folder = text_or_null(request.folder);
+  launch.kernel_pattern = text_or_null(request.kernel_pattern);
+  launch.pass = request.pass;
+  launch.dry_run = request.dry_run ? 1 : 0;
+  launch.operators = request.operators ? 1 : 0;
   launch.set_argv = [](const aorta_launch* self, const char* const* words) {
-    Answer::change(self, [&](Value& body) {
-      Value::Array command;
+    Call::change(self, [&](LaunchChanges& changes) {
+      Strings command;
       for (; words != nullptr && *words != nullptr; ++words) command.emplace_back(*words);
       if (command.empty()) throw PluginFault("set an empty command");
-      body.set("argv", std::move(command));
+      changes.argv = std::move(command);
     });
   };
   launch.set_variable = [](const aorta_launch* self, const char* name, const char* value) {
-    Answer::change(self, [&](Value& body) {
+    Call::change(self, [&](LaunchChanges& changes) {
       const std::string_view key = required_text(name, "variable name");
       if (key.empty() || has_text(key, "=")) throw PluginFault(text_of("set a variable named '{}'", key));
-      body.member("env").set(key, value != nullptr ? Value(value) : Value());
+      entry_named(changes.env, key) = value != nullptr ? std::optional<std::string>(value) : std::nullopt;
     });
   };
-  Answer answer{HostCall(request)};
-  const auto& library = answer.call.library();
-  const auto& target = request["attach"];
-  if (target.is_null()) return answer.run("prepare", library.collector.prepare, launch);
+  Call answered{HostCall(request)};
+  const auto& library = answered.call.library();
+  if (!request.attach) return answered.run(Callback::prepare, library.collector.prepare, launch);
   const std::function attach = [&](const aorta_call* call, const aorta_launch* services) {
-    return library.attach.prepare(call, services, static_cast<std::uint64_t>(target["pid"].integer()),
-                                  target["duration_ns"].integer());
+    return library.attach.prepare(call, services, static_cast<std::uint64_t>(request.attach->pid),
+                                  request.attach->duration_ns);
   };
-  return answer.run("attach", attach, launch);
+  return answered.run(Callback::attach, attach, launch);
 }
 
-Reply finish_pass(const Value& request) {
+Reply<NoAnswer> finish_pass(const FinishRequest& request) {
   HostCall call(request);
   const HostInput input(request);
   const auto finish = call.library().collector.finish;
-  return call.run("finish",
-                  [&](const aorta_call* raw) { return finish != nullptr ? finish(raw, input.get()) : AORTA_OK; });
+  return {call.run(Callback::finish,
+                   [&](const aorta_call* raw) { return finish != nullptr ? finish(raw, input.get()) : AORTA_OK; })};
 }
 
-Reply recognise_paths(const Value& request) {
+Reply<Strings> recognise_paths(const RecogniseRequest& request) {
   HostCall call(request);
   const auto recognise = call.library().collector.recognise;
-  Value::Array claims;
-  auto reply = call.run("recognise", [&](const aorta_call* raw) {
-    for (const auto& path : request["paths"].items()) {
-      const aorta_candidate candidate{sizeof candidate, path.text().c_str(), request["are_folders"].boolean() ? 1U : 0U,
-                                      0};
+  Strings claims;
+  auto status = call.run(Callback::recognise, [&](const aorta_call* raw) {
+    for (const auto& path : request.paths) {
+      const aorta_candidate candidate{sizeof candidate, path.c_str(), request.are_folders ? 1U : 0U, 0};
       std::uint32_t claimed = 0;
-      const auto status = recognise != nullptr ? recognise(raw, &candidate, &claimed) : AORTA_OK;
-      if (status != AORTA_OK) return status;
-      claims.emplace_back(claimed != 0);
+      const auto ended = recognise != nullptr ? recognise(raw, &candidate, &claimed) : AORTA_OK;
+      if (ended != AORTA_OK) return ended;
+      if (claimed != 0) claims.push_back(path);
     }
     return AORTA_OK;
   });
-  reply.body = std::move(claims);
-  return reply;
+  return {std::move(status), std::move(claims)};
 }
 
-Filter filter_of_recording(const Value& recording) {
-  auto filter = read_filter(Node::from_value(recording["filter"], "filter"));
-  for (const auto& pattern : recording["kernel_patterns"].items()) filter.required_kernel.emplace_back(pattern.text());
+Filter filter_of_recording(const Recording& recording) {
+  auto filter = read_filter(Node::from_value(recording.reading.filter, "filter"));
+  for (const auto& pattern : recording.kernel_patterns) filter.required_kernel.emplace_back(pattern);
   return filter;
 }
 
-Reply read_recording(const Value& recording, RecordHandler& handler) {
-  Reply whole;
-  for (const auto& request : recording["inputs"].items()) {
-    HostCall call(request);
-    const HostInput input(request);
-    HostSink sink(call, handler, request);
-    const auto reply = call.run("read", [&](const aorta_call* raw) {
-      const auto status = call.library().collector.read(raw, input.get(), sink.get());
+CallStatus read_recording(const Recording& recording, RecordHandler& handler) {
+  CallStatus whole;
+  for (const auto& given : recording.inputs) {
+    HostCall call(given);
+    const HostInput input(given);
+    HostSink sink(call, handler, given);
+    const auto status = call.run(Callback::read, [&](const aorta_call* raw) {
+      const auto ended = call.library().collector.read(raw, input.get(), sink.get());
       sink.finish();
-      return status;
+      return ended;
     });
-    for (const auto& warning : reply.warnings) append_unique(whole.warnings, warning);
-    for (const auto& violation : call.violations()) whole.body.member("violations").push(violation);
-    if (!reply.ok()) return {reply.outcome, reply.message, whole.warnings};
+    for (const auto& warning : status.warnings) append_unique(whole.warnings, warning);
+    if (!status.ok()) return {status.outcome, status.message, whole.warnings};
+    whole.violations.insert(whole.violations.end(), status.violations.begin(), status.violations.end());
   }
   return whole;
 }
 
-Reply summarize_recording(const Value& request) {
+Reply<Readout> summarize_recording(const ReadRequest& request) {
   const auto filter = filter_of_recording(request);
-  Summarizer summarizer(filter, {request["occupancy"].boolean(), request["kernels_by_process"].boolean(),
-                                 request["operators"].boolean(), request["list_dispatches"].boolean(),
-                                 read_counter_settings(Node::from_value(request["counters"], "counters"))});
-  auto reply = read_recording(request, summarizer);
+  const auto& reading = request.reading;
+  Summarizer summarizer(filter,
+                        {reading.occupancy, reading.kernels_by_process, reading.operators, reading.list_dispatches,
+                         read_counter_settings(Node::from_value(reading.counters, "counters"))});
+  Reply<Readout> reply{read_recording(request, summarizer)};
   if (!reply.ok()) return reply;
-  reply.body.set("ranks_lacking_a_pass", summarizer.ranks_lacking_a_pass());
-  reply.body.set("summary", summarizer.summary(reply.warnings));
+  reply.answer.ranks_lacking_a_pass = summarizer.ranks_lacking_a_pass();
+  reply.answer.summary = summarizer.summary(reply.warnings);
   return reply;
 }
 

@@ -18,47 +18,43 @@ std::string descriptor_word(const char* text, const char* field) {
   return word;
 }
 
-Value describe_options(const aorta_option* const* list) {
-  Value::Array options;
+std::vector<OptionSpec> describe_options(const aorta_option* const* list) {
+  std::vector<OptionSpec> options;
   for (; list != nullptr && *list != nullptr; ++list) {
     const auto option = read_sized(*list, "aorta_option");
     const auto* fallback = option.default_value;
-    options.emplace_back(
-        Value::Object{{"name", descriptor_word(option.name, "option name")},
-                      {"help", descriptor_text(option.help, "help text")},
-                      {"default", fallback != nullptr ? descriptor_text(fallback, "default") : Value()},
-                      {"choices", descriptor_text(option.choices, "list of choices")},
-                      {"type", option.type}});
+    options.push_back({descriptor_word(option.name, "option name"), descriptor_text(option.help, "help text"),
+                       fallback != nullptr ? std::optional(descriptor_text(fallback, "default")) : std::nullopt,
+                       split(descriptor_text(option.choices, "list of choices"), ", "), option.type});
   }
   return options;
 }
 
-void describe_collector(const aorta_collector& collector, Value& described) {
+void describe_collector(const aorta_collector& collector, PluginInfo& info) {
   if (collector.read == nullptr) throw PluginFault("has a collector with no read callback");
-  const std::initializer_list<std::pair<const char*, bool>> callbacks{
-      {"configure", collector.configure != nullptr}, {"probe", collector.probe != nullptr},
-      {"prepare", collector.prepare != nullptr},     {"finish", collector.finish != nullptr},
-      {"recognise", collector.recognise != nullptr}, {"read", true}};
-  for (const auto& [name, present] : callbacks) {
-    if (present) described.member("callbacks").push(name);
+  const std::initializer_list<std::pair<Callback, bool>> callbacks{
+      {Callback::configure, collector.configure != nullptr}, {Callback::probe, collector.probe != nullptr},
+      {Callback::prepare, collector.prepare != nullptr},     {Callback::finish, collector.finish != nullptr},
+      {Callback::recognise, collector.recognise != nullptr}, {Callback::read, true}};
+  for (const auto& [callback, present] : callbacks) {
+    if (present) info.callbacks.push_back(callback);
   }
-  const auto prefix = collector.metric_prefix != nullptr ? descriptor_word(collector.metric_prefix, "metric prefix")
-                                                         : described["name"].text();
-  described.merge({{"metric_prefix", replace_all(prefix, "-", "_")},
-                   {"folder", collector.folder != nullptr ? descriptor_word(collector.folder, "folder") : ""},
-                   {"chatter_pattern", descriptor_text(collector.chatter_pattern, "chatter pattern")},
-                   {"wrap_order", collector.wrap_order}});
+  const auto prefix =
+      collector.metric_prefix != nullptr ? descriptor_word(collector.metric_prefix, "metric prefix") : info.name;
+  info.metric_prefix = replace_all(prefix, "-", "_");
+  if (collector.folder != nullptr) info.folder = descriptor_word(collector.folder, "folder");
+  info.chatter_pattern = descriptor_text(collector.chatter_pattern, "chatter pattern");
+  info.wrap_order = collector.wrap_order;
 }
 
-// Also puts defaults in the form that the plugin is promised.
-void check_values(Value& described) {
+// Also fills in the defaults.
+void check_values(Library& library) {
   try {
-    const PluginInfo info(described);
-    const Regex chatter(info.chatter_pattern);
-    for (const auto& option : info.options) {
+    const Regex chatter(library.info.chatter_pattern);
+    for (const auto& option : library.info.options) {
       if (!option.default_value) continue;
       const auto value = Node::from_value(*option.default_value, "the default of " + option.name);
-      described.member("defaults").set(option.name, value.text.empty() ? "" : option.checked(value));
+      entry_named(library.defaults, option.name) = value.text.empty() ? "" : option.checked(value);
     }
   } catch (const Error& error) {
     throw PluginFault(text_of("has a bad descriptor: {}", error.what()));
@@ -79,29 +75,28 @@ Library read_descriptor(const std::string& path, const aorta_plugin* descriptor)
   for (const auto* const* alias = plugin.aliases; alias != nullptr && *alias != nullptr; ++alias) {
     aliases.push_back(descriptor_word(*alias, "alias"));
   }
-  library.described = Value::Object{{"path", path},
-                                    {"name", descriptor_word(plugin.name, "name")},
-                                    {"version", descriptor_text(plugin.version, "version")},
-                                    {"summary", descriptor_text(plugin.summary, "summary")},
-                                    {"abi", text_of("{}.{}", plugin.abi_major, plugin.abi_minor)},
-                                    {"aliases", aliases},
-                                    {"options", describe_options(plugin.options)}};
+  library.info = {path,
+                  descriptor_word(plugin.name, "name"),
+                  descriptor_text(plugin.version, "version"),
+                  descriptor_text(plugin.summary, "summary"),
+                  aliases,
+                  describe_options(plugin.options)};
   if (plugin.collector == nullptr && plugin.reporter == nullptr)
     throw PluginFault("has neither a collector nor a reporter");
   if (plugin.collector != nullptr) {
     library.collector = read_sized(plugin.collector, "aorta_collector");
-    describe_collector(library.collector, library.described);
+    describe_collector(library.collector, library.info);
     if (const auto* table = plugin.extension != nullptr ? plugin.extension(AORTA_ATTACH_EXTENSION) : nullptr) {
       library.attach = read_sized(static_cast<const aorta_attach*>(table), "aorta_attach");
-      if (library.attach.prepare != nullptr) library.described.member("callbacks").push("attach");
+      if (library.attach.prepare != nullptr) library.info.callbacks.push_back(Callback::attach);
     }
   }
   if (plugin.reporter != nullptr) {
     library.reporter = read_sized(plugin.reporter, "aorta_reporter");
     if (library.reporter.report == nullptr) throw PluginFault("has a reporter with no report callback");
-    library.described.member("callbacks").push("report");
+    library.info.callbacks.push_back(Callback::report);
   }
-  check_values(library.described);
+  check_values(library);
   return library;
 }
 

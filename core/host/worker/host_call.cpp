@@ -13,8 +13,8 @@ std::string plugin_message(std::string_view text) { return abbreviate(valid_utf8
 
 }  // namespace
 
-CStrings::CStrings(const Value& array) {
-  for (const auto& item : array.items()) pointers_.push_back(item.text().c_str());
+CStrings::CStrings(const Strings& texts) {
+  for (const auto& text : texts) pointers_.push_back(text.c_str());
   pointers_.push_back(nullptr);
 }
 
@@ -23,7 +23,7 @@ const char* required_text(const char* text, const char* what) {
   return text;
 }
 
-HostCall::HostCall(const Value& request) : request_(request), library_(load_library(request["plugin"].text())) {
+HostCall::HostCall(const PluginCall& request) : request_(request), library_(load_library(request.plugin)) {
   call_.struct_size = sizeof call_;
   call_.host_data = this;
   call_.plugin_path = library_.path.c_str();
@@ -60,16 +60,14 @@ const char* const* HostCall::counters_of_metrics(const aorta_call* call, const c
 
 const char* HostCall::option(const char* name) const {
   if (name == nullptr) return nullptr;
-  const auto& given = request_["options"][name];
-  const auto& value = given.is_text() ? given : library_.described["defaults"][name];
-  return value.is_text() ? value.text().c_str() : nullptr;
+  const auto* given = find_named(request_.options, name);
+  const auto* value = given != nullptr ? given : find_named(library_.defaults, name);
+  return value != nullptr ? value->c_str() : nullptr;
 }
 
 const char* HostCall::variable(const char* name) const {
   if (name == nullptr) return nullptr;
-  for (const auto& [key, value] : request_["env"].members()) {
-    if (key == name) return value.is_text() ? value.text().c_str() : nullptr;
-  }
+  if (const auto* changed = find_named(request_.env, name)) return *changed ? (*changed)->c_str() : nullptr;
   return std::getenv(name);
 }
 
@@ -91,34 +89,37 @@ void HostCall::record_current_exception() noexcept {
   try {
     throw;
   } catch (const PluginFault& error) {
-    host_failure_ = {Reply::Outcome::fault, error.what()};
+    host_failure_ = {Outcome::fault, error.what()};
+  } catch (const SystemError& error) {
+    host_failure_ = {Outcome::system_error, error.what()};
   } catch (const std::exception& error) {
-    host_failure_ = {Reply::Outcome::invalid, error.what()};
+    host_failure_ = {Outcome::invalid, error.what()};
   } catch (...) {
-    host_failure_ = {Reply::Outcome::fault, "threw an exception through the host"};
+    host_failure_ = {Outcome::fault, "threw an exception through the host"};
   }
 }
 
-Reply HostCall::run(const char* callback_name, const std::function<aorta_status(const aorta_call*)>& callback) {
-  Reply reply;
+CallStatus HostCall::run(Callback name, const std::function<aorta_status(const aorta_call*)>& callback) {
+  const auto* callback_name = name_of(name);
+  CallStatus reply;
   try {
     const auto status = callback(&call_);
     const auto message = message_.empty() ? text_of("status {}, with no message", status) : message_;
     if (status == AORTA_INVALID) {
-      reply = {Reply::Outcome::invalid, message};
+      reply = {Outcome::invalid, message};
     } else if (status == AORTA_UNAVAILABLE) {
-      reply = {Reply::Outcome::unavailable, message};
+      reply = {Outcome::unavailable, message};
     } else if (status != AORTA_OK) {
-      reply = {Reply::Outcome::fault, text_of("failed in {}: {}", callback_name, message)};
+      reply = {Outcome::fault, text_of("failed in {}: {}", callback_name, message)};
     }
   } catch (const std::exception& error) {
-    reply = {Reply::Outcome::fault,
-             text_of("threw an exception in {}: {}", callback_name, plugin_message(error.what()))};
+    reply = {Outcome::fault, text_of("threw an exception in {}: {}", callback_name, plugin_message(error.what()))};
   } catch (...) {
-    reply = {Reply::Outcome::fault, text_of("threw an exception in {}", callback_name)};
+    reply = {Outcome::fault, text_of("threw an exception in {}", callback_name)};
   }
   if (!host_failure_.ok()) reply = host_failure_;
   reply.warnings = warnings_;
+  reply.violations = violations_;
   return reply;
 }
 

@@ -14,29 +14,28 @@ namespace aorta {
 // A NULL-terminated view of strings, as the ABI takes them.
 class CStrings {
  public:
-  explicit CStrings(const Value& array);
+  explicit CStrings(const Strings& texts);
   const char* const* get() const { return pointers_.data(); }
 
  private:
   std::vector<const char*> pointers_;
 };
 
-// The services behind one aorta_call. `request` names the plugin, and holds its options and the cell's variables.
+// The services behind one aorta_call.
 class HostCall {
  public:
-  explicit HostCall(const Value& request);
+  explicit HostCall(const PluginCall& request);
   HostCall(const HostCall&) = delete;
   HostCall& operator=(const HostCall&) = delete;
 
   const Library& library() const { return library_; }
 
   // Runs the plugin's callback, and turns its status or exception into a reply.
-  Reply run(const char* callback_name, const std::function<aorta_status(const aorta_call*)>& callback);
+  CallStatus run(Callback name, const std::function<aorta_status(const aorta_call*)>& callback);
 
   void warn(std::string_view message);
   // The plugin broke a rule in a way that can be survived. `aorta plugins check` counts these.
   void note_violation(std::string_view what);
-  const Strings& violations() const { return violations_; }
 
   // For the body of a service: an exception must not travel through the plugin, so it fails the call instead.
   template <typename Body>
@@ -56,15 +55,15 @@ class HostCall {
                                                 const char* name);
   void record_current_exception() noexcept;
 
-  const Value& request_;
+  const PluginCall& request_;
   const Library& library_;
   aorta_call call_{};
   std::mutex mutex_;
   std::string message_;
   Strings warnings_;
   Strings violations_;
-  Reply host_failure_;
-  std::list<Value> lent_texts_;
+  CallStatus host_failure_;
+  std::list<Strings> lent_texts_;
   std::list<CStrings> lent_lists_;
 };
 

@@ -42,9 +42,9 @@ bool is_sound(const aorta_total& record) {
 
 void add_device(aorta_process& process, const aorta_device* given) {
   const auto device = read_sized(given, "aorta_device");
-  Value attributes = Value::Object();
+  DeviceAttributes attributes;
   for (const auto* const* pair = device.attributes; pair != nullptr && *pair != nullptr; pair += 2) {
-    attributes.set(valid_utf8(pair[0]), valid_utf8(required_text(pair[1], "attribute value")));
+    entry_named(attributes, valid_utf8(pair[0])) = valid_utf8(required_text(pair[1], "attribute value"));
   }
   process.handler->device(device.id, valid_utf8(device.name != nullptr ? device.name : ""), attributes);
 }
@@ -94,7 +94,7 @@ void HostSink::push_counters(aorta_stream* stream, const aorta_dispatch* dispatc
   });
 }
 
-HostSink::HostSink(HostCall& call, RecordHandler& handler, const Value& input)
+HostSink::HostSink(HostCall& call, RecordHandler& handler, const CollectorInput& input)
     : call_(call), handler_(handler), input_(input) {
   sink_.struct_size = sizeof sink_;
   sink_.host_data = this;
@@ -150,12 +150,11 @@ aorta_process* HostSink::open_process(const aorta_process_info* given) {
   auto process = std::make_unique<aorta_process>();
   process->sink = this;
   process->is_replay = info.pass > 0;
-  auto host = input_["host"].is_text() ? input_["host"].text() : text(info.host);
+  auto host = input_.host.value_or(text(info.host));
   // Ranks that do not say where they ran must not be taken to share devices, or a clock.
-  if (host.empty() && input_["rank"].is_integer()) host = text_of("(host of rank {})", input_["rank"].integer());
+  if (host.empty() && input_.rank) host = text_of("(host of rank {})", *input_.rank);
   process->handler = handler_.open_process(
-      {host, text(info.format), info.pid,
-       input_["rank"].is_integer() ? static_cast<std::int32_t>(input_["rank"].integer()) : info.rank, info.pass});
+      {host, text(info.format), info.pid, static_cast<std::int32_t>(input_.rank.value_or(info.rank)), info.pass});
   auto* handle = process.get();
   const std::lock_guard lock(mutex_);
   processes_[handle] = std::move(process);
@@ -195,12 +194,10 @@ void HostSink::add_metric(const aorta_metric* given) {
   } else if (!std::isfinite(metric.value)) {
     call_.note_violation(text_of("the metric '{}' is left out: its value is {}", name, metric.value));
   } else {
-    const auto* better =
-        metric.better == AORTA_BETTER_LOWER ? "lower" : (metric.better == AORTA_BETTER_HIGHER ? "higher" : "");
-    handler_.metric(Value::Object{{"name", name},
-                                  {"value", metric.value},
-                                  {"unit", valid_utf8(metric.unit != nullptr ? metric.unit : "")},
-                                  {"better", better}});
+    const auto better = metric.better == AORTA_BETTER_LOWER
+                            ? Direction::lower
+                            : (metric.better == AORTA_BETTER_HIGHER ? Direction::higher : Direction::neither);
+    handler_.metric({name, metric.value, valid_utf8(metric.unit != nullptr ? metric.unit : ""), better});
   }
 }
 

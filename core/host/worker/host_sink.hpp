@@ -12,8 +12,7 @@ namespace aorta {
 // The aorta_sink of one read. It checks what the plugin pushes, so that handlers see only sound records.
 class HostSink {
  public:
-  // If `input` has a "rank" or a "host", all its processes get those.
-  HostSink(HostCall& call, RecordHandler& handler, const Value& input);
+  HostSink(HostCall& call, RecordHandler& handler, const CollectorInput& input);
   HostSink(const HostSink&) = delete;
   HostSink& operator=(const HostSink&) = delete;
   ~HostSink();
@@ -37,7 +36,7 @@ class HostSink {
 
   HostCall& call_;
   RecordHandler& handler_;
-  const Value& input_;
+  const CollectorInput& input_;
   aorta_sink sink_{};
   std::mutex mutex_;
   std::map<aorta_process*, std::unique_ptr<aorta_process>> processes_;

@@ -6,9 +6,9 @@
 #include <cstring>
 #include <string>
 
+#include "core/host/info.hpp"
 #include "core/host/worker/abi_sizes.hpp"
 #include "support/error.hpp"
-#include "support/value.hpp"
 
 namespace aorta {
 
@@ -39,7 +39,8 @@ struct Library {
   aorta_collector collector{};
   aorta_reporter reporter{};
   aorta_attach attach{};
-  Value described{};  // what PluginInfo reads
+  PluginInfo info{};
+  PluginOptions defaults{};  // in the form that the plugin is promised
 };
 
 // Loads and checks the plugin the first time; it stays for the life of the worker.

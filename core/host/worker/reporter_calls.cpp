@@ -1,3 +1,4 @@
+#include <sys/mman.h>
 #include <map>
 
 #include "core/host/worker/host_call.hpp"
@@ -76,12 +77,44 @@ class Timeline final : public RecordHandler {
   std::mutex mutex_;
 };
 
+// A file as memory. Only the pages that are touched are loaded.
+class MappedFile {
+ public:
+  explicit MappedFile(int file)
+      : size_(open_file_size(file)), bytes_(::mmap(nullptr, size_, PROT_READ, MAP_PRIVATE, file, 0)) {
+    if (bytes_ == MAP_FAILED) fail_errno("map", "the results");
+  }
+  MappedFile(const MappedFile&) = delete;
+  MappedFile& operator=(const MappedFile&) = delete;
+  ~MappedFile() { ::munmap(bytes_, size_); }
+
+  const char* text() const { return static_cast<const char*>(bytes_); }
+
+ private:
+  std::size_t size_;
+  void* bytes_;
+};
+
 class HostReport {
  public:
-  explicit HostReport(const Value& request) : request_(request), call_(request) {}
+  HostReport(const ReportRequest& request, int results_file)
+      : request_(request), results_file_(results_file), call_(request) {}
 
-  Reply run(const std::string& results) {
-    aorta_report report{sizeof report, this, results.c_str(), nullptr, nullptr};
+  Reply<Strings> run() {
+    const MappedFile results(results_file_);
+    aorta_report report{.struct_size = sizeof report, .host_data = this, .results = results.text()};
+    report.outline = results.text() + request_.outline_offset;
+    report.read_results = [](const aorta_report* self, std::uint64_t offset, char* buffer, std::size_t size) {
+      std::size_t count = 0;
+      attempt(self, [&](HostReport& host) {
+        const auto end = host.request_.outline_offset - 1;
+        if (offset < end)
+          count =
+              read_at(host.results_file_, buffer, std::min<std::uint64_t>(size, end - offset), offset, "the results");
+        return true;
+      });
+      return count;
+    };
     report.write = [](const aorta_report* self, const char* name, const void* bytes, std::size_t size) {
       return attempt(self, [&](HostReport& host) {
         host.file(required_text(name, "file name")).write({static_cast<const char*>(bytes), size});
@@ -91,12 +124,12 @@ class HostReport {
     report.replay = [](const aorta_report* self, std::size_t recording, aorta_visitor visitor, void* user_data) {
       return attempt(self, [&](HostReport& host) { return host.replay(recording, visitor, user_data); });
     };
-    auto reply =
-        call_.run("report", [&](const aorta_call* raw) { return call_.library().reporter.report(raw, &report); });
+    Reply<Strings> reply{call_.run(
+        Callback::report, [&](const aorta_call* raw) { return call_.library().reporter.report(raw, &report); })};
     if (!reply.ok()) return reply;
     for (auto& [name, output] : files_) {
       output.commit();
-      reply.body.push(name);
+      reply.answer.push_back(name);
     }
     return reply;
   }
@@ -112,42 +145,44 @@ class HostReport {
 
   AtomicFile& file(const std::string& name) {
     if (const auto open = files_.find(name); open != files_.end()) return open->second;
-    const auto path = path_join(request_["folder"].text(), name);
-    if (name.empty() || name.starts_with('.') || has_text(name, "/") || is_folder(path) ||
-        contains(request_["reserved"].texts(), name)) {
+    const auto path = path_join(request_.folder, name);
+    if (name.empty() || name.starts_with('.') || has_text(name, "/") || is_folder(path) || describes_the_run(name)) {
       throw PluginFault(text_of("tried to write '{}'; a report needs a plain file name that aorta does not use", name));
     }
     return files_.try_emplace(name, path).first->second;
   }
 
   bool replay(std::size_t index, aorta_visitor visitor, void* user_data) {
-    auto recording = request_["recordings"].at(index);
-    if (visitor == nullptr || recording.is_null()) throw PluginFault("asked to replay a recording that does not exist");
+    if (visitor == nullptr || index >= request_.recordings.size())
+      throw PluginFault("asked to replay a recording that does not exist");
+    auto recording = request_.recordings[index];
     // A trial's files are listed only now, because most reporters never ask for them.
-    auto inputs = recording["inputs"].items();
-    for (auto& input : inputs) {
-      if (!input["files"].is_null()) continue;
-      input.set("files", list_artifacts(input["folder"].text()));
-      if (input["files"].items().empty()) {
+    for (auto& input : recording.inputs) {
+      if (input.files) continue;
+      input.files = list_artifacts(input.folder);
+      if (input.files->empty()) {
         call_.warn(
             "the profiler's files are gone for some trials, so these have no timeline; see the recipe's 'retain'");
         return false;
       }
     }
-    recording.set("inputs", std::move(inputs));
+
     Timeline timeline(filter_of_recording(recording), visitor, user_data);
     const auto reply = read_recording(recording, timeline);
     if (!reply.ok()) call_.warn(reply.message);
     return reply.ok();
   }
 
-  const Value& request_;
+  const ReportRequest& request_;
+  int results_file_;
   HostCall call_;
   std::map<std::string, AtomicFile> files_;
 };
 
 }  // namespace
 
-Reply write_report(const Value& request, const std::string& results) { return HostReport(request).run(results); }
+Reply<Strings> write_report(const ReportRequest& request, int results_file) {
+  return HostReport(request, results_file).run();
+}
 
 }  // namespace aorta

@@ -14,45 +14,52 @@
 namespace aorta {
 namespace {
 
-Reply ask_for_unknown_extension(const Value& request) {
-  const auto extension = load_library(request["plugin"].text()).plugin.extension;
+Reply<PluginInfo> describe_plugin(const LoadRequest& request) { return {{}, load_library(request.plugin).info}; }
+
+Reply<NoAnswer> ask_for_unknown_extension(const ExtensionRequest& request) {
+  const auto extension = load_library(request.plugin).plugin.extension;
   if (extension == nullptr || extension("aorta.no-such-extension/1") == nullptr) return {};
-  return {Reply::Outcome::fault, "returned a table for an extension id that does not exist"};
+  return {{Outcome::fault, "returned a table for an extension id that does not exist"}};
 }
 
-// If aorta was killed while sending them, the reports that are there must stay as they are.
-Reply report_results_that_follow(const Value& request) {
-  const auto results = receive_message(helper_socket);
-  if (!results) fail("the results to report did not arrive");
-  return write_report(request, *results);
+template <typename Request, typename... More>
+std::string serve(Reply<typename Request::Answer> (*operation)(const Request&, More...), const Message& message,
+                  More... more) {
+  return to_json(operation(parse_json<Request>(message.text), more...), JsonStyle::bytes);
 }
 
-Reply dispatch_request(const Value& request) {
-  const auto& op = request["op"].text();
-  if (op == "read") return summarize_recording(request);
-  if (op == "prepare") return prepare_launch(request);
-  if (op == "finish") return finish_pass(request);
-  if (op == "load") return {.body = load_library(request["plugin"].text()).described};
-  if (op == "configure") return configure_collector(request);
-  if (op == "probe") return probe_collector(request);
-  if (op == "recognise") return recognise_paths(request);
-  if (op == "extension") return ask_for_unknown_extension(request);
-  if (op == "report") return report_results_that_follow(request);
-  fail("unknown request '{}'", op);
-}
-
-Reply answer_request(const std::string& message) {
-  try {
-    return dispatch_request(parse_json(message));
-  } catch (const PluginFault& error) {
-    return {Reply::Outcome::fault, error.what()};
-  } catch (const Error& error) {
-    return {Reply::Outcome::invalid, error.what()};
-  } catch (const std::exception& error) {
-    return {Reply::Outcome::fault, text_of("threw an exception: {}", error.what())};
-  } catch (...) {
-    return {Reply::Outcome::fault, "threw an exception"};
+std::string dispatch_request(const Message& message) {
+  switch (message.callback) {
+    case Callback::load: return serve(describe_plugin, message);
+    case Callback::extension: return serve(ask_for_unknown_extension, message);
+    case Callback::configure: return serve(configure_collector, message);
+    case Callback::probe: return serve(probe_collector, message);
+    case Callback::prepare:
+    case Callback::attach: return serve(prepare_launch, message);
+    case Callback::finish: return serve(finish_pass, message);
+    case Callback::recognise: return serve(recognise_paths, message);
+    case Callback::read: return serve(summarize_recording, message);
+    case Callback::report: return serve(write_report, message, message.file.get());
   }
+  fail("unknown request");
+}
+
+std::string answer_request(const Message& message) {
+  CallStatus status;
+  try {
+    return dispatch_request(message);
+  } catch (const PluginFault& error) {
+    status = {Outcome::fault, error.what()};
+  } catch (const SystemError& error) {
+    status = {Outcome::system_error, error.what()};
+  } catch (const Error& error) {
+    status = {Outcome::invalid, error.what()};
+  } catch (const std::exception& error) {
+    status = {Outcome::fault, text_of("threw an exception: {}", error.what())};
+  } catch (...) {
+    status = {Outcome::fault, "threw an exception"};
+  }
+  return to_json(status, JsonStyle::bytes);
 }
 
 }  // namespace
@@ -64,12 +71,9 @@ int serve_plugin_calls() {
   // A plugin must not eat the input that a trial may inherit.
   ::dup2(open_file("/dev/null", O_RDONLY).get(), STDIN_FILENO);
   while (const auto message = receive_message(helper_socket)) {
-    auto reply = answer_request(*message);
-    Value answer = Value::Object{
-        {"outcome", static_cast<int>(reply.outcome)}, {"message", reply.message}, {"warnings", reply.warnings}};
-    answer.set("body", std::move(reply.body));
+    const auto answer = answer_request(*message);
     (void)std::fflush(stdout);
-    if (!send_message(helper_socket, to_json(answer, JsonStyle::bytes))) break;
+    if (!send_message(helper_socket, message->callback, answer)) break;
   }
   // A plugin's exit handlers could hang, and aorta is waiting.
   ::_exit(0);

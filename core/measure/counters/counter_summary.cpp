@@ -11,8 +11,8 @@ namespace {
 // Passes are separate runs, so a ratio of their counters can stray a little past its limit.
 constexpr double peak_tolerance = 1.05;
 
-const Value& attributes_of(const CounterSums& sums, const CounterInput& input) {
-  static const Value unknown;
+const DeviceAttributes& attributes_of(const CounterSums& sums, const CounterInput& input) {
+  static const DeviceAttributes unknown;
   const auto& devices = input.device_attributes;
   if (const auto exact = devices.find({sums.host, sums.device}); exact != devices.end()) return exact->second;
   const bool all_alike =
@@ -20,13 +20,13 @@ const Value& attributes_of(const CounterSums& sums, const CounterInput& input) {
   return all_alike && !devices.empty() ? devices.begin()->second : unknown;
 }
 
-std::string kind_of_device(const Value& attributes) {
-  const auto& units = attributes["cu_per_gpu"].text();
-  return attributes["architecture"].text() + (units.empty() ? "" : text_of(" with {} compute units", units));
+std::string kind_of_device(const DeviceAttributes& attributes) {
+  const auto units = value_named(attributes, "cu_per_gpu");
+  return value_named(attributes, "architecture") + (units.empty() ? "" : text_of(" with {} compute units", units));
 }
 
 // Counters of unlike GPUs cannot be added up, so those of the kind that ran most dispatches stand alone.
-Value keep_main_kind_of_device(std::vector<CounterSums>& all, const CounterInput& input, Strings& warnings) {
+DeviceAttributes keep_main_kind_of_device(std::vector<CounterSums>& all, const CounterInput& input, Strings& warnings) {
   const auto kind_of = [&](const CounterSums& sums) { return kind_of_device(attributes_of(sums, input)); };
   std::map<std::string, double> dispatches;
   for (const auto& sums : all) dispatches[kind_of(sums)] += sums.dispatches;
@@ -68,10 +68,10 @@ void warn_of_unused_specs(const Definitions& definitions, const CounterSettings&
   }
 }
 
-DeviceValues device_values(const Value& attributes, std::int32_t device, const CounterSettings& settings) {
+DeviceValues device_values(const DeviceAttributes& attributes, std::int32_t device, const CounterSettings& settings) {
   DeviceValues values;
-  for (const auto& [name, text] : attributes.members()) {
-    if (const auto number = parse_number(text.text())) values[name] = *number;
+  for (const auto& [name, text] : attributes) {
+    if (const auto number = parse_number(text)) values[name] = *number;
   }
   if (!settings.ceilings.empty()) {
     const auto rows = read_ceilings(settings.ceilings);
@@ -84,16 +84,16 @@ DeviceValues device_values(const Value& attributes, std::int32_t device, const C
 }
 
 // Early versions of a profiler may count without timing. The kernel's mean from the timed pass stands in.
-void borrow_durations(std::vector<CounterSums>& all, const Value& kernels, const NameTable& names) {
+void borrow_durations(std::vector<CounterSums>& all, const std::vector<KernelRow>& kernels, const NameTable& names) {
   std::map<std::string_view, std::optional<double>> means;
-  for (const auto& kernel : kernels.items()) means[kernel["name"].text()] = kernel["mean_ns"].maybe_number();
+  for (const auto& kernel : kernels) means[kernel.name] = kernel.mean_ns;
   for (auto& sums : all) {
     const auto mean = sums.duration_ns ? std::nullopt : means[names.text(sums.kernel)];
     if (mean) sums.duration_ns = *mean * sums.dispatches;
   }
 }
 
-Value raw_counters(SumsView sums, const NameTable& names) {
+NamedList<CounterTotal> raw_counters(SumsView sums, const NameTable& names) {
   struct Total {
     double value = 0;
     double dispatches = 0;
@@ -105,12 +105,10 @@ Value raw_counters(SumsView sums, const NameTable& names) {
       totals[counter].dispatches += each->dispatches;
     }
   }
-  Value::Object counters;
-  for (const auto& [counter, total] : totals) {
-    counters.emplace_back(names.text(counter),
-                          Value::Object{{"total", total.value}, {"mean", total.value / total.dispatches}});
-  }
-  std::ranges::sort(counters, {}, &Value::Member::first);
+  NamedList<CounterTotal> counters;
+  for (const auto& [counter, total] : totals)
+    counters.push_back({names.text(counter), {total.value, total.value / total.dispatches}});
+  std::ranges::sort(counters, {}, &Named<CounterTotal>::name);
   return counters;
 }
 
@@ -122,60 +120,43 @@ class MetricWriter {
   }
 
   // For the whole: also what describes each metric, and why the others are absent.
-  void describe_whole(SumsView sums, Value& summary) {
-    Value metrics = Value::Object();
+  void describe_whole(SumsView sums, Summary& summary) {
+    auto& metrics = summary.profile.metrics.emplace();
     for (const auto& metric : definitions_.metrics) {
       const auto result = evaluator_.evaluate(metric.formula, sums);
       if (!result.missing_spec.empty()) append_unique(missing_specs_, result.missing_spec);
       if (!result.value) {
-        missing_.set(metric.id,
-                     Value::Object{{"title", metric.title}, {"table", metric.table}, {"reason", result.reason}});
+        missing_.push_back({metric.id, {metric.title, metric.table, result.reason, result.is_uncounted}});
         continue;
       }
       const auto peak = metric.peak ? evaluator_.evaluate(*metric.peak, sums) : Evaluation();
       if (!peak.missing_spec.empty()) append_unique(missing_specs_, peak.missing_spec);
       present_.push_back(
           {&metric, peak.value, metric.limit ? evaluator_.evaluate(*metric.limit, sums).value : peak.value});
-      auto entry = metric_entry(present_.back(), *result.value, "all kernels");
-      entry.merge(
-          {{"title", metric.title}, {"table", metric.table}, {"better", metric.better}, {"cause", metric.is_cause}});
-      metrics.set(metric.id, std::move(entry));
+      metrics.push_back({metric.id,
+                         {metric_entry(present_.back(), *result.value, "all kernels"), metric.title, metric.table,
+                          metric.better, metric.is_cause}});
     }
-    summary.set("metrics", std::move(metrics));
-    summary.set("missing_metrics", missing_);
+    summary.missing_metrics = missing_;
     for (const auto& [when, text] : definitions_.cautions) {
       if (evaluator_.evaluate(when, sums).value.value_or(0) != 0) cautions_.push_back(text);
     }
-    std::string reason = definitions_.architecture + " has no counters of arithmetic";
-    const bool has_roofline = roofline_ && !roofline_->place(sums, reason).is_null();
-    const auto uncounted = has_roofline && definitions_.roofline
-                               ? evaluator_.evaluate(definitions_.roofline->flops, sums).assumed_zero
-                               : Strings();
-    if (!uncounted.empty())
-      cautions_.push_back(
-          text_of("the recording lacks {}, so the roofline leaves that arithmetic out", join(uncounted, ", ")));
-    summary.set(has_roofline ? "roofs" : "no_roofline", has_roofline ? roofline_->roofs() : Value(reason));
+    describe_roofs(sums, summary);
   }
 
-  void describe_part(SumsView sums, Value& entry) {
-    Value::Object metrics;
-    const auto name = entry["name"].text();
+  void describe_part(SumsView sums, KernelRow& kernel) {
+    auto& metrics = kernel.metrics.emplace();
     for (const auto& each : present_) {
       const auto result = evaluator_.evaluate(each.metric->formula, sums);
-      if (result.value) metrics.emplace_back(each.metric->id, metric_entry(each, *result.value, name));
+      if (result.value) metrics.push_back({each.metric->id, metric_entry(each, *result.value, kernel.name)});
     }
-    entry.set("metrics", std::move(metrics));
-    place(sums, entry);
-    const auto& point = entry["roofline"];
-    if (point["peak_gflops"].is_number() && point["gflops"].number() > point["peak_gflops"].number() * peak_tolerance)
-      above_the_roof_.push_back(short_kernel_name(name, 40));
+    kernel.roofline = place(sums);
+    const auto& point = kernel.roofline;
+    if (point && point->peak_gflops && point->gflops > *point->peak_gflops * peak_tolerance)
+      above_the_roof_.push_back(short_kernel_name(kernel.name, 40));
   }
 
-  void place(SumsView sums, Value& entry) const {
-    std::string reason;
-    if (auto point = roofline_ ? roofline_->place(sums, reason) : Value(); !point.is_null())
-      entry.set("roofline", std::move(point));
-  }
+  std::optional<RooflinePoint> place(SumsView sums) const { return roofline_ ? roofline_->place(sums) : std::nullopt; }
 
   void add_warnings(Strings& warnings) const {
     warnings.insert(warnings.end(), cautions_.begin(), cautions_.end());
@@ -199,11 +180,11 @@ class MetricWriter {
                   join(missing_specs_, ", "), missing_specs_.front()));
     }
     // A recording of a few counters is expected to lack most metrics; a full one is not.
-    if (present_.size() < 3 * missing_.members().size()) return;
+    if (present_.size() < 3 * missing_.size()) return;
     Strings gaps;
-    for (const auto& [id, gap] : missing_.members()) {
-      if (!gap["reason"].text().starts_with("the recording lacks") || gap["table"].text() != "speed_of_light") continue;
-      gaps.push_back(text_of("{} is absent: {}", gap["title"].text(), gap["reason"].text()));
+    for (const auto& [id, gap] : missing_) {
+      if (gap.is_uncounted && gap.table == "speed_of_light")
+        gaps.push_back(text_of("{} is absent: {}", gap.title, gap.reason));
     }
     if (!gaps.empty()) warnings.push_back(join(gaps, "; "));
   }
@@ -215,12 +196,27 @@ class MetricWriter {
     std::optional<double> limit;
   };
 
-  Value metric_entry(const PresentMetric& present, double value, const std::string& owner) {
+  void describe_roofs(SumsView sums, Summary& summary) {
+    const auto arithmetic = roofline_
+                                ? roofline_->arithmetic(sums)
+                                : Evaluation{.reason = definitions_.architecture + " has no counters of arithmetic"};
+    if (!arithmetic.value) {
+      summary.no_roofline = arithmetic.reason;
+      summary.roofline_is_uncounted = arithmetic.is_uncounted;
+      return;
+    }
+    summary.profile.roofs = roofline_->roofs();
+    if (arithmetic.assumed_zero.empty()) return;
+    cautions_.push_back(text_of("the recording lacks {}, so the roofline leaves that arithmetic out",
+                                join(arithmetic.assumed_zero, ", ")));
+  }
+
+  MetricFigure metric_entry(const PresentMetric& present, double value, const std::string& owner) {
     const auto& metric = *present.metric;
     const auto peak = present.peak;
-    Value entry = Value::Object{{"value", value}, {"unit", metric.unit}, {"peak", peak}};
+    MetricFigure entry{value, metric.unit, peak};
     if (value >= 0 && (!present.limit || value <= *present.limit * peak_tolerance)) return entry;
-    entry.set("impossible", true);
+    entry.impossible = true;
     impossible_.try_emplace(
         metric.id,
         text_of("{} is {} {} for {}{}", metric.title, significant(value), metric.unit, short_kernel_name(owner, 40),
@@ -232,48 +228,45 @@ class MetricWriter {
   const FormulaEvaluator& evaluator_;
   std::optional<Roofline> roofline_;
   std::vector<PresentMetric> present_;
-  Value missing_ = Value::Object();
+  NamedList<MissingMetric> missing_;
   Strings missing_specs_;
   Strings cautions_;
   Strings above_the_roof_;
   std::map<std::string, std::string> impossible_;
 };
 
-Value dispatch_entries(CounterInput& input, const CounterSettings& settings, const MetricWriter& writer,
-                       const NameTable& names) {
+std::vector<DispatchRow> dispatch_entries(CounterInput& input, const CounterSettings& settings,
+                                          const MetricWriter& writer, const NameTable& names) {
   Strings repeated_warnings;
   auto each = join_passes(input.processes, {settings.join_by_grid, true}, names, repeated_warnings);
   keep_main_kind_of_device(each, input, repeated_warnings);
   std::ranges::stable_sort(each, std::greater(), &CounterSums::duration_ns);
-  Value::Array entries;
-  for (const auto& sums : each) {
-    auto& entry = entries.emplace_back(Value::Object{{"name", names.text(sums.kernel)},
-                                                     {"launch", sums.first_number},
-                                                     {"device", sums.device},
-                                                     {"total_ns", sums.duration_ns}});
-    writer.place(SumsList{&sums}, entry);
-  }
+  std::vector<DispatchRow> entries;
+  for (const auto& sums : each)
+    entries.push_back(
+        {names.text(sums.kernel), sums.first_number, sums.device, sums.duration_ns, writer.place(SumsList{&sums})});
   return entries;
 }
 
 }  // namespace
 
 void add_counters_to_summary(CounterInput input, const CounterSettings& settings, const NameTable& names,
-                             Value& summary, Strings& warnings) {
+                             Summary& summary, Strings& warnings) {
   auto joined = join_passes(input.processes, {settings.join_by_grid}, names, warnings);
   if (joined.empty()) return;
   const auto attributes = keep_main_kind_of_device(joined, input, warnings);
   warn_of_partial_counts(joined, names, warnings);
-  borrow_durations(joined, summary["kernels"], names);
+  borrow_durations(joined, summary.kernels, names);
   SumsList all;
   std::map<std::string_view, SumsList> by_kernel;
   for (const auto& sums : joined) by_kernel[names.text(sums.kernel)].push_back(all.emplace_back(&sums));
 
-  const auto architecture = settings.architecture.empty() ? attributes["architecture"].text() : settings.architecture;
+  const auto architecture =
+      settings.architecture.empty() ? value_named(attributes, "architecture") : settings.architecture;
   const auto* definitions =
       settings.architecture.empty() ? find_definitions(architecture) : &require_definitions(architecture);
-  summary.merge(
-      {{"architecture", architecture.empty() ? Value() : Value(architecture)}, {"counters", raw_counters(all, names)}});
+  if (!architecture.empty()) summary.profile.architecture = architecture;
+  summary.profile.counters = raw_counters(all, names);
   std::optional<FormulaEvaluator> evaluator;
   std::optional<MetricWriter> writer;
   if (definitions != nullptr) {
@@ -287,16 +280,15 @@ void add_counters_to_summary(CounterInput input, const CounterSettings& settings
                            : text_of("no metrics are defined for {}, so there are raw counters only", architecture));
   }
 
-  Value::Array kernels = summary["kernels"].items();
-  for (auto& kernel : kernels) {
-    const auto own = by_kernel.find(kernel["name"].text());
+  for (auto& kernel : summary.kernels) {
+    const auto own = by_kernel.find(kernel.name);
     if (own == by_kernel.end()) continue;
-    kernel.set("counters", raw_counters(own->second, names));
+    kernel.counters = raw_counters(own->second, names);
     if (writer) writer->describe_part(own->second, kernel);
   }
-  summary.set("kernels", std::move(kernels));
+
   if (!writer) return;
-  if (input.list_dispatches) summary.set("dispatches", dispatch_entries(input, settings, *writer, names));
+  if (input.list_dispatches) summary.dispatches = dispatch_entries(input, settings, *writer, names);
   writer->add_warnings(warnings);
 }
 

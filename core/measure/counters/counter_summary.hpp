@@ -9,13 +9,13 @@
 namespace aorta {
 
 struct CounterInput {
-  std::vector<CountedProcess> processes;                                    // filtered
-  std::map<std::pair<std::string, std::int32_t>, Value> device_attributes;  // by host and number
+  std::vector<CountedProcess> processes;                                               // filtered
+  std::map<std::pair<std::string, std::int32_t>, DeviceAttributes> device_attributes;  // by host and number
   bool list_dispatches = false;
 };
 
 // Adds counters, derived metrics and the roofline to a summary and to each of its kernels.
 void add_counters_to_summary(CounterInput input, const CounterSettings& settings, const NameTable& names,
-                             Value& summary, Strings& warnings);
+                             Summary& summary, Strings& warnings);
 
 }  // namespace aorta

@@ -122,7 +122,8 @@ class DefinitionsBuilder {
     if (const auto* peak = node.find("peak")) metric.peak = formula(*peak);
     metric.limit = node.find("limit") != nullptr ? formula(*node.find("limit")) : metric.peak;
     if (const auto* unit = node.find("unit")) metric.unit = unit->as_text();
-    if (const auto* better = node.find("better")) metric.better = better->as_choice({"lower", "higher"});
+    if (const auto* better = node.find("better"))
+      metric.better = better->as_one_of({Direction::lower, Direction::higher});
     if (const auto* sets = node.find("sets")) metric.sets = sets->as_texts();
     if (const auto* cause = node.find("cause")) metric.is_cause = cause->as_boolean();
     metric.table = node.find("table") != nullptr ? metric_id_of(node.find("table")->as_text()) : "custom";

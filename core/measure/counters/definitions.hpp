@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "schemas/results/terms.hpp"
 #include "support/expression.hpp"
 #include "support/text.hpp"
 
@@ -25,7 +26,7 @@ struct MetricDefinition {
   std::optional<Formula> peak{};
   std::optional<Formula> limit{};  // what no true value passes; the peak unless given
   std::string unit{};
-  std::string better{};
+  Direction better = Direction::neither;
   std::string table{};
   Strings sets{};
   bool is_cause = false;  // a change in it can explain a change in time

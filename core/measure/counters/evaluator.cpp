@@ -47,7 +47,8 @@ Evaluation FormulaEvaluator::evaluate(const Formula& formula, SumsView sums) con
       (contains(formula.optional_counters, name) ? result.assumed_zero : lacking).push_back(name);
     }
   }
-  if (!lacking.empty()) return {.reason = "the recording lacks " + abbreviate(join(lacking, ", "), 120)};
+  if (!lacking.empty())
+    return {.reason = "the recording lacks " + abbreviate(join(lacking, ", "), 120), .is_uncounted = true};
 
   std::vector<double> totals(needed.size());
   double duration_ns = 0;
@@ -85,8 +86,10 @@ Evaluation FormulaEvaluator::evaluate(const Formula& formula, SumsView sums) con
     if (!std::holds_alternative<double>(value) || !std::isfinite(std::get<double>(value)))
       fail("it is not a finite number");
     result.value = std::get<double>(value);
+  } catch (const DivisionByZero&) {
+    result.reason = "its denominator counted nothing";
   } catch (const Error& error) {
-    result.reason = has_text(error.what(), "division by zero") ? "its denominator counted nothing" : error.what();
+    result.reason = error.what();
   }
   return result;
 }

@@ -17,6 +17,7 @@ using SumsView = std::span<const CounterSums* const>;
 struct Evaluation {
   std::optional<double> value{};
   std::string reason{};
+  bool is_uncounted = false;   // the reason is that a counter is missing
   std::string missing_spec{};  // the device value that was lacking, if that is the reason
   Strings assumed_zero{};
   double dispatches = 0;  // those that had all its counters

@@ -11,7 +11,7 @@ void HotSpots::merge(const HotSpots& other) {
   for (const auto& [key, count] : other.counts_) counts_[key] += count;
 }
 
-Value HotSpots::to_value(const Filter& filter, const NameTable& names, Strings& warnings) const {
+std::vector<InstructionRow> HotSpots::rows(const Filter& filter, const NameTable& names, Strings& warnings) const {
   constexpr std::size_t most_per_kernel = 100;
   using Place = std::tuple<std::uint64_t, std::string, std::string>;
   struct Kernel {
@@ -37,19 +37,15 @@ Value HotSpots::to_value(const Filter& filter, const NameTable& names, Strings& 
   std::ranges::sort(kernels, [](const Kernel* a, const Kernel* b) {
     return std::tie(b->samples, a->name) < std::tie(a->samples, b->name);
   });
-  Value::Array rows;
+  std::vector<InstructionRow> rows;
   for (const auto* kernel : kernels) {
     std::vector<std::pair<Place, std::uint64_t>> places(kernel->places.begin(), kernel->places.end());
     std::ranges::stable_sort(places, std::greater(), &std::pair<Place, std::uint64_t>::second);
     places.resize(std::min(places.size(), most_per_kernel));
     for (const auto& [place, count] : places) {
       const auto& [offset, instruction, source] = place;
-      rows.emplace_back(Value::Object{{"name", kernel->name},
-                                      {"instruction", instruction},
-                                      {"source", source},
-                                      {"offset", offset != 0 ? Value(offset) : Value()},
-                                      {"samples", count},
-                                      {"share", static_cast<double>(count) / static_cast<double>(kernel->samples)}});
+      rows.push_back({kernel->name, instruction, source, offset != 0 ? std::optional(offset) : std::nullopt, count,
+                      static_cast<double>(count) / static_cast<double>(kernel->samples)});
     }
   }
   return rows;

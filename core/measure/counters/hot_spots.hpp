@@ -6,7 +6,7 @@
 
 #include "core/measure/names.hpp"
 #include "core/recipe/filter.hpp"
-#include "support/value.hpp"
+#include "schemas/results/profile.hpp"
 
 namespace aorta {
 
@@ -16,8 +16,8 @@ class HotSpots {
   void add(std::span<const aorta_sample> samples);
   void merge(const HotSpots& other);
   bool empty() const { return counts_.empty(); }
-  // Each kernel's hottest instructions: [{name, instruction, source, offset, samples, share}].
-  Value to_value(const Filter& filter, const NameTable& names, Strings& warnings) const;
+  // Each kernel's hottest instructions.
+  std::vector<InstructionRow> rows(const Filter& filter, const NameTable& names, Strings& warnings) const;
 
  private:
   // kernel, device, offset, instruction, source

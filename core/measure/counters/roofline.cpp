@@ -17,19 +17,18 @@ const Formula& mean_duration() {
 // Without floating-point work the intensity is 0 whatever holds the kernel back, so only its speed can tell.
 constexpr double least_share_that_binds = 0.5;
 
-Value level_entry(double flops, const Evaluation& moved, std::optional<double> bandwidth, std::optional<double> peak,
-                  std::optional<double> duration_ns) {
+RooflineLevel level_entry(double flops, const Evaluation& moved, std::optional<double> bandwidth,
+                          std::optional<double> peak, std::optional<double> duration_ns) {
   const auto bytes = per_dispatch(moved);
-  Value level =
-      Value::Object{{"bytes", bytes}, {"intensity", nullptr}, {"attainable_gflops", nullptr}, {"bound", nullptr}};
-  if (!bytes) level.set("reason", moved.reason);
+  RooflineLevel level{.bytes = bytes};
+  if (!bytes) level.reason = moved.reason;
   if (!bytes || *bytes < 0) return level;
-  if (*bytes > 0) level.set("intensity", flops / *bytes);
+  if (*bytes > 0) level.intensity = flops / *bytes;
   if (!bandwidth || !peak || (*bytes == 0 && flops == 0)) return level;
   if (flops == 0 && (!duration_ns || *bytes / *duration_ns < *bandwidth * least_share_that_binds)) return level;
   const bool by_memory = flops * *bandwidth < *peak * *bytes;
-  level.merge({{"attainable_gflops", by_memory ? flops / *bytes * *bandwidth : *peak},
-               {"bound", by_memory ? "memory" : "compute"}});
+  level.attainable_gflops = by_memory ? flops / *bytes * *bandwidth : *peak;
+  level.bound = by_memory ? Bound::memory : Bound::compute;
   return level;
 }
 
@@ -43,14 +42,11 @@ std::optional<double> Roofline::ceiling(const std::string& column) const {
   return found != evaluator_.device().end() ? std::optional(found->second) : std::nullopt;
 }
 
-Value Roofline::roofs() const {
+Roofs Roofline::roofs() const {
   const auto [vector, matrix] = peak_columns(data_type_);
-  Value bandwidths = Value::Object();
-  for (const auto& level : definition_.bytes) bandwidths.set(level.first, ceiling(level.first + "bw"));
-  return Value::Object{{"data_type", data_type_},
-                       {"vector_gflops", ceiling(vector)},
-                       {"matrix_gflops", ceiling(matrix)},
-                       {"bandwidths", bandwidths}};
+  Roofs roofs{data_type_, ceiling(vector), ceiling(matrix)};
+  for (const auto& level : definition_.bytes) roofs.bandwidths.push_back({level.first, ceiling(level.first + "bw")});
+  return roofs;
 }
 
 SumsList Roofline::fully_counted(SumsView all) const {
@@ -65,14 +61,10 @@ SumsList Roofline::fully_counted(SumsView all) const {
   return sums;
 }
 
-Value Roofline::place(SumsView all, std::string& reason) const {
+std::optional<RooflinePoint> Roofline::place(SumsView all) const {
   const auto sums = fully_counted(all);
-  const auto counted = evaluator_.evaluate(definition_.flops, sums);
-  const auto flops = per_dispatch(counted);
-  if (!flops) {
-    reason = counted.reason;
-    return {};
-  }
+  const auto flops = per_dispatch(evaluator_.evaluate(definition_.flops, sums));
+  if (!flops) return std::nullopt;
   // The roof is that of the units which do most of the kernel's arithmetic, if it has been measured.
   const auto on_matrix =
       definition_.matrix_flops ? per_dispatch(evaluator_.evaluate(*definition_.matrix_flops, sums)) : 0;
@@ -81,30 +73,27 @@ Value Roofline::place(SumsView all, std::string& reason) const {
   const auto peak = ceiling(uses_matrix ? matrix : vector);
 
   const auto duration_ns = evaluator_.evaluate(mean_duration(), sums).value;
-  Value levels = Value::Object();
+  RooflinePoint point{.flops = *flops, .peak_gflops = peak};
+  if (duration_ns) point.gflops = *flops / *duration_ns;
+  if (peak) point.unit = uses_matrix ? "matrix" : "vector";
   for (const auto& [name, bytes] : definition_.bytes) {
-    levels.set(name, level_entry(*flops, evaluator_.evaluate(bytes, sums), ceiling(name + "bw"), peak, duration_ns));
+    point.levels.push_back(
+        {name, level_entry(*flops, evaluator_.evaluate(bytes, sums), ceiling(name + "bw"), peak, duration_ns)});
   }
   // Of the roof that binds it, which for a kernel without arithmetic can only be the bandwidth.
-  const auto& memory = levels["hbm"];
+  const auto memory = point.memory();
   const auto bandwidth = ceiling("hbmbw");
-  const bool is_undecided =
-      *flops == 0 && memory["bound"].is_null() && memory["bytes"].is_number() && bandwidth && peak;
-  Value reached;
-  if (duration_ns && (is_undecided || memory["bound"].is_text())) {
-    const bool by_compute = memory["bound"].text() == "compute";
-    reached =
-        (by_compute ? *flops / peak.value_or(1) : memory["bytes"].number() / bandwidth.value_or(1)) / *duration_ns;
+  const bool is_undecided = *flops == 0 && !memory.bound && memory.bytes && bandwidth && peak;
+  point.bound = memory.bound;
+  if (duration_ns && (is_undecided || memory.bound)) {
+    const bool by_compute = memory.bound == Bound::compute;
+    point.reached =
+        (by_compute ? *flops / peak.value_or(1) : memory.bytes.value_or(0) / bandwidth.value_or(1)) / *duration_ns;
   }
-  Value point =
-      Value::Object{{"flops", flops},           {"gflops", duration_ns ? Value(*flops / *duration_ns) : Value()},
-                    {"peak_gflops", peak},      {"unit", !peak ? Value() : Value(uses_matrix ? "matrix" : "vector")},
-                    {"bound", memory["bound"]}, {"reached", reached},
-                    {"levels", levels}};
   if (is_undecided) {
-    point.set("reason",
-              "it has no floating-point work and was not seen to reach half the bandwidth; integer work, which is not "
-              "counted, or latency may hold it back");
+    point.reason =
+        "it has no floating-point work and was not seen to reach half the bandwidth; integer work, which is not "
+        "counted, or latency may hold it back";
   }
   return point;
 }

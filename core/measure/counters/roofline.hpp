@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/measure/counters/evaluator.hpp"
-#include "support/value.hpp"
+#include "schemas/results/profile.hpp"
 
 namespace aorta {
 
@@ -10,12 +10,11 @@ class Roofline {
  public:
   Roofline(const RooflineDefinition& definition, const FormulaEvaluator& evaluator, std::string data_type);
 
-  // {data_type, vector_gflops, matrix_gflops, bandwidths: {level: GB/s}}, with null for what was not measured.
-  Value roofs() const;
-  // {flops, gflops, unit, bound, reached, levels: {level: {bytes, intensity, attainable_gflops, bound}}}, with counts
-  // per dispatch, and a "reason" if only the bound cannot be told. Null, with `reason` set, if the arithmetic was not
-  // counted.
-  Value place(SumsView all, std::string& reason) const;
+  Roofs roofs() const;
+  // The arithmetic of those launches that a point would stand for.
+  Evaluation arithmetic(SumsView all) const { return evaluator_.evaluate(definition_.flops, fully_counted(all)); }
+  // Nothing if that was not counted.
+  std::optional<RooflinePoint> place(SumsView all) const;
 
  private:
   std::optional<double> ceiling(const std::string& column) const;

@@ -16,14 +16,12 @@ Tally tally_of(const aorta_dispatch& dispatch) {
   return {.calls = 1, .untimed_calls = timed ? 0U : 1U, .total_ns = timed ? dispatch.end_ns - dispatch.start_ns : 0};
 }
 
-Value::Array tally_rows(std::vector<std::pair<std::string, Tally>> tallies) {
+std::vector<TallyRow> tally_rows(std::vector<std::pair<std::string, Tally>> tallies) {
   std::ranges::sort(tallies, [](const auto& a, const auto& b) {
     return std::tie(b.second.total_ns, a.first) < std::tie(a.second.total_ns, b.first);
   });
-  Value::Array rows;
-  for (const auto& [name, tally] : tallies) {
-    rows.emplace_back(Value::Object{{"name", name}, {"calls", tally.calls_value()}, {"total_ns", tally.total_value()}});
-  }
+  std::vector<TallyRow> rows;
+  for (const auto& [name, tally] : tallies) rows.push_back({name, tally.known_calls(), tally.known_total()});
   return rows;
 }
 
@@ -120,7 +118,7 @@ void OperatorTree::add_process(OperatorRecords records) {
   }
 }
 
-void OperatorTree::list_below(std::size_t parent, Value::Array& rows) {
+void OperatorTree::list_below(std::size_t parent, std::vector<OperatorRow>& rows) {
   std::vector<std::size_t> children;
   for (const auto& child : branches_[parent].children) {
     if (branches_[child.second].series.tally().calls > 0) children.push_back(child.second);
@@ -131,18 +129,15 @@ void OperatorTree::list_below(std::size_t parent, Value::Array& rows) {
     auto& branch = branches_[index];
     std::vector<std::pair<std::string, Tally>> kernels;
     for (const auto& [name, tally] : branch.kernels) kernels.emplace_back(names_.text(name), tally);
-    rows.push_back(branch.series.to_value(branch.name, all_));
-    rows.back().merge({{"path", join(path_of(index), "/")},
-                       {"depth", branch.depth - 1},
-                       {"source", branch.source},
-                       {"kernels", tally_rows(std::move(kernels))}});
+    rows.push_back({branch.series.row(branch.name, all_), join(path_of(index), "/"), branch.depth - 1, branch.source,
+                    tally_rows(std::move(kernels))});
     list_below(index, rows);
   }
 }
 
-void OperatorTree::add_to_summary(Value& summary, Strings& warnings) {
+void OperatorTree::add_to_summary(Summary& summary, Strings& warnings) {
   if (all_.calls == 0) return;
-  Value::Array rows;
+  auto& rows = summary.profile.operators.emplace();
   list_below(0, rows);
   if (attributed_.calls == 0) {
     warnings.emplace_back(
@@ -156,9 +151,8 @@ void OperatorTree::add_to_summary(Value& summary, Strings& warnings) {
     warnings.push_back(text_of("the operator filter matches nothing.{} The operators include: {}",
                                did_you_mean(filter_.operators.front(), known), abbreviate(join(known, ", "), 300)));
   }
-  summary.set("operators", std::move(rows));
-  summary.set("operator_totals", tally_rows({by_name_.begin(), by_name_.end()}));
-  summary.set("operator_coverage", attributed_.share_of(all_));
+  summary.operator_totals = tally_rows({by_name_.begin(), by_name_.end()});
+  summary.profile.operator_coverage = attributed_.share_of(all_);
 }
 
 }  // namespace aorta

@@ -8,6 +8,7 @@
 #include "core/measure/names.hpp"
 #include "core/measure/operators/marker_text.hpp"
 #include "core/measure/series.hpp"
+#include "core/model/summary.hpp"
 #include "core/recipe/filter.hpp"
 
 namespace aorta {
@@ -31,8 +32,8 @@ class OperatorTree {
   OperatorTree(const Filter& filter, const NameTable& names) : filter_(filter), names_(names) {}
 
   void add_process(OperatorRecords records);
-  // Sets "operators", parents before children and longest first; "operator_totals", by name; and "operator_coverage".
-  void add_to_summary(Value& summary, Strings& warnings);
+  // The operators come parents before children, and longest first.
+  void add_to_summary(Summary& summary, Strings& warnings);
 
  private:
   struct Branch {
@@ -51,7 +52,7 @@ class OperatorTree {
   std::unordered_map<std::uint64_t, std::size_t> branches_by_correlation(std::vector<aorta_range> ranges);
   void credit(std::size_t branch, const aorta_dispatch& dispatch);
   Strings path_of(std::size_t branch) const;
-  void list_below(std::size_t parent, Value::Array& rows);
+  void list_below(std::size_t parent, std::vector<OperatorRow>& rows);
 
   const Filter& filter_;
   const NameTable& names_;

@@ -1,67 +1,75 @@
 #include "core/report/analysis/counter_rows.hpp"
 
-#include "support/text.hpp"
+#include "support/table.hpp"
 
 namespace aorta {
 namespace {
 
-void add_metric_rows(const Value& owner, const Value& summary, Value::Array& rows) {
-  for (const auto& [id, metric] : owner["metrics"].members()) {
-    rows.emplace_back(Value::Object{{"kernel", owner["name"]},
-                                    {"table", summary["metrics"][id]["table"]},
-                                    {"metric", id},
-                                    {"value", metric["value"]},
-                                    {"unit", metric["unit"]},
-                                    {"peak", metric["peak"]},
-                                    {"impossible", metric["impossible"].boolean()}});
-  }
+std::string with_header(const char* header, const std::string& rows) {
+  return rows.empty() ? "" : header + ("\n" + rows);
 }
 
-void add_counter_rows(const Value& owner, Value::Array& rows) {
-  for (const auto& [name, counter] : owner["counters"].members()) {
-    rows.emplace_back(Value::Object{
-        {"kernel", owner["name"]}, {"counter", name}, {"total", counter["total"]}, {"mean", counter["mean"]}});
-  }
+std::string metrics_csv(const Summary& summary) {
+  std::string rows;
+  const auto add = [&](const Value& kernel, const auto& metrics) {
+    for (const auto& [id, metric] : or_none(metrics)) {
+      const auto* described = summary.profile.metric(id);
+      rows += csv_row({kernel, described != nullptr ? described->table : "", id, metric.value, metric.unit, metric.peak,
+                       metric.impossible});
+    }
+  };
+  add({}, summary.profile.metrics);
+  for (const auto& kernel : summary.kernels) add(kernel.name, kernel.metrics);
+  return with_header("kernel,table,metric,value,unit,peak,impossible", rows);
 }
 
-void add_roofline_rows(const Value& owner, Value::Array& rows) {
-  const auto& point = owner["roofline"];
-  for (const auto& [name, level] : point["levels"].members()) {
-    auto& row = rows.emplace_back(Value::Object{{"kernel", owner["name"]}});
-    if (!owner["launch"].is_null()) row.merge({{"launch", owner["launch"]}, {"device", owner["device"]}});
-    row.merge(
-        {{"total_ns", owner["total_ns"]}, {"flops", point["flops"]}, {"gflops", point["gflops"]}, {"level", name}});
-    for (const char* key : {"bytes", "intensity", "attainable_gflops", "bound"}) row.set(key, level[key]);
-  }
+std::string counters_csv(const Summary& summary) {
+  std::string rows;
+  const auto add = [&](const Value& kernel, const auto& counters) {
+    for (const auto& [name, counter] : or_none(counters)) rows += csv_row({kernel, name, counter.total, counter.mean});
+  };
+  add({}, summary.profile.counters);
+  for (const auto& kernel : summary.kernels) add(kernel.name, kernel.counters);
+  return with_header("kernel,counter,total,mean", rows);
 }
 
-Value::Array rows_with_keys(const Value& list, const Strings& keys) {
-  Value::Array rows;
-  for (const auto& entry : list.items()) {
-    auto& row = rows.emplace_back();
-    for (const auto& key : keys) row.set(key, entry[key]);
+std::string roofline_rows(const Value::Array& owner, const RooflinePoint& point) {
+  std::string rows;
+  for (const auto& [name, level] : point.levels) {
+    auto row = owner;
+    row.insert(row.end(),
+               {point.flops, point.gflops, name, level.bytes, level.intensity, level.attainable_gflops, level.bound});
+    rows += csv_row(row);
   }
   return rows;
 }
 
 }  // namespace
 
-Value::Array counter_view_rows(const Value& summary, const std::string& view) {
-  if (view == "operator") {
-    return rows_with_keys(summary["operators"], {"path", "name", "depth", "source", "calls", "total_ns", "share",
-                                                 "mean_ns", "min_ns", "max_ns"});
+std::string counter_view_as_csv(const Summary& summary, CounterView view) {
+  std::string rows;
+  switch (view) {
+    case CounterView::metric: return metrics_csv(summary);
+    case CounterView::counter: return counters_csv(summary);
+    case CounterView::roofline:
+      for (const auto& each : summary.kernels)
+        rows += roofline_rows({each.name, each.total_ns}, or_none(each.roofline));
+      return with_header("kernel,total_ns,flops,gflops,level,bytes,intensity,attainable_gflops,bound", rows);
+    case CounterView::dispatch:
+      for (const auto& each : or_none(summary.dispatches))
+        rows += roofline_rows({each.name, each.launch, each.device, each.total_ns}, or_none(each.roofline));
+      return with_header("kernel,launch,device,total_ns,flops,gflops,level,bytes,intensity,attainable_gflops,bound",
+                         rows);
+    case CounterView::operators:
+      for (const auto& each : or_none(summary.profile.operators))
+        rows += csv_row({each.path, each.name, each.depth, each.source, each.calls, each.total_ns, each.share,
+                         each.mean_ns, each.min_ns, each.max_ns});
+      return with_header("path,name,depth,source,calls,total_ns,share,mean_ns,min_ns,max_ns", rows);
+    case CounterView::instruction: break;
   }
-  if (view == "instruction")
-    return rows_with_keys(summary["instructions"], {"name", "instruction", "source", "offset", "samples", "share"});
-  Value::Array rows;
-  const auto add_rows = [&](const Value& owner) {
-    if (view == "metric") return add_metric_rows(owner, summary, rows);
-    if (view == "counter") return add_counter_rows(owner, rows);
-    add_roofline_rows(owner, rows);
-  };
-  add_rows(summary);
-  std::ranges::for_each(summary[view == "dispatch" ? "dispatches" : "kernels"].items(), add_rows);
-  return rows;
+  for (const auto& each : or_none(summary.profile.instructions))
+    rows += csv_row({each.name, each.instruction, each.source, each.offset, each.samples, each.share});
+  return with_header("name,instruction,source,offset,samples,share", rows);
 }
 
 }  // namespace aorta

@@ -1,13 +1,10 @@
 #pragma once
 
-#include <string>
-
-#include "support/value.hpp"
+#include "core/report/analysis/counter_views.hpp"
 
 namespace aorta {
 
-// One of counter_view_names() as flat objects that all have the same keys. Rows for all kernels together have no
-// kernel.
-Value::Array counter_view_rows(const Value& summary, const std::string& view);
+// Rows for all kernels together have no kernel. Nothing, not even a header, if there are no rows.
+std::string counter_view_as_csv(const Summary& summary, CounterView view);
 
 }  // namespace aorta

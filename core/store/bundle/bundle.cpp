@@ -72,11 +72,11 @@ class ArchiveNames {
 
 }  // namespace
 
-BundleSummary write_bundle(const std::string& folder, const Value& manifest, const Redaction& redaction,
-                           const std::string& archive_path, const std::function<void(const BundleSummary&)>& review) {
+BundleSummary write_bundle(const std::string& folder, const Redaction& redaction, const std::string& archive_path,
+                           const std::function<void(const BundleSummary&)>& review) {
   const auto root = real_path(folder);
   Redactor redactor(redaction);
-  redactor.learn(manifest);
+  redactor.learn(read_json_file(path_join(root, manifest_name)));
   if (const auto snapshot = try_read_file(path_join(root, snapshot_name))) redactor.learn(parse_json(*snapshot));
   // Secrets are never stored, but a command may have printed one that is still in our environment.
   for (char** entry = environ; *entry != nullptr; ++entry) {

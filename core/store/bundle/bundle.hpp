@@ -15,7 +15,7 @@ struct BundleSummary {
 
 // Packs redacted copies of a run's text files. Links are not followed, and the run itself is not changed.
 // `review` may throw, and then no archive appears.
-BundleSummary write_bundle(const std::string& folder, const Value& manifest, const Redaction& redaction,
-                           const std::string& archive_path, const std::function<void(const BundleSummary&)>& review);
+BundleSummary write_bundle(const std::string& folder, const Redaction& redaction, const std::string& archive_path,
+                           const std::function<void(const BundleSummary&)>& review);
 
 }  // namespace aorta

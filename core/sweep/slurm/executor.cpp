@@ -37,22 +37,28 @@ std::string why_lost(const JobArray& array, std::int64_t task, const QueuedTask*
                  lines.empty() ? "" : text_of(" ({})", abbreviate(lines.back(), 300)));
 }
 
-class SlurmSweep {
+class SlurmExecutor final : public Executor {
  public:
-  SlurmSweep(const SweepPlan& plan, const Collectors& collectors, const RunDirectory& directory, Ledger& ledger)
+  SlurmExecutor(const SweepPlan& plan, const Collectors& collectors, const RunDirectory& directory, Ledger& ledger,
+                bool detach)
       : plan_(plan),
         recipe_(plan.recipe),
         collectors_(collectors),
         directory_(directory),
         ledger_(ledger),
-        arrays_(find_job_arrays(directory.real())) {}
+        scheduler_(ledger.scheduler()),
+        detach_(detach) {}
 
-  SweepEnd run(bool detach) {
+  SweepEnd run(const Batch& batch) override {
+    batch_ = batch;
+    arrays_ = find_job_arrays(directory_.real());
+    waiting_.clear();
+    counts_losses_ = arrays_.empty();
     pick_up();
     submit();
     const double started = monotonic_seconds();
     while (!is_over()) {
-      if (detach && interrupt_count() == 0 && !is_holding_back_) return leave();
+      if (detach_ && interrupt_count() == 0 && !is_holding_back_) return leave();
       ledger_.show_activity(count_of(open_tasks(), "Slurm job") + " to go");
       // A look at the run directory costs the controller nothing, so that is how jobs are seen to end.
       if (wait_for(-1, 0, std::clamp((monotonic_seconds() - started) / 100, 0.1, 2.0), 0) == Wait::interrupted) {
@@ -66,14 +72,15 @@ class SlurmSweep {
       if (is_due) poll();
       if (is_due || arrays_.empty() || is_holding_back_) submit();
     }
-    // Any jobs left hold only trials that stop_after or an error has made pointless.
+    // Any jobs left hold only trials that the policy or an error has made pointless.
     cancel_slurm_jobs(directory_.real());
     return {.problem = problem()};
   }
 
  private:
   bool is_over() const {
-    return error_ || (arrays_.empty() && waiting_.empty()) || (recipe_.stop_after && !ledger_.has_work());
+    return error_ || (arrays_.empty() && waiting_.empty()) ||
+           (scheduler_.policy().stopping_verdict() && !scheduler_.has_work(batch_));
   }
 
   std::size_t open_tasks() const {
@@ -83,7 +90,7 @@ class SlurmSweep {
   }
 
   std::optional<std::string> problem() const {
-    if (error_ || given_up_ == 0 || !ledger_.has_work()) return error_;
+    if (error_ || given_up_ == 0 || !scheduler_.has_work(batch_)) return error_;
     return text_of("{} did not finish in {}; the last job {}. Run the same command again to resume.",
                    count_of(given_up_, "round"),
                    count_of(static_cast<std::size_t>(recipe_.scaling.slurm.retries) + 1, "attempt"), last_loss_);
@@ -102,7 +109,7 @@ class SlurmSweep {
     for (const auto& array : arrays_) {
       for (const auto& [task, rounds] : array.open_tasks) submitted.insert(rounds.begin(), rounds.end());
     }
-    for (std::int64_t round = 0; round < recipe_.max_trials(); ++round) {
+    for (std::int64_t round = 0; round < batch_.rounds; ++round) {
       if (submitted.contains(round) || !lacks(round)) continue;
       // A trial that could not start is tried again by a resume, but not each time that jobs are picked up.
       if (!arrays_.empty() && is_stored(round)) enter_round(round, true);
@@ -117,35 +124,36 @@ class SlurmSweep {
   }
 
   bool lacks(std::int64_t round) const {
-    return std::ranges::any_of(ledger_.states(), [&](const CellState& state) { return state.needs(recipe_, round); });
+    return std::ranges::any_of(batch_.cells, [&](std::size_t cell) { return scheduler_.needs(cell, round); });
   }
 
   bool is_stored(std::int64_t round) const {
-    for (std::size_t cell = 0; cell < plan_.cells.size(); ++cell) {
-      if (ledger_.needs(cell, round) && !read_trial_outline(ledger_.paths(cell, round))) return false;
+    for (const auto cell : batch_.cells) {
+      if (scheduler_.needs(cell, round) && !read_trial_outline(ledger_.paths(cell, round))) return false;
     }
     return true;
   }
 
-  Value describe_sweep() const {
-    Value::Array cells;
-    for (const auto& state : ledger_.states())
-      cells.emplace_back(cell_to_value(*state.cell))
-          .merge({{"fingerprint", state.fingerprint}, {"broken", state.broken}});
-    return Value::Object{{"run_folder", directory_.real()},
-                         {"working_directory", absolute_path(".")},
-                         {"recipe", plan_.resolved.to_value()},
-                         {"grace", recipe_.grace},
-                         {"cells", cells},
-                         {"collectors", collectors_.describe()},
-                         {"paired", !read_manifest(directory_.real())["rounds_broken"].boolean()}};
+  ArrayInstructions next_array() const {
+    ArrayInstructions array{.run_folder = directory_.real(),
+                            .working_directory = absolute_path("."),
+                            .recipe = plan_.resolved.to_value(),
+                            .grace = recipe_.grace,
+                            .collectors = collectors_.describe(),
+                            .paired = !read_manifest(directory_.real()).rounds_broken,
+                            .tasks = next_tasks(std::max<std::int64_t>(1, array_limit_)),
+                            .is_array = array_limit_ > 0};
+    for (const auto& state : ledger_.cells()) array.cells.push_back({*state.cell, state.fingerprint, true});
+    for (const auto cell : batch_.cells) array.cells[cell].is_skipped = !scheduler_.wants(cell, 0);
+    return array;
   }
 
-  void share_events() const {
-    for (const auto& state : ledger_.states()) {
-      const auto folder = events_folder(directory_.real(), state.cell->name);
+  void share_events(TrialVerdict verdict) const {
+    for (const auto cell : batch_.cells) {
+      const auto folder = events_folder(directory_.real(), plan_.cells[cell].name);
       make_folders(folder);
-      for (const auto index : state.events) open_file(text_of("{}/{}", folder, index), O_WRONLY | O_CREAT);
+      for (const auto index : scheduler_.histories()[cell].with(verdict))
+        open_file(text_of("{}/{}", folder, index), O_WRONLY | O_CREAT);
     }
   }
 
@@ -163,17 +171,16 @@ class SlurmSweep {
     is_holding_back_ = !stopping_.all_gone();
     if (waiting_.empty() || is_over() || is_holding_back_) return;
     if (array_limit_ < 0) array_limit_ = std::min(array_size_limit(), usual_most_jobs);
-    if (recipe_.stop_after) share_events();
+    if (const auto verdict = scheduler_.policy().stopping_verdict()) share_events(*verdict);
     while (!waiting_.empty() && open_tasks() < most_tasks_queued && interrupt_count() == 0) {
       // Slurm limits the running jobs of one array only, so with --jobs the arrays take turns.
       const auto after = recipe_.scaling.jobs && !arrays_.empty() ? arrays_.back().job : "";
-      const ArrayRequest request{describe_sweep(), next_tasks(std::max<std::int64_t>(1, array_limit_)),
-                                 array_limit_ > 0, after};
+      const auto request = next_array();
       try {
-        arrays_.push_back(submit_job_array(directory_.real(), recipe_.scaling, request));
+        arrays_.push_back(submit_job_array(directory_.real(), recipe_.scaling, request, after));
       } catch (const Error& error) {
         if (!arrays_.empty()) return show_warning(text_of("{}. aorta will try again as its jobs end.", error.what()));
-        if (request.tasks.size() == 1 || !has_text(error.what(), "submit limit")) throw;
+        if (request.tasks.size() == 1 || dynamic_cast<const SubmitLimit*>(&error) == nullptr) throw;
         array_limit_ = std::ssize(request.tasks) / 2;
         continue;
       }
@@ -188,8 +195,8 @@ class SlurmSweep {
   // Enters the round's trials in the ledger if it is whole, or if `anyway`. A part may yet be run again elsewhere.
   bool enter_round(std::int64_t round, bool anyway) {
     std::vector<std::pair<std::size_t, TrialOutline>> trials;
-    for (std::size_t cell = 0; cell < plan_.cells.size(); ++cell) {
-      if (round >= ledger_.states()[cell].trials_wanted(recipe_)) continue;
+    for (const auto cell : batch_.cells) {
+      if (!scheduler_.wants(cell, round)) continue;
       auto trial = read_trial_outline(ledger_.paths(cell, round));
       if (!anyway && (!trial || !trial->ran)) return false;
       if (trial) trials.emplace_back(cell, std::move(*trial));
@@ -202,12 +209,12 @@ class SlurmSweep {
   bool take_end(JobArray& array, std::int64_t task) {
     const auto text = try_read_file(array.folder.end(task));
     if (!text) return false;
-    const auto end = parse_json(*text);
+    const auto end = parse_json<TaskEnd>(*text);
     for (const auto& line : split(try_read_file(array.folder.log(task)).value_or(""), "\n")) {
       if (line.starts_with(warning_label)) show_warning(line.substr(warning_label.size()));
     }
-    if (end["error"].is_text()) error_ = end["error"].text();
-    if (end["machine"].is_object()) describe_node(end["machine"], directory_);
+    if (end.error) error_ = end.error;
+    if (end.machine) describe_node(*end.machine, directory_);
     for (const auto round : array.close(task)) {
       enter_round(round, true);
       // An earlier aorta's job knew nothing of a cell that has been added since.
@@ -287,11 +294,14 @@ class SlurmSweep {
   const Collectors& collectors_;
   const RunDirectory& directory_;
   Ledger& ledger_;
+  const Scheduler& scheduler_;
+  bool detach_;
+  Batch batch_;
   std::vector<JobArray> arrays_;
   std::set<std::int64_t> waiting_;  // rounds that no job has
   StoppingTasks stopping_;
   bool is_holding_back_ = false;  // for their sake
-  bool counts_losses_ = arrays_.empty();
+  bool counts_losses_ = false;
   std::map<std::int64_t, std::int64_t> losses_;
   std::size_t given_up_ = 0;
   std::string last_loss_;
@@ -303,9 +313,9 @@ class SlurmSweep {
 
 }  // namespace
 
-SweepEnd run_on_slurm(const SweepPlan& plan, const Collectors& collectors, const RunDirectory& directory,
-                      Ledger& ledger, bool detach) {
-  return SlurmSweep(plan, collectors, directory, ledger).run(detach);
+std::unique_ptr<Executor> slurm_executor(const SweepPlan& plan, const Collectors& collectors,
+                                         const RunDirectory& directory, Ledger& ledger, bool detach) {
+  return std::make_unique<SlurmExecutor>(plan, collectors, directory, ledger, detach);
 }
 
 std::int64_t rounds_per_job(const Recipe& recipe) {

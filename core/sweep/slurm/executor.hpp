@@ -6,10 +6,10 @@ namespace aorta {
 
 class Ledger;
 
-// Has Slurm run the rounds that the ledger lacks, first picking up any jobs that the directory has a record of.
+// Has Slurm run the rounds that a batch lacks, first picking up any jobs that the directory has a record of.
 // Ctrl-C and SIGTERM cancel the jobs and throw Interrupted. A hang-up leaves them, as `detach` does.
-SweepEnd run_on_slurm(const SweepPlan& plan, const Collectors& collectors, const RunDirectory& directory,
-                      Ledger& ledger, bool detach);
+std::unique_ptr<Executor> slurm_executor(const SweepPlan& plan, const Collectors& collectors,
+                                         const RunDirectory& directory, Ledger& ledger, bool detach);
 
 // The recipe's figure, or the least that keeps the sweep to a thousand jobs.
 std::int64_t rounds_per_job(const Recipe& recipe);

@@ -23,7 +23,8 @@ std::string new_job_name() {
   return "aorta-" + sha256(text_of("{} {} {}", host_name(), ::getpid(), now)).substr(0, 10);
 }
 
-Strings sbatch_arguments(const ArrayFolder& folder, const Scaling& scaling, const ArrayRequest& request) {
+Strings sbatch_arguments(const ArrayFolder& folder, const Scaling& scaling, const ArrayInstructions& request,
+                         const std::string& after) {
   Strings words{"--export=ALL"};
   words.insert(words.end(), scaling.slurm.options.begin(), scaling.slurm.options.end());
   // An option that lacks its value takes the next word, which must not be the name that the job is found by.
@@ -31,7 +32,7 @@ Strings sbatch_arguments(const ArrayFolder& folder, const Scaling& scaling, cons
   if (request.is_array)
     words.push_back(
         text_of("--array=0-{}{}", request.tasks.size() - 1, scaling.jobs ? text_of("%{}", *scaling.jobs) : ""));
-  if (!request.after.empty()) words.push_back("--dependency=afterany:" + request.after);
+  if (!after.empty()) words.push_back("--dependency=afterany:" + after);
   words.insert(words.end(), {folder.script(), own_executable(), folder.path});
   return words;
 }
@@ -64,13 +65,11 @@ std::vector<JobArray> find_job_arrays(const std::string& run_folder) {
   for (const auto& name : list_folder(jobs_folder)) {
     JobArray array{.folder = {path_join(jobs_folder, name)}, .is_inherited = true};
     if (!path_exists(array.folder.instructions())) continue;
-    const auto instructions = read_json_file(array.folder.instructions());
-    array.grace = instructions["grace"].number();
+    const auto instructions = read_json_file<ArrayInstructions>(array.folder.instructions());
+    array.grace = instructions.grace;
     std::int64_t task = 0;
-    for (const auto& rounds : instructions["tasks"].items()) {
-      if (path_exists(array.folder.lease(task))) {
-        for (const auto& round : rounds.items()) array.open_tasks[task].push_back(round.integer());
-      }
+    for (const auto& rounds : instructions.tasks) {
+      if (path_exists(array.folder.lease(task))) array.open_tasks[task] = rounds;
       ++task;
     }
     if (!array.open_tasks.empty()) arrays.push_back(std::move(array));
@@ -78,9 +77,9 @@ std::vector<JobArray> find_job_arrays(const std::string& run_folder) {
   return arrays;
 }
 
-JobArray submit_job_array(const std::string& run_folder, const Scaling& scaling, ArrayRequest request) {
-  JobArray array{.folder = {text_of("{}/{}/{}", run_folder, jobs_folder_name, new_job_name())},
-                 .grace = request.sweep["grace"].number()};
+JobArray submit_job_array(const std::string& run_folder, const Scaling& scaling, const ArrayInstructions& request,
+                          const std::string& after) {
+  JobArray array{.folder = {text_of("{}/{}/{}", run_folder, jobs_folder_name, new_job_name())}, .grace = request.grace};
   const auto& folder = array.folder;
   try {
     make_folders(folder.ends());
@@ -89,10 +88,10 @@ JobArray submit_job_array(const std::string& run_folder, const Scaling& scaling,
       write_file(folder.lease(task), "");
       array.open_tasks[task] = rounds;
     }
-    request.sweep.merge({{"tasks", request.tasks}, {"is_array", request.is_array}});
+
     write_file(folder.script(), job_script);
-    write_file(folder.instructions(), to_json(request.sweep, JsonStyle::bytes));
-    array.job = submit_job(sbatch_arguments(folder, scaling, request));
+    write_file(folder.instructions(), to_json(request, JsonStyle::bytes));
+    array.job = submit_job(sbatch_arguments(folder, scaling, request, after));
   } catch (const Error&) {
     // sbatch can time out after Slurm has taken the job. Without its folder that job does nothing.
     remove_tree(folder.path);

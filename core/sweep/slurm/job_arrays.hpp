@@ -9,8 +9,6 @@
 
 namespace aorta {
 
-using Rounds = std::vector<std::int64_t>;
-
 // A job array that this aorta or an earlier one has submitted.
 struct JobArray {
   ArrayFolder folder;
@@ -43,14 +41,8 @@ class StoppingTasks {
 // The arrays with open tasks that a run directory has a record of.
 std::vector<JobArray> find_job_arrays(const std::string& run_folder);
 
-struct ArrayRequest {
-  Value sweep;  // what every task needs to know
-  std::vector<Rounds> tasks;
-  bool is_array = true;
-  std::string after{};  // the id of a job that must end first
-};
-
-// Throws if sbatch refuses, and then leaves nothing behind.
-JobArray submit_job_array(const std::string& run_folder, const Scaling& scaling, ArrayRequest request);
+// Throws if sbatch refuses, and then leaves nothing behind. `after` is the id of a job that must end first, or empty.
+JobArray submit_job_array(const std::string& run_folder, const Scaling& scaling, const ArrayInstructions& request,
+                          const std::string& after);
 
 }  // namespace aorta

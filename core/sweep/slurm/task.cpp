@@ -13,6 +13,7 @@
 #include "core/store/run.hpp"
 #include "core/store/snapshot.hpp"
 #include "core/store/trial_files.hpp"
+#include "core/sweep/policies.hpp"
 #include "core/sweep/rounds.hpp"
 #include "core/sweep/slurm/array_folder.hpp"
 #include "core/sweep/slurm/tools.hpp"
@@ -79,18 +80,19 @@ Placement placement_in_job() {
 
 class SlurmTask {
  public:
-  SlurmTask(const Value& instructions, const Lease& lease)
+  SlurmTask(const ArrayInstructions& instructions, const Lease& lease)
       : instructions_(instructions),
         lease_(lease),
-        recipe_(read_recipe(stored_recipe(instructions))),
+        cells_(instructions.cells),
+        recipe_(read_recipe(stored_recipe(instructions.recipe))),
+        policy_(policy_of(recipe_)),
         placement_(placement_in_job()),
-        worker_(instructions["collectors"]["timeout"].number()),
-        collectors_(worker_, instructions["collectors"], Collectors::Purpose::whole_trials, warnings_),
+        worker_(instructions.collectors.timeout),
+        collectors_(worker_, instructions.collectors, Collectors::Purpose::whole_trials, warnings_),
         runner_(recipe_, collectors_, {placement_}) {
-    for (const auto& listed : instructions["cells"].items()) {
-      const auto& cell = cells_.emplace_back(cell_from_value(listed));
-      if (listed["broken"].boolean()) continue;
-      const auto first = cell.prepare.empty() ? whole_command(cell) : cell.prepare;
+    for (const auto& cell : cells_) {
+      if (cell.is_skipped) continue;
+      const auto first = cell.prepare.empty() ? cell.whole_command() : cell.prepare;
       if (const auto problem = why_not_runnable(first.front(), cell.env)) fail("{}", *problem);
       if (cell.launcher.empty()) collectors_.probe(cell, warnings_);
     }
@@ -114,24 +116,27 @@ class SlurmTask {
     asked_at_ = monotonic_seconds();
     for (const auto& [cell, trial] : std::exchange(unconfirmed_, {})) {
       lease_.check();
-      store_trial(paths(cell, trial.index), cells_[cell], instructions_["cells"].at(cell)["fingerprint"].text(), trial);
+      store_trial(paths(cell, trial.index), cells_[cell], cells_[cell].fingerprint, trial);
       if (is_event(trial))
         open_file(text_of("{}/{}", events_folder(run_folder(), cells_[cell].name), trial.index), O_WRONLY | O_CREAT);
     }
   }
 
  private:
-  const std::string& run_folder() const { return instructions_["run_folder"].text(); }
+  const std::string& run_folder() const { return instructions_.run_folder; }
   TrialPaths paths(std::size_t cell, std::int64_t round) const {
     return {path_join(run_folder(), cells_[cell].name), round};
   }
 
   bool is_wanted(std::size_t cell, std::int64_t round) const {
-    if (instructions_["cells"].at(cell)["broken"].boolean()) return false;
-    if (!recipe_.stop_after) return true;
-    const auto is_earlier = [&](const std::string& name) { return parse_integer(name).value_or(round) < round; };
-    return std::ranges::count_if(list_folder(events_folder(run_folder(), cells_[cell].name)), is_earlier) <
-           recipe_.stop_after->events;
+    if (cells_[cell].is_skipped) return false;
+    // Of what other jobs have run, only the trials that can stop a cell are shared.
+    CellHistory history;
+    if (const auto verdict = policy_->stopping_verdict()) {
+      for (const auto& name : list_folder(events_folder(run_folder(), cells_[cell].name)))
+        history.add(parse_integer(name).value_or(round), *verdict);
+    }
+    return round < policy_->trials_wanted(history);
   }
 
   // A round that was begun on other hardware is run again from the start, so that its times can be compared. Trials
@@ -142,7 +147,7 @@ class SlurmTask {
     for (const auto cell : round_order(cells_.size(), recipe_.seed, static_cast<std::uint64_t>(round))) {
       if (!is_wanted(cell, round)) continue;
       const auto stored = read_trial_outline(paths(cell, round));
-      const bool is_redone = stored && stored->verdict == "pass" && instructions_["paired"].boolean() &&
+      const bool is_redone = stored && stored->verdict == TrialVerdict::pass && instructions_.paired &&
                              !stored->placement.is_same_hardware(placement_);
       if (is_redone) from_elsewhere.push_back(cell);
       if (is_redone || !stored || !stored->ran) cells.push_back(cell);
@@ -185,42 +190,40 @@ class SlurmTask {
       confirm_and_store();
   }
 
-  bool is_event(const TrialResult& trial) const {
-    return recipe_.stop_after && trial.verdict() == recipe_.stop_after->event_verdict;
-  }
+  bool is_event(const TrialResult& trial) const { return trial.verdict() == policy_->stopping_verdict(); }
 
-  const Value& instructions_;
+  const ArrayInstructions& instructions_;
   const Lease& lease_;
+  const std::vector<JobCell>& cells_;
   Recipe recipe_;
+  std::unique_ptr<Policy> policy_;
   Placement placement_;
   Strings warnings_;
   Worker worker_;
   Collectors collectors_;
   TrialRunner runner_;
-  std::vector<Cell> cells_;
+
   std::set<std::size_t> warmed_;
   std::vector<std::pair<std::size_t, TrialResult>> unconfirmed_;
   std::optional<double> asked_at_;
 };
 
-// Returns what the task tells aorta as it ends.
-Value run_task_rounds(const ArrayFolder& folder, const Value& instructions, std::int64_t task) {
+TaskEnd run_task_rounds(const ArrayFolder& folder, const ArrayInstructions& instructions, std::int64_t task) {
   const Lease lease(folder.lease(task));
   try {
     lease.check();
-    const auto& working_directory = instructions["working_directory"].text();
+    const auto& working_directory = instructions.working_directory;
     if (::chdir(working_directory.c_str()) != 0) fail_errno("enter", working_directory);
     SlurmTask running(instructions, lease);
-    for (const auto& round : instructions["tasks"].at(static_cast<std::size_t>(task)).items())
-      running.run_round(round.integer());
+    for (const auto round : instructions.tasks.at(static_cast<std::size_t>(task))) running.run_round(round);
     running.confirm_and_store();
-    return Value::Object{{"machine", take_snapshot()}};
+    return {take_snapshot()};
   } catch (const Error& error) {
     // Slurm's signal ends our helpers too, and perhaps first.
     lease.check();
     const auto placement = placement_in_job();
     if (is_being_ended(placement.job.value_or(""))) throw Interrupted{};
-    return Value::Object{{"error", text_of("on the node {}: {}", placement.host, error.what())}};
+    return {.error = text_of("on the node {}: {}", placement.host, error.what())};
   }
 }
 
@@ -230,16 +233,16 @@ int run_slurm_task(const std::string& array_folder) {
   catch_interrupts();
   count_continuations();
   const ArrayFolder folder{array_folder};
-  const auto instructions = read_json_file(folder.instructions());
+  const auto instructions = read_json_file<ArrayInstructions>(folder.instructions());
   // Where arrays are off these can only be inherited, from a job that aorta was started in.
   for (const char* name : {"SLURM_ARRAY_JOB_ID", "SLURM_ARRAY_TASK_ID"}) {
-    if (!instructions["is_array"].boolean()) ::unsetenv(name);
+    if (!instructions.is_array) ::unsetenv(name);
   }
   const auto task = parse_integer(environment_value("SLURM_ARRAY_TASK_ID").value_or("")).value_or(0);
   try {
     const auto end = run_task_rounds(folder, instructions, task);
     write_file(folder.end(task), to_json(end));
-    return end["error"].is_null() ? exit_ok : exit_error;
+    return end.error ? exit_error : exit_ok;
   } catch (const Interrupted&) {
     show_message("signalled or pre-empted");
     write_file(folder.stopped(task), "");

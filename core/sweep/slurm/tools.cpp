@@ -28,9 +28,10 @@ Strings without_user_defaults(const Strings& argv) {
 std::string ask_slurm(const Strings& argv) {
   const auto output = run_tool(argv.front() == "sbatch" ? argv : without_user_defaults(argv), slurm_patience_seconds);
   if (!output) fail("{} could not be run, or gave no answer within {} s", argv.front(), slurm_patience_seconds);
-  if (output->exit_code != 0)
-    fail("{} failed: {}", argv.front(), abbreviate(join(split(output->text, "\r\n"), "; "), 600));
-  return output->text;
+  if (output->exit_code == 0) return output->text;
+  const auto message = text_of("{} failed: {}", argv.front(), abbreviate(join(split(output->text, "\r\n"), "; "), 600));
+  if (has_text(output->text, "submit limit")) throw SubmitLimit(message);
+  throw Error(message);
 }
 
 std::optional<std::int64_t> number_after(const char* pattern, const std::string& text) {

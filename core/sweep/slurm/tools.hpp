@@ -3,6 +3,7 @@
 #include <map>
 #include <optional>
 
+#include "support/error.hpp"
 #include "support/text.hpp"
 
 // Slurm's commands. None of them needs the accounting database. Each throws Error with Slurm's own words.
@@ -10,6 +11,12 @@ namespace aorta {
 
 // The most tasks in one job array; 0 where arrays are turned off.
 std::int64_t array_size_limit();
+
+// The user or the account may not have that many jobs queued.
+class SubmitLimit : public Error {
+ public:
+  using Error::Error;
+};
 
 // Returns the job's id.
 std::string submit_job(const Strings& sbatch_arguments);

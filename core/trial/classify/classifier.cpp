@@ -48,10 +48,10 @@ bool Classifier::should_kill() {
   return settings_.hang_kills && hang_watch_ && hang_watch_->reason();
 }
 
-void Classifier::fire(Strings& list, const char* id, std::string_view evidence, const Value& source) {
+void Classifier::fire(Strings& list, const char* id, std::string_view evidence, std::optional<std::string> source) {
   if (!settings_.enabled(id)) return;
   list.emplace_back(id);
-  findings_.add_evidence(id, evidence, source);
+  findings_.add_evidence(id, evidence, std::move(source));
 }
 
 void Classifier::check_exit(const Ending& ending, const std::string& trial_folder) {

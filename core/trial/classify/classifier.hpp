@@ -3,8 +3,8 @@
 #include <optional>
 #include <vector>
 
+#include "core/model/trial.hpp"
 #include "core/recipe/recipe.hpp"
-#include "core/trial/classify/findings.hpp"
 #include "core/trial/classify/hang_watch.hpp"
 #include "core/trial/classify/kernel_log.hpp"
 #include "core/trial/launcher/client.hpp"
@@ -28,7 +28,7 @@ class Classifier {
     Regex regex;
   };
 
-  void fire(Strings& list, const char* id, std::string_view evidence, const Value& source = {});
+  void fire(Strings& list, const char* id, std::string_view evidence, std::optional<std::string> source = {});
   void check_exit(const Ending& ending, const std::string& trial_folder);
   void check_hang(const Ending& ending);
   void check_system();

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "support/console.hpp"
+#include "support/csv_line.hpp"
 #include "support/files.hpp"
 #include "support/process.hpp"
 #include "support/variables.hpp"
@@ -37,10 +38,10 @@ GpuReading parse_gpu_reading(std::string_view csv) {
   GpuReading reading;
   Strings header;
   for (const auto& line : split(lower(csv), "\r\n")) {
-    const auto fields = split(replace_all(line, ",", " , "), ",");
+    const auto fields = split_csv_line(line, ',').value_or(Strings());
     if (header.empty() && has_text(line, "vram") && fields.size() > 1) header = fields;
     for (std::size_t column = 0; fields.size() == header.size() && column < header.size(); ++column) {
-      take_reading(reading, trim(header[column]), fields[column]);
+      take_reading(reading, header[column], fields[column]);
     }
   }
   return reading;

@@ -56,7 +56,7 @@ void record_figure(const MetricInfo& info, const std::string& reduce, const Read
   if (problem.empty() && readings.count == 0) problem = "its pattern matched nothing in the output";
   if (problem.empty()) {
     findings.printed.add(info, readings.reduced(reduce));
-  } else if (findings.verdict() == "pass") {
+  } else if (findings.verdict() == TrialVerdict::pass) {
     findings.notes.push_back(text_of("the metric '{}' is missing: {}", info.name, problem));
   }
 }
@@ -95,8 +95,8 @@ void read_printed_figures(const Recipe& recipe, const Logs& logs, const std::vec
                   searches[index], findings);
   }
   if (!recipe.step_time_regex) return;
-  record_figure({step_time_metric, "ms", "lower", MetricRole::step_time}, "mean", readings.back(), searches.back(),
-                findings);
+  record_figure({step_time_metric, "ms", Direction::lower, MetricRole::step_time}, "mean", readings.back(),
+                searches.back(), findings);
   if (readings.back().count > most_steps_stored) {
     findings.notes.push_back(
         text_of("only the first {} step times are listed; {} is the mean of all", most_steps_stored, step_time_metric));

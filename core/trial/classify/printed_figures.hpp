@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/model/trial.hpp"
 #include "core/recipe/recipe.hpp"
-#include "core/trial/classify/findings.hpp"
 #include "core/trial/classify/log_scan.hpp"
 
 namespace aorta {

@@ -9,6 +9,7 @@
 #include <system_error>
 
 #include "core/trial/launcher/protocol.hpp"
+#include "support/descriptors.hpp"
 #include "support/error.hpp"
 #include "support/install.hpp"
 #include "support/interrupt.hpp"
@@ -43,21 +44,6 @@ Ending ending_of(const launch::Result& result) {
 
 }  // namespace
 
-std::string Ending::describe() const {
-  if (start_error) return *start_error;
-  if (timed_out) return text_of("timed out, and was stopped after {:.1f} s", wall_seconds());
-  return exit_code < 0 ? "died of " + signal_name(-exit_code) : text_of("exited with status {}", exit_code);
-}
-
-Value describe_ending(const Ending& ending, const Strings& command) {
-  return Value::Object{{"argv", command},
-                       {"wall_ns", ending.wall_ns},
-                       {"user_ns", ending.user_ns},
-                       {"system_ns", ending.system_ns},
-                       {"peak_memory_bytes", ending.peak_memory_bytes},
-                       {"exit_code", ending.exit_code}};
-}
-
 std::optional<std::string> why_not_runnable(const std::string& program, const Variables& env) {
   if (find_program(program, search_path(env))) return std::nullopt;
   const bool is_path = has_text(program, "/");
@@ -83,19 +69,7 @@ void Launcher::send_start(const Strings& argv, const Variables& env, const Launc
                                 nanoseconds(options.grace), bytes.size() - sizeof request};
   std::memcpy(bytes.data(), &request, sizeof request);
 
-  iovec part{bytes.data(), bytes.size()};
-  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof options.streams)> control{};
-  msghdr message{};
-  message.msg_iov = &part;
-  message.msg_iovlen = 1;
-  message.msg_control = control.data();
-  message.msg_controllen = control.size();
-  cmsghdr* header = CMSG_FIRSTHDR(&message);
-  header->cmsg_level = SOL_SOCKET;
-  header->cmsg_type = SCM_RIGHTS;
-  header->cmsg_len = CMSG_LEN(sizeof options.streams);
-  std::memcpy(CMSG_DATA(header), options.streams.data(), sizeof options.streams);
-  const auto sent = ::sendmsg(helper_.socket(), &message, MSG_NOSIGNAL);
+  const auto sent = send_with_descriptors(helper_.socket(), bytes, options.streams, 0);
   if (sent < 0) fail_errno("reach", "aorta-launch");
   write_all(helper_.socket(), std::string_view(bytes).substr(static_cast<std::size_t>(sent)), "aorta-launch");
 }

@@ -10,21 +10,13 @@
 #include <vector>
 
 #include "core/trial/launcher/supervisor.hpp"
+#include "support/descriptors.hpp"
 
 namespace aorta::launch {
 namespace {
 
 bool receive_request(Request& request, std::array<int, 3>& streams) {
-  iovec part{&request, sizeof request};
-  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof streams)> control{};
-  msghdr message{};
-  message.msg_iov = &part;
-  message.msg_iovlen = 1;
-  message.msg_control = control.data();
-  message.msg_controllen = control.size();
-  if (::recvmsg(socket_fd, &message, MSG_WAITALL | MSG_CMSG_CLOEXEC) != sizeof request) return false;
-  if (const cmsghdr* header = CMSG_FIRSTHDR(&message)) std::memcpy(streams.data(), CMSG_DATA(header), sizeof streams);
-  return true;
+  return receive_with_descriptors(socket_fd, &request, sizeof request, streams, MSG_WAITALL) == sizeof request;
 }
 
 std::string_view variable_name(std::string_view entry) { return entry.substr(0, entry.find('=')); }

@@ -16,15 +16,6 @@ constexpr std::size_t most_rank_notes = 20;
 constexpr std::string_view interpreter_finder =
     "import os, sys\nos.execv(sys.argv[1], sys.argv[1:] + [sys.executable])\n";
 
-// Null if the rank was killed while it wrote.
-Value read_rank_file(const std::string& path) {
-  try {
-    return read_json_file(path);
-  } catch (const Error&) {
-    return {};
-  }
-}
-
 // Launchers frame their complaints with lines of dashes. Those in Python give the cause after a traceback or usage.
 std::string complaint_in(const std::string& log) {
   constexpr std::size_t most_bytes = 65536;
@@ -59,14 +50,8 @@ WrappedCommand LaunchedJob::begin_pass(const Variables& env, std::uint32_t pass)
   make_folders(folder_.reports());
   auto form = launch_form(cell_.launcher, cell_.command);
   write_file(folder_.instructions(),
-             to_json(Value::Object{{"launcher_kind", static_cast<int>(launcher_kind(cell_.launcher))},
-                                   {"command", form.command},
-                                   {"env", variables_to_value(env)},
-                                   {"ranks", rank_choice_to_value(choice_)},
-                                   {"cell_folder", paths_.cell_folder},
-                                   {"trial", paths_.index},
-                                   {"pass", pass},
-                                   {"collectors", collectors_.describe()}},
+             to_json(RankInstructions{launcher_kind(cell_.launcher), form.command, env, rank_choice_text(choice_),
+                                      paths_.cell_folder, paths_.index, pass, collectors_.describe()},
                      JsonStyle::bytes));
   if (form.takes_script) write_file(form.launcher.emplace_back(folder_.path + "/start_rank.py"), interpreter_finder);
   form.launcher.insert(form.launcher.end(), {own_executable(), "__rank", folder_.path});
@@ -75,21 +60,21 @@ WrappedCommand LaunchedJob::begin_pass(const Variables& env, std::uint32_t pass)
 
 std::optional<std::string> LaunchedJob::first_problem() const {
   for (const auto& name : list_folder(folder_.problems())) {
-    const auto problem = read_rank_file(path_join(folder_.problems(), name));
-    if (problem["ends_sweep"].boolean()) fail("{}", problem["message"].text());
-    if (problem["message"].is_text()) return problem["message"].text();
+    const auto problem = try_read_json_file<RankProblem>(path_join(folder_.problems(), name));
+    if (problem && problem->ends_sweep) fail("{}", problem->message);
+    if (problem) return problem->message;
   }
   return std::nullopt;
 }
 
-void LaunchedJob::take_report(std::int64_t rank, const Value& report) {
-  size_ = std::max({size_, rank + 1, std::min(report["size"].integer(), max_ranks)});
+void LaunchedJob::take_report(std::int64_t rank, const RankReport& report) {
+  size_ = std::max({size_, rank + 1, std::min(report.size.value_or(0), max_ranks)});
   auto& seen = ranks_[rank];
-  seen.host = report["host"].text();
-  if (report["profiled"].boolean()) ++seen.passes_profiled;
-  trial_.profiled |= report["wrapped"].boolean();
-  for (const auto& note : report["notes"].items()) {
-    if (trial_.notes.size() < most_rank_notes) append_unique(trial_.notes, note.text());
+  seen.host = report.host;
+  if (report.profiled) ++seen.passes_profiled;
+  trial_.profiled |= report.wrapped;
+  for (const auto& note : report.notes) {
+    if (trial_.notes.size() < most_rank_notes) append_unique(trial_.notes, note);
   }
 }
 
@@ -100,9 +85,9 @@ std::optional<std::string> LaunchedJob::end_pass(const Ending& ending, const std
   for (const auto& name : list_folder(folder_.reports())) {
     const auto rank = parse_integer(name);
     if (!rank || *rank < 0 || *rank >= max_ranks) continue;
-    const auto report = read_rank_file(folder_.report(*rank));
-    if (!report.is_object()) continue;
-    take_report(*rank, report);
+    const auto report = try_read_json_file<RankReport>(folder_.report(*rank));
+    if (!report) continue;  // the rank was killed while it wrote
+    take_report(*rank, *report);
     any_reported = true;
   }
   if (any_reported) return std::nullopt;
@@ -127,13 +112,13 @@ void LaunchedJob::conclude() {
     if (choice_.includes(rank))
       (seen != ranks_.end() && seen->second.passes_profiled == passes_ ? profiled : missing).push_back(rank);
   }
-  trial_.ranks = Value::Object{{"size", size_}, {"profiled", profiled}, {"missing", missing}};
+  trial_.ranks = {size_, profiled, missing};
   if (!missing.empty()) {
     trial_.notes.push_back(text_of("{} of {} never started or could not be profiled, so the trial gives no GPU figures",
                                    name_ranks(missing), size_));
   }
   if (std::ranges::any_of(choice_.spans, [&](const auto& span) { return span.second >= size_; })) {
-    trial_.notes.push_back(text_of("'ranks' asks for {}, but the job has only {}", rank_choice_to_value(choice_).text(),
+    trial_.notes.push_back(text_of("'ranks' asks for {}, but the job has only {}", rank_choice_text(choice_),
                                    count_of(static_cast<std::size_t>(size_), "rank")));
   }
 }

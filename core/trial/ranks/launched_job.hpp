@@ -32,7 +32,7 @@ class LaunchedJob {
 
  private:
   std::optional<std::string> first_problem() const;
-  void take_report(std::int64_t rank, const Value& report);
+  void take_report(std::int64_t rank, const RankReport& report);
 
   const Cell& cell_;
   const RankChoice& choice_;

@@ -7,6 +7,7 @@
 
 #include "core/recipe/scaling.hpp"
 #include "core/trial/collectors.hpp"
+#include "core/trial/launcher/client.hpp"
 #include "core/trial/ranks/job_folder.hpp"
 #include "core/trial/ranks/rank_variables.hpp"
 #include "support/console.hpp"
@@ -24,33 +25,30 @@ class HostUnfit : public Error {
 
 class RankProcess {
  public:
-  RankProcess(JobFolder folder, Value job)
+  RankProcess(JobFolder folder, RankInstructions job)
       : folder_(std::move(folder)),
         job_(std::move(job)),
-        kind_(static_cast<LauncherKind>(job_["launcher_kind"].integer())),
-        rank_(own_rank(kind_).value_or(Rank())),
+        rank_(own_rank(job_.launcher_kind).value_or(Rank())),
         // Another launcher may have copied this variable from the first node to all.
-        host_(kind_ == LauncherKind::srun ? environment_value("SLURMD_NODENAME").value_or(host_name()) : host_name()),
-        paths_(job_["cell_folder"].text(), job_["trial"].integer()) {}
+        host_(job_.launcher_kind == LauncherKind::srun ? environment_value("SLURMD_NODENAME").value_or(host_name())
+                                                       : host_name()),
+        paths_(job_.cell_folder, job_.trial) {}
 
   [[noreturn]] void run(Strings argv) {
     claim_rank();
-    for (const auto& word : job_["command"].items()) argv.push_back(word.text());
-    WrappedCommand plain{std::move(argv), variables_from_value(job_["env"])};
+    argv.insert(argv.end(), job_.command.begin(), job_.command.end());
+    WrappedCommand plain{std::move(argv), job_.env};
     const auto own_folder = path_join(paths_.logs_folder, rank_folder_name(rank_.number));
     ensure_real_folder(own_folder);
     set_variable(plain.env, {"AORTA_ARTIFACT_DIR", own_folder});
     set_variable(plain.env, {"AORTA_RANK", std::to_string(rank_.number)});
     if (const auto problem = why_not_runnable(plain.argv.front(), plain.env)) throw HostUnfit(*problem);
 
-    const bool is_chosen = read_rank_choice(Node::from_value(job_["ranks"], "ranks")).includes(rank_.number);
+    const bool is_chosen = read_rank_choice(Node::from_value(job_.ranks, "ranks")).includes(rank_.number);
     auto command = is_chosen ? wrap(plain) : plain;
     write_file(folder_.report(rank_.number),
-               to_json(Value::Object{{"size", rank_.size},
-                                     {"host", host_},
-                                     {"profiled", profiled_},
-                                     {"wrapped", command.argv != plain.argv || command.env != plain.env},
-                                     {"notes", notes_}}));
+               to_json(RankReport{rank_.size, host_, profiled_, command.argv != plain.argv || command.env != plain.env,
+                                  notes_}));
     become(std::move(command));
   }
 
@@ -59,7 +57,7 @@ class RankProcess {
     show_error(message);
     // Written elsewhere first: aorta stops the job as soon as the folder of problems exists.
     const auto name = text_of("{}-{}-{}", rank_.number, folder_name(host_), ::getpid());
-    write_file(path_join(folder_.path, name), to_json(Value::Object{{"message", message}, {"ends_sweep", ends_sweep}}));
+    write_file(path_join(folder_.path, name), to_json(RankProblem{message, ends_sweep}));
     ensure_real_folder(folder_.problems());
     rename_path(path_join(folder_.path, name), path_join(folder_.problems(), name));
   }
@@ -77,8 +75,8 @@ class RankProcess {
 
   // The plugins' worker has gone by the time that this returns, so the command inherits no child.
   WrappedCommand wrap(const WrappedCommand& plain) {
-    const auto& described = job_["collectors"];
-    Worker worker(described["timeout"].number());
+    const auto& described = job_.collectors;
+    Worker worker(described.timeout);
     std::optional<Collectors> collectors;
     try {
       collectors.emplace(worker, described, Collectors::Purpose::launch, notes_);
@@ -87,8 +85,7 @@ class RankProcess {
       throw HostUnfit(error.what());
     }
     Collectors::Session session(*collectors, paths_, notes_);
-    auto command =
-        session.wrap(plain, static_cast<std::uint32_t>(job_["pass"].integer()), false, rank_folder_name(rank_.number));
+    auto command = session.wrap(plain, job_.pass, false, rank_folder_name(rank_.number));
     if (command.refusal) fail("{}", *command.refusal);
     profiled_ = session.has_every_collector();
     return command;
@@ -104,8 +101,7 @@ class RankProcess {
   }
 
   JobFolder folder_;
-  Value job_;
-  LauncherKind kind_;
+  RankInstructions job_;
   Rank rank_;
   std::string host_;
   TrialPaths paths_;
@@ -121,7 +117,7 @@ int become_rank(const Strings& arguments) {
     fail("{} cannot see {}. Put --output on a file system that every host has under the same path.", host_name(),
          folder.instructions());
   }
-  RankProcess rank(folder, read_json_file(folder.instructions()));
+  RankProcess rank(folder, read_json_file<RankInstructions>(folder.instructions()));
   try {
     rank.run({arguments.begin() + 1, arguments.end()});
   } catch (const HostUnfit& error) {

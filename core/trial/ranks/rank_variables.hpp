@@ -4,11 +4,12 @@
 #include <optional>
 
 // How a process learns its rank: each launcher sets variables of its own.
+#include "core/model/recording.hpp"
+
 namespace aorta {
 
-inline constexpr std::int64_t max_ranks = 1 << 20;
-
 enum class LauncherKind { other, mpi, srun, torchrun };
+constexpr auto names_of(LauncherKind /*any*/) { return std::array{"other", "mpi", "srun", "torchrun"}; }
 
 struct Rank {
   std::int64_t number = 0;

@@ -135,11 +135,11 @@ class CsvReader {
       end_launch();
       delimiter_ = *delimiter;
       is_quoted_ = line.starts_with('"');
-      header_ = csv::split_line(line, delimiter_).value_or(Strings());
+      header_ = split_csv_line(line, delimiter_).value_or(Strings());
       units_.assign(header_.size(), "");
       if (!contains(header_, "Kernel Name")) throw sdk::Invalid(path_ + " has no column \"Kernel Name\"");
     } else if (!header_.empty() && (is_quoted_ ? line.starts_with('"') : has_text(line, {&delimiter_, 1}))) {
-      take_row(csv::split_line(line, delimiter_).value_or(Strings()));
+      take_row(split_csv_line(line, delimiter_).value_or(Strings()));
     }
   }
 

@@ -38,13 +38,13 @@ Facts read_facts(const std::string& path) {
       std::ranges::find_if(lines, [](const std::string& line) { return names_architecture(lower(line)); });
   if (header == lines.end()) fail("{} has no header with gpu_arch; if it is UTF-16, save it as UTF-8", path);
   const char delimiter = (*header)[std::min(header->find_first_of(",;\t"), header->size() - 1)];
-  const auto keys = csv::split_line(lower(*header), delimiter);
+  const auto keys = split_csv_line(lower(*header), delimiter);
   // The row is the one that names a GPU. A command in it may hold line breaks.
   std::string row;
   std::optional<Strings> values;
   for (auto line = header + 1; line != lines.end() && !(values && has_text(lower(row), "gfx")); ++line) {
     row = values || row.empty() ? *line : text_of("{} {}", row, *line);
-    values = csv::split_line(row, delimiter);
+    values = split_csv_line(row, delimiter);
   }
   if (!keys || !values || keys->size() != values->size())
     fail("{} needs one row below its header, with as many fields as the header has", path);

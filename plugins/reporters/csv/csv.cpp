@@ -1,24 +1,28 @@
 #include <aorta/plugin.hpp>
+#include <utility>
 
 #include "plugins/shared/tidy_tables.hpp"
 #include "support/format.hpp"
-#include "support/json.hpp"
 #include "support/table.hpp"
 
 namespace aorta {
 namespace {
 
 void report(const sdk::Call& /*call*/, const sdk::Report& output) {
-  const auto results = parse_json(output.results());
-  for (const auto& table : tidy_tables()) {
-    auto text = join(table.column_names(), ",") + "\n";
-    table.rows(results, table, [&](const Value::Array& row) {
-      for (const auto& value : row)
-        text.append(value.is_number() ? to_json(value) : csv_text(value.text())).append(",");
-      text.back() = '\n';
-    });
-    output.write(text_of("{}.csv", table.name), text);
+  const auto& tables = tidy_tables();
+  Strings pending;
+  for (const auto& table : tables) {
+    Value::Array names;
+    for (const auto& column : table.columns) names.emplace_back(column.substr(0, column.find(' ')));
+    pending.push_back(csv_row(names));
   }
+  const auto flush = [&](std::size_t table) {
+    output.write(text_of("{}.csv", tables[table].name), std::exchange(pending[table], {}));
+  };
+  visit_tidy_rows(output, [&](std::size_t table, const Value::Array& row) {
+    if ((pending[table] += csv_row(row)).size() > (1U << 18U)) flush(table);
+  });
+  for (std::size_t table = 0; table < tables.size(); ++table) flush(table);
 }
 
 sdk::Plugin describe() {

@@ -1,10 +1,13 @@
 #include <aorta/plugin.hpp>
 
+#include "plugins/shared/results.hpp"
+
 namespace aorta {
 namespace {
 
 void report(const sdk::Call& /*call*/, const sdk::Report& output) {
-  output.write("matrix.json", output.results());
+  const auto next_piece = text_of_results(output);
+  for (std::string_view piece; !(piece = next_piece()).empty();) output.write("matrix.json", piece);
   output.write("matrix.json", "\n");
 }
 

@@ -1,7 +1,7 @@
 #include <aorta/plugin.hpp>
 
+#include "plugins/shared/results.hpp"
 #include "support/format.hpp"
-#include "support/json.hpp"
 #include "support/text.hpp"
 
 namespace aorta {
@@ -48,36 +48,32 @@ class Suite {
   int tests_ = 0, failures_ = 0, errors_ = 0, skipped_ = 0;
 };
 
-void add_cell(Suite& suite, const Value& cell, const Value& conclusions) {
-  const auto failed = cell["failed_count"].integer();
-  const auto errors = cell["error_count"].integer();
-  const auto trials = cell["trials"].integer();
+void add_cell(Suite& suite, const CellResult& cell, const std::vector<Conclusion>& conclusions) {
   Strings details;
-  for (const auto& evidence : cell["evidence"].items()) {
-    details.push_back(text_of("{} ({}): {}", evidence["id"].text(), evidence["log"].text(), evidence["text"].text()));
+  for (const auto& evidence : cell.evidence)
+    details.push_back(text_of("{} ({}): {}", evidence.id, evidence.log, evidence.text));
+  for (const auto& conclusion : conclusions) {
+    if (conclusion.cell == cell.name) details.push_back(conclusion.text);
   }
-  for (const auto& conclusion : conclusions.items()) {
-    if (conclusion["cell"] == cell["name"]) details.push_back(conclusion["text"].text());
-  }
-  const auto missing = cell["missing_trials"].integer();
-  const auto* problem = failed > 0 ? "failure" : (errors > 0 || missing > 0 || cell["error"].is_text() ? "error" : "");
-  auto message = cell["error"].is_text() ? cell["error"].text()
-                                         : text_of("{} failed and {} errored of {} trials", failed, errors, trials);
-  if (missing > 0) message = text_of("incomplete, with {} of {} trials run; {}", trials, trials + missing, message);
-  suite.add(cell["name"].text(), cell["mean_wall_clock_sec"].number() * static_cast<double>(trials), problem, message,
-            details);
+  const auto missing = static_cast<std::size_t>(cell.missing_trials);
+  const auto* problem =
+      cell.failed_count > 0 ? "failure" : (cell.error_count > 0 || missing > 0 || cell.error ? "error" : "");
+  auto message = cell.error.value_or(
+      text_of("{} failed and {} errored of {} trials", cell.failed_count, cell.error_count, cell.trials));
+  if (missing > 0)
+    message = text_of("incomplete, with {} of {} trials run; {}", cell.trials, cell.trials + missing, message);
+  suite.add(cell.name, cell.mean_wall_seconds * static_cast<double>(cell.trials), problem, message, details);
 }
 
 void report(const sdk::Call& /*call*/, const sdk::Report& output) {
-  const auto results = parse_json(output.results());
+  const auto results = read_outline(output);
   Suite cells("cells");
-  for (const auto& cell : results["cells"].items()) add_cell(cells, cell, results["conclusions"]);
+  for (const auto& cell : results.cells) add_cell(cells, cell, results.conclusions);
   Suite gates("gates");
-  for (const auto& gate : results["gates"].items()) {
-    const auto& status = gate["status"].text();
-    gates.add(text_of("{}: {}", gate["cell"].text(), gate["gate"].text()), 0,
-              status == "tripped" ? "failure" : (status == "warned" ? "skipped" : ""), gate["message"].text(),
-              {gate["message"].text()});
+  for (const auto& gate : results.gates) {
+    const auto* problem =
+        gate.status == GateStatus::tripped ? "failure" : (gate.status == GateStatus::warned ? "skipped" : "");
+    gates.add(text_of("{}: {}", gate.cell, gate.gate), 0, problem, gate.message, {gate.message});
   }
   output.write("junit.xml",
                text_of("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"aorta\">\n{}{}</testsuites>\n",

@@ -10,54 +10,48 @@ namespace {
 
 struct MatrixColumn {
   const char* heading;
-  std::function<std::string(const Value&)> text;  // empty where a cell has nothing to show
+  std::function<std::string(const CellResult&)> text;  // empty where a cell has nothing to show
 };
 
-MatrixColumn key_column(const char* heading, const char* key) {
-  return {heading, [key](const Value& cell) { return cell[key].text(); }};
+using Cells = std::vector<CellResult>;
+
+std::string failures_text(const CellResult& cell) {
+  const auto valid = cell.passed_count + cell.failed_count;
+  return text_of("{} / {}{}", cell.failed_count, valid, valid == 0 ? " (no valid trials)" : "");
 }
 
-std::string failures_text(const Value& cell) {
-  const auto valid = cell["passed_count"].integer() + cell["failed_count"].integer();
-  return text_of("{} / {}{}", cell["failed_count"].integer(), valid, valid == 0 ? " (no valid trials)" : "");
+std::string errors_text(const CellResult& cell) {
+  return text_of("{} / {}{}", cell.error_count, cell.trials, cell.is_unreliable() ? " (unreliable)" : "");
 }
 
-std::string errors_text(const Value& cell) {
-  return text_of("{} / {}{}", cell["error_count"].integer(), cell["trials"].integer(),
-                 cell["unreliable"].boolean() ? " (unreliable)" : "");
+std::string mean_step_text(const CellResult& cell) {
+  return cell.step_source == StepSource::missing ? "n/a" : text_of("{:.1f}", cell.steps.mean);
 }
 
-std::string mean_step_text(const Value& cell) {
-  return cell["step_time_source"].text() == "missing" ? "n/a" : text_of("{:.1f}", cell["mean_step_time_ms"].number());
-}
-
-std::string summary_table(const Value::Array& cells) {
-  const auto is_pair = [](const Value& cell) {
-    return cell["mitigations"].items().size() == 2 && cell["params"].members().empty() &&
-           std::ranges::count(cell["name"].text(), '-') == 1;
+std::string summary_table(const Cells& cells) {
+  const auto is_pair = [](const CellResult& cell) {
+    return cell.mitigations.size() == 2 && cell.params.empty() && std::ranges::count(cell.name, '-') == 1;
   };
-  const bool has_errors =
-      std::ranges::any_of(cells, [](const Value& cell) { return cell["error_count"].integer() > 0; });
-  std::vector<MatrixColumn> columns{key_column("Cell", "name")};
+  const bool has_errors = std::ranges::any_of(cells, [](const CellResult& cell) { return cell.error_count > 0; });
+  std::vector<MatrixColumn> columns{{"Cell", &CellResult::name}};
   if (std::ranges::all_of(cells, is_pair)) {
-    columns = {{"Mitigation", [](const Value& cell) { return cell["mitigations"].at(0).text(); }},
-               {"Diagnostic", [](const Value& cell) { return cell["mitigations"].at(1).text(); }}};
+    columns = {{"Mitigation", [](const CellResult& cell) { return cell.mitigations[0]; }},
+               {"Diagnostic", [](const CellResult& cell) { return cell.mitigations[1]; }}};
   }
-  columns.insert(
-      columns.end(),
-      {key_column("Environment", "environment"),
-       {"Failure rate", [](const Value& cell) { return text_of("{:.0f}%", 100 * cell["failure_rate"].number()); }},
-       {"Failures", failures_text},
-       {"Errors", [&](const Value& cell) { return has_errors ? errors_text(cell) : ""; }},
-       key_column("Top failure", "top_failure_detector_id"),
-       key_column("Top warn", "top_warn_detector_id"),
-       key_column("Stop after", "stop_after_note"),
-       key_column("Iters", "iters_display"),
-       {"Mean step (ms)", mean_step_text},
-       key_column("Confound", "confound"),
-       {"Directory", [](const Value& cell) { return cell["directory"].text() + "/"; }}});
+  columns.insert(columns.end(),
+                 {{"Environment", [](const CellResult&) { return "local"; }},
+                  {"Failure rate", [](const CellResult& cell) { return text_of("{:.0f}%", 100 * cell.failure_rate); }},
+                  {"Failures", failures_text},
+                  {"Errors", [&](const CellResult& cell) { return has_errors ? errors_text(cell) : ""; }},
+                  {"Top failure", [](const CellResult& cell) { return or_none(cell.top_failure); }},
+                  {"Top warn", [](const CellResult& cell) { return or_none(cell.top_warning); }},
+                  {"Stop after", [](const CellResult& cell) { return or_none(cell.stop_after_note); }},
+                  {"Iters", &CellResult::iterations_text},
+                  {"Mean step (ms)", mean_step_text},
+                  {"Confound", &CellResult::confound},
+                  {"Directory", [](const CellResult& cell) { return cell.directory + "/"; }}});
   std::erase_if(columns, [&](const MatrixColumn& column) {
-    return std::ranges::all_of(cells, [&](const Value& cell) { return column.text(cell).empty(); });
+    return std::ranges::all_of(cells, [&](const CellResult& cell) { return column.text(cell).empty(); });
   });
   Strings headings;
   for (const auto& column : columns) headings.emplace_back(column.heading);
@@ -70,35 +64,30 @@ std::string summary_table(const Value::Array& cells) {
   return table.to_markdown();
 }
 
-std::string rates_section(const Value::Array& cells) {
-  if (std::ranges::all_of(cells, [](const Value& cell) { return cell["failed_count"].integer() == 0; })) return "";
+std::string rates_section(const Cells& cells) {
+  if (std::ranges::all_of(cells, [](const CellResult& cell) { return cell.failed_count == 0; })) return "";
   Table table({"Cell", "Failed", "Rate (95% interval)", "Against the baseline"});
   for (const auto& cell : cells) {
-    const auto& interval = cell["failure_rate_ci"];
-    const auto& p = cell["failure_rate_p"];
-    table.add({cell["name"].text(), failures_text(cell),
-               interval.is_null() ? no_figure
-                                  : text_of("{} ({} to {})", share_text(cell["failure_rate"]),
-                                            share_text(interval.at(0)), share_text(interval.at(1))),
-               p.is_null()
-                   ? no_figure
-                   : text_of("{} (p = {:.2g})",
-                             cell["failure_rate_differs"].boolean() ? "differs by more than chance" : "could be chance",
-                             p.number())});
+    const auto& interval = cell.failure_rate_interval;
+    const auto* reading = cell.failure_rate_differs ? "differs by more than chance" : "could be chance";
+    table.add({cell.name, failures_text(cell),
+               interval ? text_of("{} ({} to {})", share_text(cell.failure_rate), share_text(interval->low),
+                                  share_text(interval->high))
+                        : no_figure,
+               cell.failure_rate_p ? text_of("{} (p = {:.2g})", reading, *cell.failure_rate_p) : no_figure});
   }
   return "\n## Failure rates\n\n" + table.to_markdown();
 }
 
-std::string evidence_section(const Value::Array& cells) {
+std::string evidence_section(const Cells& cells) {
   std::string text;
   for (const auto& cell : cells) {
-    const auto name = markdown_text(cell["name"].text());
-    if (cell["error"].is_text()) text += text_of("- **{}**: {}\n", name, markdown_text(cell["error"].text()));
-    for (const auto& evidence : cell["evidence"].items()) {
-      const auto line = evidence["line"].is_number() ? text_of(":{}", evidence["line"].integer()) : "";
-      text += text_of("- **{}**, {} in {} (first: {}{}): {}\n", name, markdown_text(evidence["id"].text()),
-                      count_of(static_cast<std::size_t>(evidence["trials"].integer()), "trial"),
-                      markdown_text(evidence["log"].text()), line, markdown_text(evidence["text"].text()));
+    const auto name = markdown_text(cell.name);
+    if (cell.error) text += text_of("- **{}**: {}\n", name, markdown_text(*cell.error));
+    for (const auto& evidence : cell.evidence) {
+      text += text_of("- **{}**, {} in {} (first: {}{}): {}\n", name, markdown_text(evidence.id),
+                      count_of(evidence.trials, "trial"), markdown_text(evidence.log),
+                      evidence.line ? text_of(":{}", *evidence.line) : "", markdown_text(evidence.text));
     }
   }
   return text.empty() ? "" : "\n## What fired\n\n" + text;
@@ -106,23 +95,20 @@ std::string evidence_section(const Value::Array& cells) {
 
 }  // namespace
 
-std::string matrix_page(const Value& results) {
-  const auto& cells = results["cells"].items();
-  const auto& source = results["recipe_source"];
-  const auto baseline =
-      std::ranges::find_if(cells, [&](const Value& cell) { return cell["name"] == results["baseline_cell"]; });
+std::string matrix_page(const Results& results) {
+  const auto& cells = results.cells;
+  const auto& source = or_none(results.recipe_source);
+  const auto baseline = std::ranges::find(cells, results.baseline_cell, &CellResult::name);
   const auto step = baseline != cells.end() ? mean_step_text(*baseline) : "n/a";
   auto page = "# Triage Matrix - _subprocess\n\n" + warnings_block(results);
-  page += label_line("Ticket", results["ticket"].is_text() ? results["ticket"].text() : "(none)") +
-          "**Workload**: _subprocess  \n";
-  page += label_line("Recipe", source["path"].is_text() ? text_of("{} (sha256:{})", source["path"].text(),
-                                                                  source["sha256"].text().substr(0, 10))
-                                                        : "(flags)");
-  page += label_line("Trials per cell", text_of("{}{}", results["stop_after"].is_null() ? "" : "up to ",
-                                                results["trials_per_cell"].integer()));
-  page += label_line("Steps per trial", "1") + label_line("Run timestamp", results["run_timestamp"].text());
-  page += text_of("**Baseline cell**: {} (mean step time = {}{})\n", markdown_text(results["baseline_cell"].text()),
-                  step, step == "n/a" ? "" : " ms");
+  page += label_line("Ticket", results.ticket.value_or("(none)")) + "**Workload**: _subprocess  \n";
+  page +=
+      label_line("Recipe", source.path ? text_of("{} (sha256:{})", *source.path, or_none(source.sha256).substr(0, 10))
+                                       : "(flags)");
+  page += label_line("Trials per cell", text_of("{}{}", results.stop_after ? "up to " : "", results.trials_per_cell));
+  page += label_line("Steps per trial", "1") + label_line("Run timestamp", results.run_timestamp);
+  page += text_of("**Baseline cell**: {} (mean step time = {}{})\n", markdown_text(results.baseline_cell), step,
+                  step == "n/a" ? "" : " ms");
   page += "\n## Reproduction Summary\n\n" + summary_table(cells);
   page +=
       "\nThis table is about failures. Mean step includes failed trials, and Confound's `no effect` means no fewer "

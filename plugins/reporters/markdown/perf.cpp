@@ -9,90 +9,82 @@
 namespace aorta::markdown {
 namespace {
 
-std::string row_name(const Value& results, const Value& cell) {
-  return cell["name"].text() +
-         (results["kind"].text() == "sweep" && cell["name"] == results["baseline_cell"] ? " (baseline)" : "");
+std::string row_name(const Results& results, const CellResult& cell) {
+  return cell.name + (results.kind == RunKind::sweep && cell.name == results.baseline_cell ? " (baseline)" : "");
 }
 
-std::string timing_section(const Value& results) {
+std::string timing_section(const Results& results) {
   Table table({"Cell", "Trials", "Iters", "Mean", "Std", "Min", "p50", "p90", "p99", "Max", "Wall (s)", "Source"});
-  for (const auto& cell : results["cells"].items()) {
-    const auto figure = [&](const Value& value, bool known) {
-      return cell["error"].is_text() ? "error" : (known ? text_of("{:.3f}", value.number()) : "n/a");
+  for (const auto& cell : results.cells) {
+    const auto figure = [&](double value, bool known) {
+      return cell.error ? "error" : (known ? text_of("{:.3f}", value) : "n/a");
     };
-    Strings row{row_name(results, cell), std::to_string(cell["trials"].integer()), cell["iters_display"].text()};
-    for (const char* statistic : {"mean", "std", "min", "p50", "p90", "p99", "max"}) {
-      row.push_back(figure(cell[text_of("{}_step_time_ms", statistic)], cell["step_time_source"].text() != "missing"));
-    }
-    row.insert(row.end(),
-               {figure(cell["mean_wall_clock_sec"], cell["trials"].integer() > 0), cell["step_time_source"].text()});
+    Strings row{row_name(results, cell), std::to_string(cell.trials), cell.iterations_text};
+    const auto& steps = cell.steps;
+    for (const double ms : {steps.mean, steps.deviation, steps.least, steps.p50, steps.p90, steps.p99, steps.most})
+      row.push_back(figure(ms, cell.step_source != StepSource::missing));
+    row.insert(row.end(), {figure(cell.mean_wall_seconds, cell.trials > 0), name_of(cell.step_source)});
     table.add(std::move(row));
   }
   return "\n## Step timing (ms)\n\n" + table.to_markdown();
 }
 
-std::string metrics_section(const Value& results) {
+std::string metrics_section(const Results& results) {
   std::set<std::string> names;
-  for (const auto& cell : results["cells"].items()) {
-    for (const auto& metric : cell["metrics_summary"].members()) names.insert(metric.first);
+  for (const auto& cell : results.cells) {
+    for (const auto& metric : cell.metrics_summary) names.insert(metric.name);
   }
-  for (const auto& name : detail_metrics(results)) names.erase(name);
+  std::erase_if(names, [&](const std::string& name) { return results.is_detail(name); });
   if (names.empty()) return "";
   Strings headings{"Cell"};
   headings.insert(headings.end(), names.begin(), names.end());
   Table table(headings);
-  for (const auto& cell : results["cells"].items()) {
+  for (const auto& cell : results.cells) {
     Strings row{row_name(results, cell)};
     for (const auto& name : names) {
-      const auto& mean = cell["metrics_summary"][name]["mean"];
-      row.push_back(mean.is_number() ? with_thousands(mean.number(), 3) : no_figure);
+      const auto* summary = find_named(cell.metrics_summary, name);
+      row.push_back(summary != nullptr ? with_thousands(summary->mean, 3) : no_figure);
     }
     table.add(std::move(row));
   }
   return "\n## Workload metrics (mean across trials)\n\n" + table.to_markdown();
 }
 
-std::string kernels_section(const Value& cell, std::size_t top) {
-  const auto& kernels = cell["kernels"].items();
-  const KernelLabels labels(cell["kernels"], top, 90);
+}  // namespace
+
+std::string top_kernels_section(const CellResult& cell, std::size_t top) {
+  const auto& kernels = cell.kernels;
+  const KernelLabels labels(names_in(kernels, top), 90);
   Table table({"Kernel", "Calls", "Total", "Mean", "Share"});
-  for (std::size_t rank = 0; rank < std::min(top, kernels.size()); ++rank) {
-    const auto& kernel = kernels[rank];
-    table.add({labels.of(kernel["name"]), count_text(kernel["calls"]), duration_text(kernel["total_ns"]),
-               duration_text(kernel["mean_ns"]), share_text(kernel["share"])});
-  }
+  for (const auto& kernel : first_of(kernels, top))
+    table.add({labels.of(kernel.name), count_text(kernel.calls), duration_text(kernel.total_ns),
+               duration_text(kernel.mean_ns), share_text(kernel.share)});
   if (table.empty()) return "";
-  return text_of("\n### {}\n\n{}{}", markdown_text(cell["name"].text()), table.to_markdown(),
+  return text_of("\n### {}\n\n{}{}", markdown_text(cell.name), table.to_markdown(),
                  kernels.size() > top ? text_of("\nAnd {}.\n", count_of(kernels.size() - top, "more kernel")) : "");
 }
 
-}  // namespace
-
-std::string perf_page(const Value& results, std::size_t top_kernels) {
+std::string perf_page(const Results& results, const std::string& kernel_sections, std::size_t top) {
   std::string page = "# Performance Report - _subprocess\n\n";
-  if (results["kind"].text() == "sweep") {
-    page += label_line("Ticket", results["ticket"].is_text() ? results["ticket"].text() : "(none)") +
-            "**Workload**: _subprocess  \n";
-    page += label_line("Run timestamp", results["run_timestamp"].text()) +
-            label_line("Baseline cell", results["baseline_cell"].text()) + timing_section(results);
+  if (results.kind == RunKind::sweep) {
+    page += label_line("Ticket", results.ticket.value_or("(none)")) + "**Workload**: _subprocess  \n";
+    page += label_line("Run timestamp", results.run_timestamp) + label_line("Baseline cell", results.baseline_cell) +
+            timing_section(results);
   } else {
     const auto warnings = warnings_block(results);
     page = "# Performance Report\n" + (warnings.empty() ? "" : text_of("\n{}\n", trim(warnings)));
   }
   page += metrics_section(results);
-  std::string kernels;
+
   std::string profiles;
   std::string notes;
-  for (const auto& cell : results["cells"].items()) {
-    kernels += kernels_section(cell, top_kernels);
-    profiles += profile_section(cell, top_kernels);
-    for (const auto& note : cell["notes"].items()) {
-      notes += text_of("- {}, in {}: {}\n", markdown_text(cell["name"].text()),
-                       count_of(static_cast<std::size_t>(note["trials"].integer()), "trial"),
-                       markdown_text(note["text"].text()));
-    }
+  for (const auto& cell : results.cells) {
+    profiles += profile_section(cell, top);
+    for (const auto& note : cell.notes)
+      notes += text_of("- {}, in {}: {}\n", markdown_text(cell.name), count_of(note.trials, "trial"),
+                       markdown_text(note.text));
   }
-  if (!kernels.empty()) page += "\n## Top kernels (per trial)\n" + kernels;
+  if (!kernel_sections.empty()) page += "\n## Top kernels (per trial)\n" + kernel_sections;
   page += ranks_section(results);
   if (!profiles.empty()) page += "\n## Counters and operators\n" + profiles;
   return page + "\n## Notes\n\n" + notes +

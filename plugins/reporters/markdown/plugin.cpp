@@ -1,18 +1,21 @@
 #include <aorta/plugin.hpp>
 
 #include "plugins/reporters/markdown/pages.hpp"
-#include "support/json.hpp"
+#include "plugins/shared/results.hpp"
 
 namespace aorta::markdown {
 namespace {
 
 void report(const sdk::Call& call, const sdk::Report& output) {
-  const auto results = parse_json(output.results());
-  const auto& kind = results["kind"].text();
-  if (kind == "sweep") output.write("matrix.md", matrix_page(results));
-  if (kind != "comparison")
-    output.write("perf.md", perf_page(results, static_cast<std::size_t>(std::max(0LL, call.integer("top_kernels")))));
-  if (!results["conclusions"].items().empty()) output.write("verdicts.md", verdicts_page(results));
+  const auto results = read_outline(output);
+  if (results.kind == RunKind::sweep) output.write("matrix.md", matrix_page(results));
+  if (results.kind != RunKind::comparison) {
+    const auto top = static_cast<std::size_t>(std::max(0LL, call.integer("top_kernels")));
+    std::string kernels;
+    visit_results(output, [&](const CellResult& cell) { kernels += top_kernels_section(cell, top); });
+    output.write("perf.md", perf_page(results, kernels, top));
+  }
+  if (!results.conclusions.empty()) output.write("verdicts.md", verdicts_page(results));
 }
 
 sdk::Plugin describe() {

@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "plugins/reporters/markdown/pages.hpp"
 #include "support/display.hpp"
 #include "support/format.hpp"
@@ -13,71 +15,58 @@ std::string more_line(std::size_t total, const char* noun) {
   return total > most_rows ? text_of("\nAnd {}.\n", count_of(total - most_rows, text_of("more {}", noun))) : "";
 }
 
-std::string gates_section(const Value& results) {
+std::string gates_section(const Results& results) {
+  auto gates = results.gates;
+  std::ranges::stable_sort(gates, std::greater(), &GateResult::status);
   std::string text;
-  std::size_t count = 0;
-  for (const char* status : {"tripped", "warned", "passed"}) {
-    for (const auto& gate : results["gates"].items()) {
-      if (gate["status"].text() != status || ++count > most_rows) continue;
-      text += text_of("- **{}** for {}, {}: {}\n", status, markdown_text(gate["cell"].text()),
-                      markdown_text(gate["gate"].text()), markdown_text(gate["message"].text()));
-    }
-  }
-  if (results["gates"].items().empty()) return "";
-  return "\n### Gates\n\n" + text + more_line(count, "gate");
+  for (const auto& gate : first_of(gates, most_rows))
+    text += text_of("- **{}** for {}, {}: {}\n", name_of(gate.status), markdown_text(gate.cell),
+                    markdown_text(gate.gate), markdown_text(gate.message));
+  return gates.empty() ? "" : "\n### Gates\n\n" + text + more_line(gates.size(), "gate");
 }
 
-std::string metrics_table(const Value& results) {
+std::string metrics_table(const Results& results) {
   Table table({"Cell", "Metric", "Baseline", "Value", "Change (95% interval)", "Verdict"});
-  std::size_t count = 0;
-  auto sorted = decisive_first(results["comparisons"]);
-  std::erase_if(sorted, [](const Value* each) { return (*each)["kind"].text() != "metric"; });
-  const auto details = detail_metrics(results);
-  std::ranges::stable_partition(sorted, [&](const Value* each) { return !contains(details, (*each)["name"].text()); });
-  for (const auto* each : sorted) {
-    const auto& entry = *each;
-    const bool is_decided = entry["verdict"].text() == "better" || entry["verdict"].text() == "worse";
-    if ((!is_decided && entry["name"] != results["headline_metric"]) || ++count > most_rows) continue;
-    table.add({entry["candidate"].text(), entry["name"].text(), significant(entry["baseline_value"].number()),
-               significant(entry["candidate_value"].number()), change_text(entry), entry["verdict"].text()});
-  }
-  return table.empty() ? "" : text_of("\n{}{}", table.to_markdown(), more_line(count, "row"));
+  auto rows = decisive_first(results.comparisons);
+  std::erase_if(rows, [&](const ComparisonRow& each) {
+    return !is_decided(each.verdict) && each.name != results.headline_metric;
+  });
+  std::ranges::stable_partition(rows, [&](const ComparisonRow& each) { return !results.is_detail(each.name); });
+  for (const auto& each : first_of(rows, most_rows))
+    table.add({each.candidate, each.name, significant(each.baseline_value), significant(each.candidate_value),
+               each.change(), name_of(each.verdict)});
+  return table.empty() ? "" : text_of("\n{}{}", table.to_markdown(), more_line(rows.size(), "row"));
 }
 
 // For the few cells whose GPU time moved most.
-std::string kernels_section(const Value& results) {
-  std::vector<const Value*> attributions;
-  for (const auto& each : results["attributions"].items()) attributions.push_back(&each);
+std::string kernels_section(const Results& results) {
+  constexpr std::size_t most_kernels = 5;
+  std::vector<const Attribution*> attributions;
+  for (const auto& each : results.attributions) attributions.push_back(&each);
   std::ranges::stable_sort(attributions, std::greater(),
-                           [](const Value* each) { return std::abs((*each)["delta_ns"].number()); });
-  attributions.resize(std::min<std::size_t>(attributions.size(), 3));
+                           [](const Attribution* each) { return std::abs(each->delta_ns); });
   std::string text;
-  for (const auto* attribution : attributions) {
+  for (const auto* attribution : first_of(attributions, 3)) {
     Table table({"Kernel", "Change", "Share", "From calls", "From time per call"});
-    const auto& kernels = (*attribution)["kernels"].items();
-    const KernelLabels labels((*attribution)["kernels"], 5, 70);
-    for (std::size_t rank = 0; rank < std::min<std::size_t>(kernels.size(), 5); ++rank) {
-      const auto& kernel = kernels[rank];
-      const auto& change = kernel["change"].text();
-      const auto remark = change == "replaced" ? "replaces " + labels.of(kernel["replaces"]) : change;
-      table.add({labels.of(kernel["name"]) + (change == "changed" ? "" : " (" + remark + ")"),
-                 signed_duration_text(kernel["delta_ns"]), share_text(kernel["share"]),
-                 signed_duration_text(kernel["from_calls_ns"]), signed_duration_text(kernel["from_time_per_call_ns"])});
+    const KernelLabels labels(names_in(attribution->kernels, most_kernels), 70);
+    for (const auto& kernel : first_of(attribution->kernels, most_kernels)) {
+      const auto remark = kernel.replaces ? "replaces " + labels.of(*kernel.replaces) : name_of(kernel.change);
+      table.add({labels.of(kernel.name) + (kernel.change == ChangeKind::changed ? "" : " (" + remark + ")"),
+                 signed_duration_text(kernel.delta_ns), share_text(kernel.share),
+                 signed_duration_text(kernel.from_calls_ns), signed_duration_text(kernel.from_time_per_call_ns)});
     }
     if (table.empty()) continue;
-    text += text_of("\n### GPU time of {}: {}\n\n{}", markdown_text((*attribution)["candidate"].text()),
-                    signed_duration_text((*attribution)["delta_ns"]), table.to_markdown());
+    text += text_of("\n### GPU time of {}: {}\n\n{}", markdown_text(attribution->candidate),
+                    signed_duration_text(attribution->delta_ns), table.to_markdown());
   }
   return text;
 }
 
-std::string environment_section(const Value& results) {
+std::string environment_section(const Results& results) {
   Table table({"Differs", "Baseline", "Candidate"});
-  const auto& differences = results["environment_differences"].items();
-  for (std::size_t at = 0; at < std::min(most_rows, differences.size()); ++at) {
-    table.add({differences[at]["name"].text(), abbreviate(differences[at]["baseline"].text(), 80),
-               abbreviate(differences[at]["candidate"].text(), 80)});
-  }
+  const auto& differences = results.environment_differences;
+  for (const auto& each : first_of(differences, most_rows))
+    table.add({each.name, abbreviate(each.baseline, 80), abbreviate(each.candidate, 80)});
   return table.empty()
              ? ""
              : text_of("\n### Environments\n\n{}{}", table.to_markdown(), more_line(differences.size(), "row"));
@@ -89,26 +78,22 @@ std::string label_line(const char* label, const std::string& text) {
   return text_of("**{}**: {}  \n", label, markdown_text(text));
 }
 
-std::string warnings_block(const Value& results) {
+std::string warnings_block(const Results& results) {
   std::string text;
-  for (const auto& warning : results["warnings"].items()) text += text_of("> - {}\n", markdown_text(warning.text()));
+  for (const auto& warning : results.warnings) text += text_of("> - {}\n", markdown_text(warning));
   return text.empty() ? "" : text_of("> [!WARNING]\n{}\n", text);
 }
 
-std::string conclusions_list(const Value& results) {
-  const auto conclusions = decisive_first(results["conclusions"]);
-  auto text = results["overview"].is_text() ? markdown_text(results["overview"].text()) + "\n\n" : "";
-  for (std::size_t at = 0; at < std::min(most_rows, conclusions.size()); ++at) {
-    const auto& verdict = (*conclusions[at])["verdict"];
-    text += text_of(
-        "- **{}**: {}\n",
-        (*conclusions[at])["fails_more"].boolean() ? "fails" : (verdict.is_text() ? verdict.text() : "not timed"),
-        markdown_text((*conclusions[at])["text"].text()));
-  }
+std::string conclusions_list(const Results& results) {
+  const auto conclusions = decisive_first(results.conclusions);
+  auto text = results.overview ? markdown_text(*results.overview) + "\n\n" : "";
+  for (const auto& each : first_of(conclusions, most_rows))
+    text += text_of("- **{}**: {}\n", each.fails_more ? "fails" : (each.verdict ? name_of(*each.verdict) : "not timed"),
+                    markdown_text(each.text));
   return text + more_line(conclusions.size(), "cell");
 }
 
-std::string verdicts_page(const Value& results) {
+std::string verdicts_page(const Results& results) {
   const auto warnings = warnings_block(results);
   return "## Verdicts\n\n" + conclusions_list(results) + metrics_table(results) + gates_section(results) +
          kernels_section(results) + environment_section(results) + (warnings.empty() ? "" : "\n" + warnings);

@@ -4,6 +4,7 @@
 #include <set>
 #include <tuple>
 
+#include "plugins/shared/results.hpp"
 #include "support/display.hpp"
 #include "support/format.hpp"
 #include "support/json.hpp"
@@ -125,8 +126,8 @@ class Timeline {
 };
 
 void report(const sdk::Call& call, const sdk::Report& output) {
-  const auto results = parse_json(output.results());
-  const auto& recordings = results["recordings"].items();
+  const auto results = read_outline(output);
+  const auto& recordings = results.recordings;
 
   std::map<std::string, std::set<std::int64_t>> drawn;
   output.write(
@@ -134,13 +135,13 @@ void report(const sdk::Call& call, const sdk::Report& output) {
       R"({"displayTimeUnit":"ns","traceEvents":[{"ph":"M","name":"process_name","pid":0,"args":{"name":"aorta"}})");
   int next_id = 0;
   for (std::size_t index = 0; index < recordings.size(); ++index) {
-    const auto& cell = recordings[index]["cell"].text();
-    const auto trial = recordings[index]["trial"].integer();
+    const auto& cell = recordings[index].cell;
+    const auto trial = recordings[index].trial;
     if (std::ssize(drawn[cell]) >= call.integer("trials") && !drawn[cell].contains(trial)) continue;
     Timeline timeline(static_cast<std::size_t>(std::max(1LL, call.integer("max_events"))));
     if (!output.replay(index, [&](const aorta_event& event) { timeline.add(event); }) || timeline.empty()) continue;
     drawn[cell].insert(trial);
-    timeline.write(results["kind"].text() == "analysis" ? cell : text_of("{} trial {}", cell, trial), next_id, output);
+    timeline.write(results.kind == RunKind::analysis ? cell : text_of("{} trial {}", cell, trial), next_id, output);
     if (timeline.left_out() > 0)
       call.warn(text_of("{}: {} left out; raise max_events, or filter the kernels", cell,
                         count_of(timeline.left_out(), "event")));

@@ -1,28 +1,33 @@
 #include <aorta/plugin.hpp>
 
 #include "plugins/shared/database.hpp"
+#include "plugins/shared/input_file.hpp"
 #include "plugins/shared/tidy_tables.hpp"
+#include "support/files.hpp"
 #include "support/format.hpp"
-#include "support/json.hpp"
 
 namespace aorta {
 namespace {
 
 void report(const sdk::Call& /*call*/, const sdk::Report& output) {
-  const auto results = parse_json(output.results());
-  auto database = Database::in_memory();
-  database.execute("PRAGMA user_version = 1; BEGIN");
+  // On disk, since it can be larger than memory.
+  const ScratchFolder scratch;
+  const auto path = path_join(scratch.path(), "results.sqlite");
+  auto database = Database::create(path);
+  database.execute("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA user_version = 1; BEGIN");
+  std::vector<Statement> inserts;
   for (const auto& table : tidy_tables()) {
     database.execute(text_of("CREATE TABLE {} ({})", table.name, join(table.columns, ", ")).c_str());
-    Statement insert(database,
-                     text_of("INSERT INTO {} VALUES ({})", table.name, join(Strings(table.columns.size(), "?"), ", ")));
-    table.rows(results, table, [&](const Value::Array& row) {
-      insert.bind(row);
-      insert.next_row();
-    });
+    inserts.emplace_back(
+        database, text_of("INSERT INTO {} VALUES ({})", table.name, join(Strings(table.columns.size(), "?"), ", ")));
   }
+  visit_tidy_rows(output, [&](std::size_t table, const Value::Array& row) {
+    inserts[table].bind(row);
+    inserts[table].next_row();
+  });
   database.execute("COMMIT");
-  output.write("results.sqlite", database.image());
+  InputFile file(path);
+  for (std::string piece; !(piece = file.read(1U << 20U)).empty();) output.write("results.sqlite", piece);
 }
 
 sdk::Plugin describe() {

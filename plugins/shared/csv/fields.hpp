@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "support/csv_line.hpp"
 #include "support/text.hpp"
 
 #if defined(__x86_64__)
@@ -13,9 +14,6 @@
 #endif
 
 namespace aorta::csv {
-
-// The fields of one line under RFC 4180, unquoted. Nothing if its quotes do not follow those rules.
-std::optional<Strings> split_line(std::string_view line, char delimiter);
 
 // Without surrounding blanks and quotes.
 std::string_view bare(std::string_view field);

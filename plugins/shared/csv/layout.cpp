@@ -67,7 +67,7 @@ std::optional<Layout> find_header(std::string_view head, const std::function<boo
     const auto line = head.substr(start, head.find('\n', start) - start);
     start += line.size() + 1;
     for (const char delimiter : {',', ';', '\t', '|'}) {
-      const auto headings = contains(line, delimiter) ? split_line(line, delimiter) : std::nullopt;
+      const auto headings = contains(line, delimiter) ? split_csv_line(line, delimiter) : std::nullopt;
       if (!headings) continue;
       Layout layout{
           .columns = {}, .headings = *headings, .delimiter = delimiter, .data_offset = start, .header_line = number};
@@ -97,7 +97,7 @@ std::optional<Strings> split_record(std::string_view record, const Layout& layou
   while (record.ends_with('\n') || record.ends_with('\r')) record.remove_suffix(1);
   if (auto fields = split_from_both_ends(record, layout)) return fields;
   // Another column holds the delimiter, as a number with thousands separators does.
-  auto fields = split_line(record, layout.delimiter);
+  auto fields = split_csv_line(record, layout.delimiter);
   while (fields && fields->size() > layout.columns.size() && fields->back().empty()) fields->pop_back();
   // Spreadsheets leave off empty cells at the end of a row, if their columns have no heading either.
   while (fields && fields->size() < layout.columns.size() && layout.columns[fields->size()].empty())

@@ -29,7 +29,8 @@ struct aorta_report {
   size_t struct_size;
   void* host_data; /* the host's own */
 
-  /* The results document: JSON with a schema_version, the same that the json reporter saves as matrix.json. */
+  /* The results document: JSON with a schema_version, the same that the json reporter saves as matrix.json. It can
+   * be gigabytes long, and costs memory as far as it is read through this pointer. */
   const char* results;
 
   /* Appends to the file `name`, which is one path component. All of a reporter's files appear whole when it
@@ -39,6 +40,12 @@ struct aorta_report {
   /* Reads entry `recording` of the document's "recordings" again and visits its events, in no set order.
    * Kernel and device filters apply. Fails, with a warning to the user, if the raw files are gone. */
   aorta_status (*replay)(const aorta_report* report, size_t recording, aorta_visitor visitor, void* user_data);
+
+  /* Since 1.1. The same document without what grows large: each cell's "kernels", "step_times_ms" and "trial_paths"
+   * are empty, and "comparisons" has only those of metrics. */
+  const char* outline;
+  /* Since 1.1. Copies up to `size` bytes of `results` from `offset` on, and returns how many: 0 at its end. */
+  size_t (*read_results)(const aorta_report* report, uint64_t offset, char* buffer, size_t size);
 };
 
 typedef struct aorta_reporter {

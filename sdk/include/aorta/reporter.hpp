@@ -15,6 +15,16 @@ class Report {
   explicit Report(const aorta_report* report) : report_(report) {}
 
   std::string_view results() const { return report_->results; }
+  // The whole document, from an aorta that has no outline.
+  std::string_view outline() const {
+    return AORTA_HAS(report_, aorta_report, outline) ? report_->outline : report_->results;
+  }
+
+  std::size_t read_results(std::uint64_t offset, char* buffer, std::size_t size) const {
+    if (AORTA_HAS(report_, aorta_report, read_results)) return report_->read_results(report_, offset, buffer, size);
+    const auto whole = results();
+    return offset < whole.size() ? whole.copy(buffer, size, offset) : 0;
+  }
 
   void write(const std::string& name, std::string_view bytes) const {
     if (report_->write(report_, name.c_str(), bytes.data(), bytes.size()) != AORTA_OK) {

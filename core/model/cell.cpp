@@ -1,0 +1,24 @@
+#include "core/model/cell.hpp"
+
+#include "support/fields.hpp"
+
+namespace aorta {
+
+Strings Cell::whole_command() const {
+  auto words = launcher;
+  words.insert(words.end(), command.begin(), command.end());
+  return words;
+}
+
+void Cell::fields(Fields& field) {
+  field("name", name);
+  field("mitigations", mitigations);
+  field("env", env);
+  field("params", params);
+  field("command", command);
+  field("setup", setup);
+  field("prepare", prepare);
+  field.if_any("launcher", launcher);
+}
+
+}  // namespace aorta

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+namespace aorta {
+
+// How a command ended.
+struct Ending {
+  std::optional<std::string> start_error;
+  // The exit status, or minus the signal number. As upstream: -1 on a timeout; 127, 126 or 1 if it never started.
+  int exit_code = 0;
+  bool timed_out = false;
+  bool stopped_by_watch = false;
+  std::int64_t wall_ns = 0;
+  std::int64_t user_ns = 0;
+  std::int64_t system_ns = 0;
+  std::int64_t peak_memory_bytes = 0;
+  std::uint32_t stragglers = 0;
+
+  double wall_seconds() const { return static_cast<double>(wall_ns) / 1e9; }
+  bool is_clean() const { return exit_code == 0 && !timed_out; }
+  // "exited with status 3"
+  std::string describe() const;
+};
+
+}  // namespace aorta

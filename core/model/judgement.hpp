@@ -1,0 +1,97 @@
+#pragma once
+
+#include <map>
+
+#include "schemas/results/cell.hpp"
+#include "schemas/results/verdicts.hpp"
+
+namespace aorta {
+
+// What a run's trials show. Reports and the exit status follow from it. Metrics and kernels go by the run's ids.
+
+struct Estimate {
+  double baseline = 0;  // trimmed means
+  double candidate = 0;
+  std::optional<double> ratio;  // none if the baseline is 0
+  // The 95% interval, before any correction. None with one trial a side.
+  std::optional<double> low;
+  std::optional<double> high;
+  double p = 1;  // that the ratio is 1
+  bool rose = false;
+  bool paired = false;
+  std::size_t trials = 0;     // pairs, or the smaller side
+  double relative_error = 0;  // standard error of the log ratio
+};
+
+// One cell against its baseline, on one figure.
+struct Comparison {
+  enum class Kind {
+    metric,
+    kernel,
+    kernel_gate,  // the summed time of the kernels that a gate's pattern matches
+  };
+
+  Kind kind;
+  std::uint32_t id;  // of the metric, kernel or gate
+  Estimate estimate;
+  bool significant = false;  // after the correction
+  Verdict verdict = Verdict::inconclusive;
+  std::optional<std::size_t> more_trials;
+};
+
+struct FailureRate {
+  std::size_t failed = 0;
+  std::size_t valid = 0;    // passed or failed; errors say nothing about the bug
+  std::optional<double> p;  // that it equals the baseline's; none if neither ever failed
+  bool significant = false;
+
+  double rate() const { return valid > 0 ? static_cast<double>(failed) / static_cast<double>(valid) : 0; }
+};
+
+struct KernelMean {
+  double calls = 0;  // NaN if not known
+  double total_ns = 0;
+};
+using KernelMeans = std::vector<std::pair<std::uint32_t, KernelMean>>;
+
+struct FigureSpread {
+  double least;
+  double median;
+  double most;
+};
+// By kernel, and then by metric.
+using KernelFigures = std::map<std::uint32_t, std::map<std::uint32_t, FigureSpread>>;
+
+// Whether a mitigation may only hide a failure by running slower, in ROCm/aorta's words.
+struct Confound {
+  std::string tag;
+  std::optional<double> step_time_ratio;
+};
+
+struct CellJudgement {
+  FailureRate failures;
+  NamedList<Centre> typical;
+  KernelMeans kernels;  // in a typical passing trial, longest first
+  KernelFigures kernel_figures;
+  Confound confound;
+  // These are against its baseline, if it has one.
+  std::vector<Comparison> comparisons;
+  std::optional<Attribution> attribution;
+  std::optional<Conclusion> conclusion;
+  std::vector<GateResult> gates;
+};
+
+struct Judgement {
+  std::vector<CellJudgement> cells;
+  std::optional<std::uint32_t> headline_metric;
+  std::optional<std::string> overview;
+  Strings warnings;
+
+  bool any_gate_tripped() const {
+    return std::ranges::any_of(cells, [](const CellJudgement& cell) {
+      return std::ranges::count(cell.gates, GateStatus::tripped, &GateResult::status) > 0;
+    });
+  }
+};
+
+}  // namespace aorta

@@ -1,0 +1,76 @@
+#pragma once
+
+#include "core/model/ending.hpp"
+#include "core/model/summary.hpp"
+#include "support/value.hpp"
+#include "support/variables.hpp"
+
+namespace aorta {
+
+// A profiler's files, and how to read them.
+
+inline constexpr std::int64_t max_ranks = 1 << 20;
+
+using PluginOptions = NamedList<std::string>;
+
+// What every call into a plugin says.
+struct PluginCall {
+  std::string plugin;     // its file
+  PluginOptions options;  // those that the user set
+  Variables env;          // the cell's
+
+  void fields(Fields& field);
+};
+
+struct CommandOutcome {
+  Strings argv;
+  Ending ending;
+
+  void fields(Fields& field);
+};
+
+// What one collector is given to finish or to read.
+struct CollectorInput : PluginCall {
+  std::string collector;  // by name, where the file is yet to be found
+  std::string folder;
+  std::optional<Strings> files;  // none if the folder is yet to be listed
+  std::optional<CommandOutcome> outcome;
+  // If these are given, all the processes in the files get them.
+  std::optional<std::int64_t> rank;
+  std::optional<std::string> host;
+
+  void fields(Fields& field);
+};
+
+// How records are to be summed.
+struct Reading {
+  Value filter;  // as the recipe has these two
+  Value counters;
+  bool operators = false;
+  bool occupancy = false;
+  bool kernels_by_process = false;
+  bool list_dispatches = false;  // those that have counters
+
+  void fields(Fields& field);
+};
+
+struct Recording {
+  std::vector<CollectorInput> inputs;
+  Reading reading;
+  Strings kernel_patterns;  // a kernel must match all of them, as well as the filter
+
+  void fields(Fields& field);
+};
+
+// Profiler output that already exists, read as a sweep's trial would be.
+struct Analysis {
+  Recording recording;
+  std::string metric_prefix;
+  Summary summary;
+  Strings warnings;
+
+  // As `aorta analyze --format json` prints it.
+  void fields(Fields& field);
+};
+
+}  // namespace aorta

@@ -1,0 +1,21 @@
+#include "core/model/trial.hpp"
+
+#include "support/fields.hpp"
+
+namespace aorta {
+
+void Collection::fields(Fields& field) {
+  field("collector", collector);
+  field("version", version);
+  field("options", options);
+  field("folder", folder);
+  field("summary", summary);
+}
+
+void LaunchedRanks::fields(Fields& field) {
+  field("size", size);
+  field("profiled", profiled);
+  field("missing", missing);
+}
+
+}  // namespace aorta

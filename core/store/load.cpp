@@ -1,0 +1,216 @@
+#include "core/store/load.hpp"
+
+#include "core/recipe/cells.hpp"
+#include "core/store/cell_file.hpp"
+#include "core/store/trial_files.hpp"
+#include "support/error.hpp"
+#include "support/files.hpp"
+#include "support/json.hpp"
+
+namespace aorta {
+namespace {
+
+void count_note(StoredCell& cell, const std::string& note) {
+  constexpr std::size_t most_notes = 20;
+  const auto known = std::ranges::find(cell.notes, note, &CellNote::text);
+  if (known != cell.notes.end()) {
+    ++known->trials;
+  } else if (cell.notes.size() < most_notes) {
+    cell.notes.push_back({note, 1});
+  }
+}
+
+void add_recordings(Run& run, const TrialResult& trial, const std::string& artifact_root) {
+  for (const auto& collection : trial.collections) {
+    if (collection.folder.empty()) continue;
+    const CollectorInput whole{{.options = collection.options},
+                               collection.collector,
+                               path_join(artifact_root, folder_name(collection.folder))};
+    Recording recording{.reading = run.recipe.reading, .kernel_patterns = run.manifest.kernel_patterns};
+    for (const auto& rank : collection.summary.ranks) {
+      if (!trial.ranks) break;  // not launched by aorta, so there are no folders by rank
+      auto& input = recording.inputs.emplace_back(whole);
+      input.folder = path_join(whole.folder, rank_folder_name(rank.rank));
+      input.rank = rank.rank;
+      input.host = rank.host;
+    }
+    if (recording.inputs.empty()) recording.inputs.push_back(whole);
+    run.recordings.push_back({run.cells.size() - 1, trial.index, std::move(recording)});
+  }
+}
+
+void add_inputs(Run& run, const NamedFiles& inputs) {
+  for (const auto& [name, digest] : inputs) {
+    if (!digest) {
+      run.written_files.insert(name);
+      continue;
+    }
+    auto& latest = entry_named(run.cells.back().inputs, name);
+    if (!latest.empty() && latest != *digest)
+      append_unique(run.warnings, text_of("'{}' changed during the sweep, so its trials did not all run alike", name));
+    latest = *digest;
+  }
+}
+
+std::optional<std::uint32_t> place_id(StoredCell& cell, const Placement& place) {
+  if (place.host.empty()) return std::nullopt;
+  // Neighbouring trials mostly share a place.
+  const auto known = std::find(cell.places.rbegin(), cell.places.rend(), place);
+  if (known != cell.places.rend()) return static_cast<std::uint32_t>(cell.places.rend() - known - 1);
+  cell.places.push_back(place);
+  return static_cast<std::uint32_t>(cell.places.size() - 1);
+}
+
+void add_stored_trial(Run& run, const TrialResult& read, const TrialPaths& paths) {
+  auto& cell = run.cells.back();
+  const auto& found = read.findings;
+  StoredTrial trial{.index = read.index,
+                    .verdict = read.verdict(),
+                    .status = read.status(),
+                    .launched = read.launched(),
+                    .profiled = read.profiled,
+                    .started_at_us = read.started_at_us,
+                    .wall_seconds = read.ending.wall_seconds(),
+                    .place = place_id(cell, read.placement),
+                    .missing_ranks = or_none(read.ranks).missing,
+                    .failures = found.failures,
+                    .errors = found.errors,
+                    .warnings = found.warnings,
+                    .evidence = found.evidence};
+  if (!read.setup_error) trial.exit_code = read.ending.exit_code;
+
+  const auto with_kernels = std::ranges::find_if(
+      read.collections, [&](const Collection& each) { return !read.lacks_ranks() && !each.summary.kernels.empty(); });
+  static const Summary none;
+  const auto& summary = with_kernels != read.collections.end() ? with_kernels->summary : none;
+  run.add_figures(trial, read.metrics, summary);
+  if (trial.is_sample()) cell.ranks.add(summary);
+  if (trial.is_sample() && !cell.profile) cell.profile = summary.whole_profile();
+
+  // Every trial has a wall time, whichever collectors ran.
+  const auto wall = run.metric_id({wall_time_metric, "ms", Direction::lower, MetricRole::wall_time});
+  run.metrics[wall].role = MetricRole::wall_time;
+  run.wall_time_was_collected |= trial.metric(wall).has_value();
+  if (trial.launched && !trial.metric(wall)) trial.metrics.emplace_back(wall, trial.wall_seconds * 1000);
+
+  for (const auto& note : read.notes) count_note(cell, note);
+  add_inputs(run, read.inputs);
+  add_recordings(run, read, paths.artifact_root);
+  cell.trials.push_back(std::move(trial));
+}
+
+// Stored trials beyond the number that the recipe now asks for.
+struct SurplusTrials {
+  std::size_t trials = 0;
+  std::int64_t highest_index = 0;
+
+  std::string warning(const Recipe& recipe) const {
+    return text_of(
+        "the reports leave out {} from an earlier run, because the sweep now asks for {} a cell. To include them, run "
+        "it with {} {}.",
+        count_of(trials, "stored trial"), recipe.max_trials(), recipe.stop_after ? "--max-trials" : "--trials",
+        highest_index + 1);
+  }
+};
+
+std::vector<std::int64_t> stored_indexes(const std::string& cell_folder, std::int64_t limit, SurplusTrials& surplus) {
+  std::vector<std::int64_t> indexes;
+  const auto records = path_join(cell_folder, records_folder_name);
+  for (const auto& name : is_real_folder(records) ? list_folder(records) : Strings()) {
+    const auto index = index_of_record(name).value_or(-1);
+    if (index >= 0 && index < limit) indexes.push_back(index);
+    if (index < limit) continue;
+    ++surplus.trials;
+    surplus.highest_index = std::max(surplus.highest_index, index);
+  }
+  std::ranges::sort(indexes);
+  return indexes;
+}
+
+CellHistory load_trials(Run& run, const Policy& policy, SurplusTrials& surplus) {
+  auto& cell = run.cells.back();
+  CellHistory history;
+  if (!is_real_folder(cell.real_folder) || !has_cell_file(cell.real_folder)) return history;
+  try {
+    cell.error = or_none(read_cell_file(cell.real_folder)).error;
+  } catch (const Error& error) {
+    run.warnings.emplace_back(error.what());
+  }
+  const auto indexes = stored_indexes(cell.real_folder, run.recipe.max_trials(), surplus);
+  cell.trials.reserve(indexes.size());
+  std::vector<double> steps;
+  for (const auto index : indexes) {
+    if (index >= policy.trials_wanted(history)) break;
+    try {
+      const TrialPaths paths(cell.real_folder, index);
+      const auto trial = read_trial(paths);
+      add_stored_trial(run, trial, paths);
+      history.add(index, trial.verdict());
+      const auto& own_steps = trial.findings.step_times_ms;
+      if (steps.empty()) steps.reserve(own_steps.size() * indexes.size());
+      steps.insert(steps.end(), own_steps.begin(), own_steps.end());
+    } catch (const Error& error) {
+      run.warnings.push_back(
+          text_of("a damaged trial is left out, and running the sweep again will redo it: {}", error.what()));
+    }
+  }
+  if (!steps.empty()) cell.printed_steps = step_statistics(std::move(steps));
+  if (cell.error) history.stage = CellHistory::Stage::broken;
+  return history;
+}
+
+void note_missing_trials(Run& run, bool may_stop_early) {
+  std::int64_t stored = 0;
+  std::int64_t missing = 0;
+  for (const auto& cell : run.cells) {
+    stored += std::ssize(cell.trials);
+    missing += cell.missing_trials;
+  }
+  if (missing == 0) return;
+  run.warnings.insert(run.warnings.begin(),
+                      text_of("incomplete: {} of {}{} trials have run. Run the sweep again to resume it.", stored,
+                              may_stop_early ? "up to " : "", stored + missing));
+}
+
+}  // namespace
+
+Run load_run(const std::string& folder, Manifest manifest, const Node& recipe, const Policy& policy) {
+  Run run;
+  run.folder = folder;
+  run.manifest = std::move(manifest);
+  run.recipe = read_recipe(recipe);
+  run.rounds_are_paired = run.recipe.interleaved && !run.manifest.rounds_broken;
+  run.warnings = run.manifest.warnings;
+  try {
+    if (path_exists(path_join(folder, snapshot_name)))
+      run.environment = read_json_file(path_join(folder, snapshot_name));
+  } catch (const Error& error) {
+    run.warnings.emplace_back(error.what());
+  }
+
+  const auto real_folder = real_path(folder);
+  SurplusTrials surplus;
+  for (const auto& listed : run.manifest.cells) {
+    run.cells.push_back({listed, listed.name, path_join(real_folder, listed.name)});
+    const auto history = load_trials(run, policy, surplus);
+    run.cells.back().trials_wanted = policy.trials_wanted(history);
+    run.cells.back().missing_trials = policy.trials_left(history);
+  }
+  if (surplus.trials > 0) run.warnings.push_back(surplus.warning(run.recipe));
+  note_missing_trials(run, policy.stopping_verdict().has_value());
+  run.baseline = baseline_index({run.manifest.cells.begin(), run.manifest.cells.end()}, recipe);
+  run.assign_baselines();
+  return run;
+}
+
+void for_each_printed_step(const StoredCell& cell, const std::function<void(const double&)>& visit) {
+  for (const auto& trial : cell.trials) {
+    try {
+      std::ranges::for_each(read_trial(TrialPaths(cell.real_folder, trial.index)).findings.step_times_ms, visit);
+    } catch (const SystemError& error) {
+      if (error.code() != ENOENT) throw;  // a sweep that is still running is doing this trial again
+    }
+  }
+}
+
+}  // namespace aorta

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "core/model/cell.hpp"
+#include "core/recipe/node.hpp"
+#include "core/store/layout.hpp"
+#include "schemas/results/terms.hpp"
+
+namespace aorta {
+
+struct ListedCell : Cell {
+  std::string effect;    // equal for two cells that run the same thing
+  bool resumed = false;  // the latest sitting had nothing to run in it
+
+  void fields(Fields& field);
+};
+
+// run.json
+struct Manifest {
+  int format_version = run_format_version;
+  std::string aorta_version;
+  std::string run_timestamp;
+  std::optional<RecipeSource> recipe_source;
+  Value recipe;     // resolved
+  Value reporters;  // of every sitting, with their options
+  Strings kernel_patterns;
+  bool rounds_broken = false;
+  Strings warnings;
+  Strings lasting_warnings;  // those that a resumed sweep keeps
+  std::vector<ListedCell> cells;
+
+  void fields(Fields& field);
+};
+
+bool is_run_directory(const std::string& folder);
+// Throws if the folder is no run directory, or is from a newer aorta.
+Manifest read_manifest(const std::string& folder);
+// A recipe that one of our own files holds, as a document that flags can change.
+Node stored_recipe(const Value& recipe);
+
+}  // namespace aorta

@@ -1,0 +1,148 @@
+#include "core/sweep/local_executor.hpp"
+
+#include <atomic>
+#include <map>
+#include <thread>
+
+#include "core/sweep/rounds.hpp"
+#include "support/console.hpp"
+
+namespace aorta {
+class LocalExecutor::Lane {
+ public:
+  Lane(const Recipe& recipe, const CollectorSetup& collectors, Ledger& ledger, std::int64_t number,
+       const std::atomic<bool>& failed)
+      : ledger_(ledger),
+        number_(number),
+        failed_(failed),
+        site_(site_of(recipe.scaling, number)),
+        worker_(collectors.timeout),
+        collectors_(worker_, collectors, Collectors::Purpose::whole_trials, warnings_),
+        runner_(recipe, collectors_, site_) {
+    for (const auto& warning : warnings_) show_warning(warning);
+  }
+
+  std::int64_t number() const { return number_; }
+  const std::optional<std::string>& device() const { return site_.placement.device; }
+  bool may_go_on(const Batch& batch, std::int64_t round) const {
+    return !failed_ && round < batch.rounds && ledger_.scheduler().has_work(batch);
+  }
+
+  void run(std::size_t cell, std::int64_t index) {
+    if (failed_ || !ledger_.scheduler().needs(cell, index)) return;
+    if (site_.masks_devices && warmed_.insert(cell).second) ledger_.warm_up(runner_, cell);
+    ledger_.run_trial(runner_, cell, index);
+  }
+
+ private:
+  static Site site_of(const Scaling& scaling, std::int64_t number) {
+    Site site{.placement = local_placement(), .masks_devices = !scaling.devices.empty()};
+    if (site.masks_devices) site.placement.device = scaling.devices[static_cast<std::size_t>(number)];
+    return site;
+  }
+
+  Ledger& ledger_;
+  std::int64_t number_;
+  const std::atomic<bool>& failed_;
+  Site site_;
+  Strings warnings_;
+  Worker worker_;
+  Collectors collectors_;
+  TrialRunner runner_;
+  std::set<std::size_t> warmed_;
+};
+
+void LocalExecutor::in_each_lane(const std::function<void(Lane&)>& work) {
+  const auto described = collectors_.describe();
+  std::atomic<bool> failed = false;
+  std::exception_ptr first_failure;
+  std::vector<std::jthread> threads;
+  threads.reserve(static_cast<std::size_t>(recipe_.scaling.lanes()));
+  for (std::int64_t number = 0; number < recipe_.scaling.lanes(); ++number) {
+    threads.emplace_back([&, number] {
+      try {
+        // Made here because a plugin worker ends with the thread that started it.
+        Lane lane(recipe_, described, ledger_, number, failed);
+        work(lane);
+      } catch (...) {
+        if (!failed.exchange(true)) first_failure = std::current_exception();
+      }
+    });
+  }
+  threads.clear();
+  if (first_failure) std::rethrow_exception(first_failure);
+}
+
+std::vector<std::size_t> LocalExecutor::order_in(const Batch& batch, std::int64_t round) const {
+  auto order = round_order(batch.cells.size(), recipe_.seed, static_cast<std::uint64_t>(round));
+  for (auto& cell : order) cell = batch.cells[cell];
+  return order;
+}
+
+void LocalExecutor::run_in_turn(const Batch& batch) {
+  for (std::int64_t round = 0; round < batch.rounds && ledger_.scheduler().has_work(batch); ++round) {
+    for (const auto cell : order_in(batch, round)) ledger_.run_trial(runner_, cell, round);
+  }
+}
+
+// Each lane starts at its own number, and then takes whatever is next.
+void LocalExecutor::run_trials_side_by_side(const Batch& batch) {
+  const auto cells = std::ssize(batch.cells);
+  std::atomic<std::int64_t> next = recipe_.scaling.lanes();
+  in_each_lane([&](Lane& lane) {
+    for (auto at = lane.number(); lane.may_go_on(batch, at / cells); at = next++)
+      lane.run(order_in(batch, at / cells)[static_cast<std::size_t>(at % cells)], at / cells);
+  });
+}
+
+// The rounds that an earlier sweep began on a device that this one has too, and must end there.
+std::map<std::int64_t, std::string> LocalExecutor::begun_rounds(const Batch& batch) const {
+  const auto& scheduler = ledger_.scheduler();
+  const auto devices = recipe_.scaling.devices_in_use();
+  std::map<std::int64_t, std::string> begun;
+  for (std::int64_t round = 0; round < batch.rounds; ++round) {
+    const auto stored =
+        std::ranges::find_if(batch.cells, [&](std::size_t cell) { return scheduler.histories()[cell].has(round); });
+    if (stored == batch.cells.end() ||
+        std::ranges::none_of(batch.cells, [&](std::size_t cell) { return scheduler.needs(cell, round); }))
+      continue;
+    const auto device = or_none(read_trial_outline(ledger_.paths(*stored, round))).placement.device.value_or("");
+    if (contains(devices, device)) begun[round] = device;
+  }
+  return begun;
+}
+
+// A lane takes whole rounds, so that every cell meets every device equally often. Where cells run one after another,
+// that means that trial N of each has the same device.
+void LocalExecutor::run_rounds_on_devices(const Batch& batch) {
+  const auto begun = begun_rounds(batch);
+  const auto lanes = recipe_.scaling.lanes();
+  std::atomic<std::int64_t> next = lanes;
+  in_each_lane([&](Lane& lane) {
+    const auto run_round = [&](std::int64_t round) {
+      for (const auto cell : order_in(batch, round)) lane.run(cell, round);
+    };
+    for (const auto& [round, device] : begun) {
+      if (device == lane.device()) run_round(round);
+    }
+    for (auto round = lane.number(); lane.may_go_on(batch, round);
+         round = recipe_.interleaved ? next++ : round + lanes) {
+      if (!begun.contains(round)) run_round(round);
+    }
+  });
+}
+
+SweepEnd LocalExecutor::run(const Batch& batch) {
+  if (!ledger_.scheduler().has_work(batch)) return {};
+  if (!recipe_.scaling.devices.empty()) {  // each lane warms its own device up
+    run_rounds_on_devices(batch);
+    return {};
+  }
+  for (const auto cell : batch.cells) {
+    if (warmed_.insert(cell).second) ledger_.warm_up(runner_, cell);
+  }
+  recipe_.scaling.is_serial() ? run_in_turn(batch) : run_trials_side_by_side(batch);
+  return {};
+}
+
+}  // namespace aorta

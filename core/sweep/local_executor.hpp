@@ -1,0 +1,34 @@
+#pragma once
+
+#include "core/sweep/ledger.hpp"
+
+namespace aorta {
+
+// Runs trials on this host: in turn, or side by side in lanes. A lane is a thread with its own launcher and plugin
+// worker, and its own device if the recipe names devices. The first lane's failure is rethrown once the others have
+// ended their trials.
+class LocalExecutor final : public Executor {
+ public:
+  LocalExecutor(const Recipe& recipe, const Collectors& collectors, Ledger& ledger, TrialRunner& runner)
+      : recipe_(recipe), collectors_(collectors), ledger_(ledger), runner_(runner) {}
+
+  SweepEnd run(const Batch& batch) override;
+
+ private:
+  class Lane;
+
+  std::vector<std::size_t> order_in(const Batch& batch, std::int64_t round) const;
+  void run_in_turn(const Batch& batch);
+  void run_trials_side_by_side(const Batch& batch);
+  void run_rounds_on_devices(const Batch& batch);
+  std::map<std::int64_t, std::string> begun_rounds(const Batch& batch) const;
+  void in_each_lane(const std::function<void(Lane&)>& work);
+
+  const Recipe& recipe_;
+  const Collectors& collectors_;
+  Ledger& ledger_;
+  TrialRunner& runner_;
+  std::set<std::size_t> warmed_;
+};
+
+}  // namespace aorta

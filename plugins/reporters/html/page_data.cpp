@@ -1,0 +1,241 @@
+#include "plugins/reporters/html/page_data.hpp"
+
+#include <cmath>
+#include <utility>
+
+#include "plugins/shared/results.hpp"
+#include "support/json.hpp"
+#include "support/kernel_labels.hpp"
+
+namespace aorta {
+namespace {
+
+constexpr std::size_t most_trials_drawn = 500;
+constexpr std::size_t most_profile_rows = 500;
+constexpr std::size_t most_ranks_drawn = 128;
+constexpr std::size_t most_changes_drawn = 12;
+
+// Kernel names can be thousands of characters and recur in every cell, so the page holds each once.
+class KernelNames {
+ public:
+  std::size_t id(const std::string& name) {
+    const auto [entry, is_new] = ids_.try_emplace(name, names_.size());
+    if (is_new) names_.push_back(name);
+    return entry->second;
+  }
+
+  // The row as the results have it, but with an id for its name.
+  template <typename Row>
+  Value with_id(const Row& row) {
+    auto value = to_value(row);
+    value.set("name", id(row.name));
+    return value;
+  }
+
+  // Each whole name, and its label.
+  std::vector<Strings> entries() const {
+    const KernelLabels labels(names_, 90);
+    std::vector<Strings> entries;
+    for (const auto& name : names_) entries.push_back({name, labels.of(name)});
+    return entries;
+  }
+
+ private:
+  std::unordered_map<std::string, std::size_t> ids_;
+  Strings names_;
+};
+
+// NaN, which is written as null, stands for nothing.
+double rounded(std::optional<double> number, double scale) { return std::round(number.value_or(NAN) * scale) / scale; }
+
+struct DrawnKernel {
+  static constexpr bool is_tuple = true;
+  std::size_t name;
+  double calls, total_ns;
+
+  void fields(Fields& field) {
+    field.item(name);
+    field.item(calls);
+    field.item(total_ns);
+  }
+};
+
+struct DrawnVerdict {
+  static constexpr bool is_tuple = true;
+  std::size_t name;
+  double ratio, low, high;
+  Verdict verdict;
+
+  void fields(Fields& field) {
+    field.item(name);
+    field.item(ratio);
+    field.item(low);
+    field.item(high);
+    field.written({}, std::string(name_of(verdict), 1));
+  }
+};
+
+// Evenly spaced trials, if there are more than a plot can show.
+template <typename T>
+Value thinned(const std::vector<T>& all) {
+  Value::Array kept;
+  for (std::size_t at = 0; at < all.size(); at += (all.size() + most_trials_drawn - 1) / most_trials_drawn)
+    kept.emplace_back(all[at]);
+  return kept;
+}
+
+Value drawn_samples(const TrialColumns& samples) {
+  Value::Object metrics;
+  for (const auto& [metric, values] : samples.metrics) metrics.emplace_back(metric, thinned(values));
+  return Value::Object{{"trial", thinned(samples.trial)},
+                       {"place", thinned(samples.place)},
+                       {"verdict", thinned(samples.verdict)},
+                       {"metrics", metrics}};
+}
+
+// Raw counters by kernel are left to the csv and sqlite reports: there can be thousands for each.
+Value drawn_profile(const Profile& profile, KernelNames& names) {
+  Value::Array rooflines;
+  for (const auto& kernel : profile.kernels) {
+    if (!kernel.roofline || rooflines.size() == most_profile_rows) continue;
+    rooflines.emplace_back(to_value(kernel.roofline))
+        .merge({{"name", names.id(kernel.name)}, {"total_ns", kernel.total_ns}});
+  }
+  Value::Array operators;
+  for (const auto& each : or_none(profile.operators)) {
+    Value::Array kernels;
+    for (const auto& kernel : each.kernels)
+      kernels.emplace_back(Value::Array{names.id(kernel.name), kernel.calls, kernel.total_ns});
+    operators.emplace_back(Value::Object{{"kernels", kernels},
+                                         {"name", each.name},
+                                         {"depth", each.depth},
+                                         {"source", each.source},
+                                         {"calls", each.calls},
+                                         {"total_ns", each.total_ns},
+                                         {"share", each.share}});
+  }
+  Value::Array instructions;
+  for (const auto& each : first_of(or_none(profile.instructions), most_profile_rows))
+    instructions.push_back(names.with_id(each));
+  return Value::Object{{"rooflines", rooflines},
+                       {"operators", operators},
+                       {"instructions", instructions},
+                       {"metrics", to_value(profile.metrics)},
+                       {"counters", to_value(profile.counters)},
+                       {"roofs", to_value(profile.roofs)},
+                       {"operator_coverage", profile.operator_coverage}};
+}
+
+struct DrawnCell {
+  const CellResult& cell;  // of the outline
+  Value balance;
+  std::optional<Value> profile;
+  std::vector<DrawnKernel> kernels;
+  std::vector<DrawnVerdict> kernel_verdicts;
+  Value::Array kernel_metrics;
+
+  void fill(const std::vector<CellKernel>& all_kernels, KernelNames& names) {
+    Value::Array stragglers;
+    for (const auto& kernel : or_none(cell.rank_balance).straggler_kernels) stragglers.push_back(names.with_id(kernel));
+    balance = to_value(cell.rank_balance);
+    balance.set("straggler_kernels", std::move(stragglers));
+    if (cell.profile) profile = drawn_profile(*cell.profile, names);
+    for (const auto& kernel : all_kernels) {
+      if (!kernel.metrics.empty() && kernel_metrics.size() < most_profile_rows)
+        kernel_metrics.emplace_back(Value::Array{names.id(kernel.name), to_value(kernel.metrics)});
+    }
+    kernels.reserve(all_kernels.size());
+    kernel_verdicts.reserve(cell.baseline ? all_kernels.size() : 0);
+    for (const auto& kernel : all_kernels)
+      kernels.push_back({names.id(kernel.name), rounded(kernel.calls, 10), rounded(kernel.total_ns, 1)});
+  }
+
+  void fields(Fields& field) const {
+    field.written("kernels", kernels);
+    field.written("kernel_verdicts", kernel_verdicts);
+    field.written("kernel_metrics", kernel_metrics);
+    field.written("name", cell.name);
+    field.written("baseline", cell.baseline);
+    field.written("directory", cell.directory);
+    field.written("params", cell.params);
+    field.written("resolved_env_vars", cell.env);
+    field.written("trials", cell.trials);
+    field.written("passed_count", cell.passed_count);
+    field.written("failed_count", cell.failed_count);
+    field.written("error_count", cell.error_count);
+    field.written("error", cell.error);
+    field.written("failure_rate", cell.failure_rate);
+    field.written("failure_rate_ci", cell.failure_rate_interval);
+    field.written("evidence", cell.evidence);
+    field.written("notes", cell.notes);
+    field.written("places", cell.places);
+    field.written("typical", cell.typical);
+    field.written("command", typed_command(cell.env, cell.command));
+    if (cell.ranks) {
+      field.written("ranks", cell.chief_ranks(most_ranks_drawn));
+      field.written("rank_count", cell.ranks->size());
+      field.written("rank_balance", balance);
+      field.written("rank_notes", cell.rank_notes);
+    }
+    if (profile) field.written("profile", profile);
+    field.written("samples", drawn_samples(cell.samples));
+  }
+};
+
+Value drawn_attribution(Attribution attribution, KernelNames& names) {
+  Value::Array kernels;
+  for (const auto& kernel : std::exchange(attribution.kernels, {})) {
+    if (kernels.size() == most_changes_drawn) break;
+    auto& drawn = kernels.emplace_back(names.with_id(kernel));
+    if (kernel.replaces) drawn.set("replaces", names.id(*kernel.replaces));
+  }
+  auto drawn = to_value(attribution);
+  drawn.set("kernels", std::move(kernels));
+  return drawn;
+}
+
+}  // namespace
+
+void write_page_data(const sdk::Report& report, JsonWriter& writer) {
+  const auto results = read_outline(report);
+  KernelNames names;
+  std::vector<DrawnCell> cells;
+  std::unordered_map<std::string, std::size_t> positions;
+  visit_results(
+      report,
+      [&](const CellResult& cell) {
+        positions[cell.name] = cells.size();
+        cells.push_back({results.cells.at(cells.size())});
+        cells.back().fill(cell.kernels, names);
+      },
+      [&](const ComparisonRow& each) {
+        if (each.kind != Compared::kernel) return;
+        cells.at(positions.at(each.candidate))
+            .kernel_verdicts.push_back({names.id(each.name), rounded(each.ratio, 1e5), rounded(each.low, 1e5),
+                                        rounded(each.high, 1e5), each.verdict});
+      });
+  Value::Array attributions;
+  for (const auto& attribution : results.attributions) attributions.push_back(drawn_attribution(attribution, names));
+
+  write_value(writer, Described{[&](Fields& field) {
+                field.written("comparisons", results.comparisons);
+                field.written("attributions", attributions);
+                field.written("kind", results.kind);
+                field.written("ticket", results.ticket);
+                field.written("run_timestamp", results.run_timestamp);
+                field.written("threshold", results.threshold);
+                field.written("warnings", results.warnings);
+                field.written("metrics", results.metrics);
+                field.written("headline_metric", results.headline_metric);
+                field.written("overview", results.overview);
+                field.written("gates", results.gates);
+                field.written("places", results.places);
+                field.written("host_env", results.host_env);
+                field.written("environment_differences", results.environment_differences);
+                field.written("conclusions", decisive_first(results.conclusions));
+                field.written("cells", cells);
+                field.written("kernel_names", names.entries());
+              }});
+}
+
+}  // namespace aorta

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <aorta/plugin.hpp>
+
+#include "support/json_writer.hpp"
+
+namespace aorta {
+
+// What the page's script draws from: the results, less what it never shows.
+void write_page_data(const sdk::Report& report, JsonWriter& writer);
+
+}  // namespace aorta

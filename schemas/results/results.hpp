@@ -1,0 +1,66 @@
+#pragma once
+
+#include "schemas/results/cell.hpp"
+#include "schemas/results/verdicts.hpp"
+#include "support/value.hpp"
+
+namespace aorta {
+
+struct EnvironmentDifference {
+  std::string name;
+  std::string baseline;
+  std::string candidate;
+
+  void fields(Fields& field);
+};
+
+// A host or device, with the trials that ran there.
+struct PlaceUse {
+  std::string host;
+  std::optional<std::string> device;
+  std::size_t trials = 0;
+  std::string rounds;
+
+  void fields(Fields& field);
+};
+
+// One that a reporter can replay.
+struct ListedRecording {
+  std::string cell;
+  std::int64_t trial = 0;
+
+  void fields(Fields& field);
+};
+
+// The document that every reporter gets, and matrix.schema.json describes. In memory it is an outline: its cells hold
+// no kernels, steps or paths, and its comparisons are those of metrics.
+struct Results {
+  RunKind kind = RunKind::sweep;
+  std::optional<std::string> ticket;
+  std::int64_t trials_per_cell = 0;
+  std::string run_timestamp;
+  std::string baseline_cell;
+  double confound_threshold = 0;
+  std::optional<StopAfter> stop_after;
+  Strings warnings;
+  std::optional<RecipeSource> recipe_source;
+  std::string aorta_version;  // that ran the trials
+  LongList<CellResult> cells;
+  double threshold = 0;
+  std::vector<MetricInfo> metrics;
+  std::optional<std::string> headline_metric;
+  Value host_env;
+  std::vector<EnvironmentDifference> environment_differences;
+  std::vector<PlaceUse> places;
+  std::vector<ListedRecording> recordings;
+  std::vector<Conclusion> conclusions;
+  std::vector<GateResult> gates;
+  std::vector<Attribution> attributions;
+  LongList<ComparisonRow> comparisons;
+  std::optional<std::string> overview;
+
+  bool is_detail(std::string_view metric) const;
+  void fields(Fields& field);
+};
+
+}  // namespace aorta

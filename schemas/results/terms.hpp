@@ -1,0 +1,87 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "support/enums.hpp"
+#include "support/named.hpp"
+#include "support/text.hpp"
+
+namespace aorta {
+
+class Fields;
+
+// The words that results are told in. The stored trials use the same.
+
+enum class TrialVerdict { pass, fail, error };
+constexpr auto names_of(TrialVerdict /*any*/) { return std::array{"pass", "fail", "error"}; }
+
+enum class Verdict { inconclusive, same, better, worse };
+constexpr auto names_of(Verdict /*any*/) { return std::array{"inconclusive", "same", "better", "worse"}; }
+
+constexpr bool is_decided(std::optional<Verdict> verdict) {
+  return verdict == Verdict::better || verdict == Verdict::worse;
+}
+
+enum class RunKind { sweep, analysis, comparison };
+constexpr auto names_of(RunKind /*any*/) { return std::array{"sweep", "analysis", "comparison"}; }
+
+// Which way a figure is better.
+enum class Direction { neither, lower, higher };
+constexpr auto names_of(Direction /*any*/) { return std::array{"", "lower", "higher"}; }
+
+// In rising order of how well a metric answers "which setting is faster?".
+enum class MetricRole { counter, operator_time, other, printed, wall_time, step_time, gpu_time };
+constexpr auto names_of(MetricRole /*any*/) {
+  return std::array{"counter", "operator", "other", "printed", "wall_time", "step_time", "gpu_time"};
+}
+
+struct MetricInfo {
+  std::string name;
+  std::string unit;
+  Direction better = Direction::neither;
+  MetricRole role = MetricRole::other;
+
+  // From counters or operators. There can be hundreds.
+  bool is_detail() const { return role == MetricRole::counter || role == MetricRole::operator_time; }
+  void fields(Fields& field);
+};
+
+// What made a detector fire.
+struct Evidence {
+  std::string id;
+  std::string text;
+  std::optional<std::string> source;
+  std::optional<std::uint64_t> line;
+
+  void fields(Fields& field);
+};
+
+// Where a trial ran.
+struct Placement {
+  std::string host;
+  std::optional<std::string> device;
+  std::optional<std::string> job;  // Slurm's id
+
+  bool operator==(const Placement& other) const = default;
+  bool is_same_hardware(const Placement& other) const { return host == other.host && device == other.device; }
+  void fields(Fields& field);
+};
+
+struct StopAfter {
+  std::int64_t events = 0;
+  std::int64_t max_trials = 0;
+  TrialVerdict event_verdict = TrialVerdict::fail;
+
+  void fields(Fields& field);
+};
+
+struct RecipeSource {
+  std::optional<std::string> path;
+  std::optional<std::string> sha256;
+  std::string resolved_sha256;
+
+  void fields(Fields& field);
+};
+
+}  // namespace aorta

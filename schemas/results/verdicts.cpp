@@ -1,0 +1,99 @@
+#include "schemas/results/verdicts.hpp"
+
+#include <cmath>
+#include <tuple>
+
+#include "support/display.hpp"
+#include "support/fields.hpp"
+
+namespace aorta {
+namespace {
+
+auto decisiveness(bool fails_more, std::optional<Verdict> verdict, std::optional<double> ratio) {
+  constexpr std::array<std::optional<Verdict>, 5> order{Verdict::worse, Verdict::better, std::nullopt,
+                                                        Verdict::inconclusive, Verdict::same};
+  return std::tuple(!fails_more, std::find(order.begin(), order.end(), verdict) - order.begin(),
+                    is_decided(verdict) ? -std::abs(std::log(std::abs(ratio.value_or(0)))) : 0);
+}
+
+}  // namespace
+
+std::vector<Conclusion> decisive_first(std::vector<Conclusion> conclusions) {
+  std::ranges::stable_sort(
+      conclusions, {}, [](const Conclusion& each) { return decisiveness(each.fails_more, each.verdict, each.ratio); });
+  return conclusions;
+}
+
+std::vector<ComparisonRow> decisive_first(std::vector<ComparisonRow> comparisons) {
+  std::ranges::stable_sort(comparisons, {},
+                           [](const ComparisonRow& each) { return decisiveness(false, each.verdict, each.ratio); });
+  return comparisons;
+}
+
+std::string ComparisonRow::change() const { return change_text(ratio, low, high); }
+
+void ComparisonRow::fields(Fields& field) {
+  field("baseline", baseline);
+  field("candidate", candidate);
+  field("kind", kind);
+  field("name", name);
+  field("ratio", ratio);
+  field("ci_low", low);
+  field("ci_high", high);
+  field("verdict", verdict);
+  field("baseline_value", baseline_value);
+  field("candidate_value", candidate_value);
+  field("trials", trials);
+  field("paired", paired);
+  field("significant", significant);
+  field("more_trials", more_trials);
+}
+
+void Conclusion::fields(Fields& field) {
+  field("cell", cell);
+  field("verdict", verdict);
+  field("metric", metric);
+  field("ratio", ratio);
+  field("fails_more", fails_more);
+  field("text", text);
+}
+
+void GateResult::fields(Fields& field) {
+  field("gate", gate);
+  field("cell", cell);
+  field("status", status);
+  field("message", message);
+}
+
+void CounterChange::fields(Fields& field) {
+  field("metric", metric);
+  field("title", title);
+  field("unit", unit);
+  field("baseline", before);
+  field("candidate", after);
+}
+
+void AttributedKernel::fields(Fields& field) {
+  field("name", name);
+  field("change", change);
+  field("replaces", replaces);
+  field("delta_ns", delta_ns);
+  field("share", share);
+  field("from_calls_ns", from_calls_ns);
+  field("from_time_per_call_ns", from_time_per_call_ns);
+  field("baseline_calls", baseline_calls);
+  field("candidate_calls", candidate_calls);
+  field("baseline_ns", baseline_ns);
+  field("candidate_ns", candidate_ns);
+  field.if_any("counters", counters);
+}
+
+void Attribution::fields(Fields& field) {
+  field("baseline", baseline);
+  field("candidate", candidate);
+  field("delta_ns", delta_ns);
+  field("unlisted_delta_ns", unlisted_delta_ns);
+  field("kernels", kernels);
+}
+
+}  // namespace aorta

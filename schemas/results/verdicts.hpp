@@ -1,0 +1,103 @@
+#pragma once
+
+#include "schemas/results/terms.hpp"
+
+namespace aorta {
+
+// What the results say of each cell against its baseline.
+
+enum class Compared { metric, kernel };
+constexpr auto names_of(Compared /*any*/) { return std::array{"metric", "kernel"}; }
+
+struct ComparisonRow {
+  std::string baseline;
+  std::string candidate;
+  Compared kind = Compared::metric;
+  std::string name;
+  std::optional<double> ratio;
+  std::optional<double> low;
+  std::optional<double> high;
+  Verdict verdict = Verdict::inconclusive;
+  double baseline_value = 0;
+  double candidate_value = 0;
+  std::size_t trials = 0;
+  bool paired = false;
+  bool significant = false;
+  std::optional<std::size_t> more_trials;
+
+  // "+6.1% (+4.9 to +7.3)"
+  std::string change() const;
+  void fields(Fields& field);
+};
+
+// What one cell shows against its baseline, in a sentence or two.
+struct Conclusion {
+  std::string cell;
+  std::optional<Verdict> verdict;  // none if the two cannot be compared
+  std::optional<std::string> metric;
+  std::optional<double> ratio;
+  bool fails_more = false;
+  std::string text;
+
+  void fields(Fields& field);
+};
+
+// Cells that fail more; then worse and better, each largest first; then no verdict, inconclusive and same.
+std::vector<Conclusion> decisive_first(std::vector<Conclusion> conclusions);
+std::vector<ComparisonRow> decisive_first(std::vector<ComparisonRow> comparisons);
+
+enum class GateStatus { passed, warned, tripped };
+constexpr auto names_of(GateStatus /*any*/) { return std::array{"passed", "warned", "tripped"}; }
+
+// One gate applied to one cell.
+struct GateResult {
+  std::string gate;
+  std::string cell;
+  GateStatus status = GateStatus::passed;
+  std::string message;
+
+  void fields(Fields& field);
+};
+
+enum class ChangeKind { changed, appeared, vanished, replaced };
+constexpr auto names_of(ChangeKind /*any*/) { return std::array{"changed", "appeared", "vanished", "replaced"}; }
+
+struct CounterChange {
+  std::string metric;
+  std::string title;
+  std::string unit;
+  double before = 0;
+  double after = 0;
+
+  void fields(Fields& field);
+};
+
+struct AttributedKernel {
+  std::string name;
+  ChangeKind change = ChangeKind::changed;
+  std::optional<std::string> replaces;
+  double delta_ns = 0;
+  std::optional<double> share;
+  double from_calls_ns = 0;  // NaN, like the calls, if those are not known
+  double from_time_per_call_ns = 0;
+  double baseline_calls = 0;
+  double candidate_calls = 0;
+  double baseline_ns = 0;
+  double candidate_ns = 0;
+  std::vector<CounterChange> counters;  // that may explain it, largest first
+
+  void fields(Fields& field);
+};
+
+// The change in a cell's GPU time, by kernel, largest first.
+struct Attribution {
+  std::string baseline;
+  std::string candidate;
+  double delta_ns = 0;
+  double unlisted_delta_ns = 0;
+  std::vector<AttributedKernel> kernels;
+
+  void fields(Fields& field);
+};
+
+}  // namespace aorta
