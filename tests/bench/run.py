@@ -6,7 +6,17 @@ import os
 import sys
 import tempfile
 
-BENCHMARKS = ["trial_cost", "trace_reading", "counters", "scaling", "verdicts", "cluster", "many_ranks", "gpu_overhead"]
+BENCHMARKS = [
+    "trial_cost",
+    "trace_reading",
+    "counters",
+    "scaling",
+    "reporting",
+    "verdicts",
+    "cluster",
+    "many_ranks",
+    "gpu_overhead",
+]
 
 for name in sys.argv[1:] or BENCHMARKS:
     if name not in BENCHMARKS:
