@@ -121,32 +121,6 @@ alignas(32) constexpr auto bit_positions = [] {
   return cursor.lines();
 }
 
-[[gnu::target("avx512f,avx512bw,avx512vbmi2,bmi,popcnt")]] std::size_t scan_avx512(const char* text, std::size_t size,
-                                                                                   char delimiter, ScanOutput output) {
-  std::array<std::uint8_t, 64> bytes_in_order{};
-  for (std::uint8_t at = 0; at < 64; ++at) bytes_in_order[at] = at;
-  const auto positions = _mm512_loadu_si512(bytes_in_order.data());
-  ScanCursor cursor(size, output);
-  for (std::size_t offset = 0; offset < size; offset += 64) {
-    const auto bytes = _mm512_loadu_si512(text + offset);
-    const std::uint64_t newlines = _mm512_cmpeq_epi8_mask(bytes, _mm512_set1_epi8('\n'));
-    Masks masks{newlines | _mm512_cmpeq_epi8_mask(bytes, _mm512_set1_epi8(delimiter)), newlines};
-    auto* slots = cursor.take(masks, offset);
-    auto packed = _mm512_maskz_compress_epi8(masks.separators, positions);
-    const auto base = _mm512_set1_epi32(static_cast<int>(offset));
-    // Sixteen at a time, in pairs of rounds: nearly every word needs just one pair, so the branch is predictable.
-    int left = std::popcount(masks.separators);
-    do {
-#pragma GCC unroll 2
-      for (int round = 0; round < 2; ++round, slots += 16) {
-        _mm512_storeu_si512(slots, _mm512_or_si512(base, _mm512_cvtepu8_epi32(_mm512_castsi512_si128(packed))));
-        packed = _mm512_alignr_epi32(packed, packed, 4);
-      }
-      left -= 32;
-    } while (left > 0);
-  }
-  return cursor.lines();
-}
 #endif
 
 }  // namespace
@@ -155,7 +129,7 @@ const std::vector<Scanner>& available_scanners() {
   static const auto scanners = [] {
     std::vector<Scanner> found;
 #if defined(__x86_64__)
-    if (__builtin_cpu_supports("avx512vbmi2") && __builtin_cpu_supports("avx512bw")) found.push_back(scan_avx512);
+
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi")) found.push_back(scan_avx2);
 #endif
     found.push_back(scan_portable);
