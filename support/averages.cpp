@@ -17,6 +17,12 @@ double median_of(std::vector<double> values) {
   return percentile(values, 0.5);
 }
 
+double robust_deviation(std::vector<double> values) {
+  const double centre = median_of(values);
+  for (double& value : values) value = std::abs(value - centre);
+  return 1.4826 * median_of(std::move(values));
+}
+
 double mean_of(const std::vector<double>& values) {
   return values.empty() ? 0 : std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
 }

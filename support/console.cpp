@@ -24,6 +24,8 @@ std::unique_lock<std::recursive_mutex> lock_console() {
   return std::unique_lock(mutex);
 }
 
+bool reader_has_gone = false;
+
 void write_stderr(std::string_view text) {
   const auto lock = lock_console();
   const std::string whole = text_of("{}{}{}", status_line().empty() ? "" : "\r\x1b[K", text, status_line());
@@ -41,9 +43,12 @@ void show_labelled(std::string_view label, int colour, std::string_view message)
 }  // namespace
 
 void print(std::string_view text) {
-  (void)std::fwrite(text.data(), 1, text.size(), stdout);
-  if (std::fflush(stdout) != 0 && errno != EPIPE && errno != EIO) fail_errno("write", "the standard output");
+  if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0) return;
+  if (errno != EPIPE && errno != EIO) fail_errno("write", "the standard output");
+  reader_has_gone = true;
 }
+
+bool output_was_lost() { return reader_has_gone; }
 
 void print_line(std::string_view text) { print(printable(text) + "\n"); }
 bool stdout_is_terminal() { return ::isatty(STDOUT_FILENO) != 0; }

@@ -16,7 +16,9 @@ class UsageError : public Error {
 
 enum ExitStatus : int { exit_ok = 0, exit_error = 1, exit_usage = 2, exit_trial_failed = 3, exit_gate_tripped = 4 };
 
+// Throws if the text cannot be written, unless that is because the reader has gone: a sweep then has work to finish.
 void print(std::string_view text);
+bool output_was_lost();
 void print_line(std::string_view text);
 bool stdout_is_terminal();
 bool stderr_is_terminal();

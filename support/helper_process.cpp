@@ -6,14 +6,37 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <poll.h>
 #include <array>
 #include <csignal>
 #include <cstring>
+#include <mutex>
+#include <set>
+#include <utility>
 
 #include "support/error.hpp"
 #include "support/process.hpp"
 
 namespace aorta {
+
+namespace {
+
+struct Helpers {
+  std::mutex mutex;
+  std::set<pid_t> pids;
+};
+
+Helpers& helpers() {
+  static Helpers all;
+  return all;
+}
+
+}  // namespace
+
+bool is_helper(pid_t pid) {
+  const std::lock_guard lock(helpers().mutex);
+  return helpers().pids.contains(pid);
+}
 
 HelperProcess::HelperProcess(const std::string& program, Strings argv) {
   std::array<int, 2> ends{};
@@ -29,11 +52,18 @@ HelperProcess::HelperProcess(const std::string& program, Strings argv) {
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
+  const std::lock_guard lock(helpers().mutex);
   errno = posix_spawn(&pid_, program.c_str(), &actions, &attributes, argv_pointers(argv).data(), environ);
   const bool started = errno == 0;
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (!started) fail_errno("start", program);
+  helpers().pids.insert(pid_);
+}
+
+bool HelperProcess::has_ended() const {
+  pollfd hang_up{socket_.get(), 0, 0};
+  return ::poll(&hang_up, 1, 0) > 0;
 }
 
 HelperProcess::~HelperProcess() {
@@ -50,7 +80,8 @@ int HelperProcess::kill() {
 int HelperProcess::reap() {
   int status = 0;
   while (::waitpid(pid_, &status, 0) < 0 && errno == EINTR) continue;
-  pid_ = -1;
+  const std::lock_guard lock(helpers().mutex);
+  helpers().pids.erase(std::exchange(pid_, -1));
   return status;
 }
 

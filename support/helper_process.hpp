@@ -22,6 +22,7 @@ class HelperProcess {
 
   pid_t pid() const { return pid_; }
   int socket() const { return socket_.get(); }
+  bool has_ended() const;
   // Kills the helper's process group, and returns the helper's wait status.
   int kill();
 
@@ -31,6 +32,9 @@ class HelperProcess {
   UniqueFd socket_;
   pid_t pid_ = -1;
 };
+
+// Whether this is one of our helpers.
+bool is_helper(pid_t pid);
 
 // "SIGSEGV"
 std::string signal_name(int signal);

@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <chrono>
@@ -48,6 +49,17 @@ std::vector<char*> argv_pointers(Strings& words) {
 std::optional<std::string> environment_value(const char* name) {
   const char* value = std::getenv(name);
   return value != nullptr ? std::optional<std::string>(value) : std::nullopt;
+}
+
+NamedList<std::string> inherited_variables() {
+  NamedList<std::string> variables;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    const auto name = text.substr(0, text.find('='));
+    variables.push_back({std::string(name), std::string(text.substr(std::min(text.size(), name.size() + 1)))});
+  }
+  std::ranges::sort(variables, {}, &Named<std::string>::name);
+  return variables;
 }
 
 std::string host_name() {

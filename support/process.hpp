@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "support/named.hpp"
 #include "support/text.hpp"
 
 namespace aorta {
@@ -12,6 +13,8 @@ std::vector<char*> argv_pointers(Strings& words);
 
 // The variable's value, or nothing when it is unset.
 std::optional<std::string> environment_value(const char* name);
+// Sorted by name.
+NamedList<std::string> inherited_variables();
 std::string host_name();
 double monotonic_seconds();
 // Now, in a strftime format.

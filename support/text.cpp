@@ -137,15 +137,48 @@ std::string printable(std::string_view text) {
   return result;
 }
 
+namespace {
+
+// Only $'...' can keep a line break, or a byte that is no text, on one line that is safe to show.
+std::string quote_with_escapes(std::string_view word) {
+  const bool is_text = valid_utf8(word) == word;
+  std::string quoted = "$'";
+  for (const char c : word) {
+    const auto byte = static_cast<unsigned char>(c);
+    if (c == '\n' || c == '\t') {
+      quoted += c == '\n' ? "\\n" : "\\t";
+    } else if (byte < 0x20 || byte == 0x7F || (byte > 0x7F && !is_text)) {
+      quoted += text_of("\\{:03o}", byte);
+    } else {
+      quoted += text_of("{}{}", c == '\\' || c == '\'' ? "\\" : "", c);
+    }
+  }
+  return quoted + "'";
+}
+
+}  // namespace
+
 std::string shell_words(const Strings& words) {
   Strings quoted;
   for (const auto& word : words) {
     const bool plain = !word.empty() && std::all_of(word.begin(), word.end(), [](char c) {
       return is_word_character(c) || contains(std::string_view("-+=/.,:%@"), c);
     });
-    quoted.push_back(plain ? word : text_of("'{}'", replace_all(word, "'", "'\\''")));
+    if (printable(word) != word) {
+      quoted.push_back(quote_with_escapes(word));
+    } else {
+      quoted.push_back(plain ? word : text_of("'{}'", replace_all(word, "'", "'\\''")));
+    }
   }
   return join(quoted, " ");
+}
+
+std::string list_words(const Strings& items, std::size_t most) {
+  const auto first = first_of(items, most);
+  Strings shown(first.begin(), first.end());
+  if (items.size() > most) shown.push_back(text_of("{} more", items.size() - most));
+  if (shown.size() < 2) return join(shown, "");
+  return text_of("{} and {}", join({shown.begin(), shown.end() - 1}, ", "), shown.back());
 }
 
 std::string count_of(std::size_t count, std::string_view noun) {

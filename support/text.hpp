@@ -66,6 +66,8 @@ std::string printable(std::string_view text);
 // For display only: what a user would type into a POSIX shell to get these words.
 std::string shell_words(const Strings& words);
 
+// "a, b and c", "a, b and 7 more"
+std::string list_words(const Strings& items, std::size_t most);
 // "1 trial", "2 trials".
 std::string count_of(std::size_t count, std::string_view noun);
 

@@ -6,8 +6,10 @@
 #include "core/store/layout.hpp"
 #include "core/store/snapshot.hpp"
 #include "core/sweep/policies.hpp"
+#include "core/trial/launcher/client.hpp"
 #include "support/display.hpp"
 #include "support/install.hpp"
+#include "support/interrupt.hpp"
 #include "support/json.hpp"
 #include "support/process.hpp"
 
@@ -22,6 +24,7 @@ class GpuCheck {
 
   int run() {
     const auto wanted = wanted_collectors();
+    catch_interrupts();
     print_machine();
     for (const auto& build : known_.require("builds").items()) {
       std::optional<std::string> payload = arguments_.value("payload");
@@ -32,6 +35,7 @@ class GpuCheck {
         if (payload) sweep(collector, *payload);
       }
     }
+    throw_if_interrupted();
     if (findings_ == 0) fail("nothing was checked, because none of these profilers is installed");
     print_line(failures_ == 0 ? "Result: passed" : "Result: FAILED");
     if (failures_ > 0) show_message("Paste the lines above into a bug report. `aorta bundle RUN_DIR` packs a run.");
@@ -115,7 +119,7 @@ class GpuCheck {
           argv.push_back(text_of("--{}={}", flag.name, value));
       }
     }
-    const auto done = run_tool(argv, 900);
+    const auto done = run_long_tool(argv, 900);
     if (done && done->exit_code == 0) {
       judge(open_run(path_join(output_, collector)));
     } else {

@@ -1,5 +1,6 @@
 #include "core/cli/recorded_input.hpp"
 #include "core/judge/judge.hpp"
+#include "core/judge/objective.hpp"
 #include "core/judge/two_runs.hpp"
 #include "core/recipe/document.hpp"
 #include "core/report/document.hpp"
@@ -101,6 +102,7 @@ int run_compare_command(const Arguments& arguments) {
   if (labels[0] == labels[1]) labels[1] += " (again)";
   auto run = join_runs(baseline, labels[0], candidate, labels[1]);
   apply_judging(run, arguments);
+  if (const auto problem = objective_problem(run)) throw UsageError(*problem + " Choose with --objective.");
   const auto is_one_recording = [](const Run& side) {
     return side.kind == RunKind::analysis && side.cells.front().trials.size() == 1;
   };
@@ -111,7 +113,7 @@ int run_compare_command(const Arguments& arguments) {
   }
   const auto judgement = judge_run(run);
   const auto results = build_results(run, judgement);
-  for (const auto& warning : judgement.warnings) show_warning(warning);
+  show_warnings(results);
 
   if (format == "table") {
     print(comparison_text(results));

@@ -41,6 +41,8 @@ void expand_aliases(Strings& words) {
 }
 
 int run_command(const Command& command, const Strings& words) {
+  // A file size limit must end in a message, not in sudden death. The plugin worker inherits this.
+  (void)std::signal(SIGXFSZ, SIG_IGN);
   try {
     const auto arguments = parse_arguments(command, words);
     if (!arguments.has("help")) return command.run(arguments);
@@ -110,7 +112,9 @@ void repair_inherited_state() {
 int main(int argc, char** argv) {
   try {
     aorta::repair_inherited_state();
-    return aorta::dispatch_command({argv + 1, argv + argc});
+    const int status = aorta::dispatch_command({argv + 1, argv + argc});
+    if (status != aorta::exit_ok || !aorta::output_was_lost()) return status;
+    aorta::show_error("the standard output was closed before all of it was written");
   } catch (const aorta::Interrupted&) {
     aorta::show_error("interrupted");
   } catch (const std::exception& error) {

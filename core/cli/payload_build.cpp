@@ -1,5 +1,6 @@
 #include "core/cli/payload_build.hpp"
 
+#include "core/trial/launcher/client.hpp"
 #include "support/files.hpp"
 #include "support/process.hpp"
 
@@ -14,7 +15,7 @@ std::optional<PayloadBuild> build_payload(const Node& build, const std::string& 
     auto argv = build.require("flags").as_texts();
     argv.insert(argv.begin(), *compiler);
     argv.insert(argv.end(), {source, "-o", program});
-    const auto done = run_tool(argv, 600);
+    const auto done = run_long_tool(argv, 600);
     return PayloadBuild{*compiler, program, done && done->exit_code == 0, done ? done->text : "it did not finish"};
   }
   return std::nullopt;

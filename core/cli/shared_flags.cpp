@@ -66,9 +66,11 @@ Flags counter_flags() {
 }
 
 Flags judging_flags() {
-  return {{"threshold", "PERCENT", "A change within this is 'same'; default 2%"},
+  return {{"objective", "METRIC",
+           "What cells are judged and ranked by; default the steady step time, if steps are printed"},
+          {"threshold", "PERCENT", "A change within this is 'same'; default 2%"},
           {"fail-on-regression", nullptr,
-           "Exit 4 if a time, printed metric, kernel or failure rate is significantly worse"}};
+           "Exit 4 if the objective, a time, printed metric, kernel or failure rate is significantly worse"}};
 }
 
 Flags report_flags() {
@@ -113,6 +115,7 @@ void apply_counter_flags(Node& root, const Arguments& arguments) {
 }
 
 void apply_judging_flags(Node& root, const Arguments& arguments) {
+  apply_flag(root, "objective", arguments, "objective");
   apply_flag(root, "compare.threshold", arguments, "threshold");
   for (const char* flag : {"baseline-cell", "baseline"}) apply_flag(root, "confound.baseline_cell", arguments, flag);
   for (const std::string flag : {"equal-params", "fail-on-regression"}) {
@@ -174,7 +177,7 @@ bool write_requested_reports(const Arguments& arguments, PluginContext& context,
   make_folders(folder);
   const auto written = write_reports(run, results, reporters, folder, context.catalog, context.worker);
   for (const auto& file : written.files) show_message("Wrote " + file);
-  return !written.write_failed;
+  return !written.write_failed && !context.catalog.lost_a_reporter();
 }
 
 }  // namespace aorta

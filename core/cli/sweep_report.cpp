@@ -1,6 +1,7 @@
 #include "core/cli/shared_flags.hpp"
 #include "core/cli/sweep_plan.hpp"
 #include "core/judge/judge.hpp"
+#include "core/judge/objective.hpp"
 #include "core/report/document.hpp"
 #include "core/report/reporting.hpp"
 #include "core/report/terminal.hpp"
@@ -20,6 +21,7 @@ int run_report_command(const Arguments& arguments) {
   const auto reporters = context.choose(PluginRole::reporter, arguments, recipe, warnings);
   context.check_option_flags(reporters);
   auto run = open_run(folder, manifest, recipe);
+  if (const auto problem = objective_problem(run)) throw UsageError(*problem + " Choose with --objective.");
   if (lock_holder(folder))
     warnings.emplace_back("the sweep is still running, so this covers only the trials that have finished");
 
@@ -30,12 +32,12 @@ int run_report_command(const Arguments& arguments) {
   }
   const auto judgement = judge_run(run);
   const auto results = build_results(run, judgement);
-  for (const auto& warning : judgement.warnings) warnings.push_back(warning);
   for (const auto& warning : warnings) show_warning(warning);
+  show_warnings(results);
   const auto written = write_reports(run, results, reporters, output, context.catalog, context.worker);
   print(text_of("{}\n{}", closing_table_text(results), verdicts_text(results)));
   for (const auto& file : written.files) print_line("Wrote " + file);
-  if (written.write_failed) return exit_error;
+  if (written.write_failed || context.catalog.lost_a_reporter()) fail("a report could not be written");
   return judgement.any_gate_tripped() ? exit_gate_tripped : exit_ok;
 }
 

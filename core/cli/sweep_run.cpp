@@ -3,6 +3,7 @@
 #include "core/cli/shared_flags.hpp"
 #include "core/cli/sweep_plan.hpp"
 #include "core/judge/judge.hpp"
+#include "core/judge/objective.hpp"
 #include "core/report/document.hpp"
 #include "core/report/reporting.hpp"
 #include "core/report/spread.hpp"
@@ -85,12 +86,10 @@ void warn_of_stale_reports(const Run& run, const Strings& written) {
 }
 
 void print_outcome(const Results& results, const Strings& files, const std::string& folder) {
-  for (const auto& warning : results.warnings) show_warning(warning);
+  show_warnings(results);
   print(sweep_summary_text(results));
   const auto verdicts = verdicts_text(results) + spread_text(results);
-  if (stdout_is_terminal())
-    print(text_of("\n{}\n{}{}", closing_table_text(results), verdicts, verdicts.empty() ? "" : "\n"));
-  if (!stdout_is_terminal()) print(verdicts);
+  print(text_of("\n{}\n{}{}", closing_table_text(results), verdicts, verdicts.empty() ? "" : "\n"));
   for (const auto& file : files) {
     if (base_name(file) == "matrix.md") print_line("Full matrix: " + file);
     if (file.ends_with(".html")) print_line("Report: " + file);
@@ -124,10 +123,12 @@ int run_sweep_command(const Arguments& arguments) {
   context.check_option_flags(in_use);
 
   if (arguments.has("detach") && !plan.recipe.scaling.on_slurm) throw UsageError("--detach needs --executor slurm");
+  check_objective(plan, collectors);
   check_scaling(plan, collectors);
   if (plan.own_rank && !plan.recipe.scaling.ranks.includes(plan.own_rank->number)) collectors.leave_out_profilers();
   if (!arguments.has("dry-run")) check_runnable(plan, collectors);
   for (const auto& warning : plan.warnings) show_warning(warning);
+  for (const auto& caution : plan.cautions) show_warning(caution);
   if (arguments.has("dry-run")) {
     print_dry_run(plan, collectors);
     return exit_ok;
@@ -152,8 +153,12 @@ int run_sweep_command(const Arguments& arguments) {
   warn_of_stale_reports(run, written.files);
   print_outcome(results, written.files, directory.path());
   if (stopped) fail("{}", *stopped);
-  if (written.write_failed)
-    fail("a report could not be written. Make room, then run: aorta sweep report {}", shell_words({directory.path()}));
+  if (written.write_failed || context.catalog.lost_a_reporter())
+    fail("a report could not be written. Once that is put right, run: aorta sweep report {}",
+         shell_words({directory.path()}));
+  if (const auto problem = objective_problem(run))
+    fail("{} The trials are stored; judge them with: aorta sweep report {} --objective METRIC", *problem,
+         shell_words({directory.path()}));
   return exit_status_of(run, judgement, arguments.has("strict"));
 }
 

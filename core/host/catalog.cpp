@@ -110,6 +110,7 @@ std::vector<ChosenPlugin> Catalog::choose(PluginRole role, const PluginRequests&
     if (entry.refusal.is_fault()) {
       append_unique(warnings, text_of("{} '{}' is left out: {} {}", name_of(role), entry.name, entry.path,
                                       entry.refusal.message));
+      lost_a_reporter_ |= role == PluginRole::reporter;
       continue;
     }
     if (!entry.info) fail("cannot use {} '{}': {} {}", name_of(role), entry.name, entry.path, entry.refusal.message);

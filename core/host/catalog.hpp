@@ -36,11 +36,15 @@ class Catalog {
   std::vector<ChosenPlugin> choose(PluginRole role, const PluginRequests& wanted, const PluginRequests& option_layers,
                                    Strings& warnings);
 
+  // Whether `choose` has left out a reporter that crashed or hung as it was loaded.
+  bool lost_a_reporter() const { return lost_a_reporter_; }
+
  private:
   const Entry& loaded(Entry& entry);
   void warn_if_misspelt(const PluginRequest& options, const std::vector<ChosenPlugin>& chosen, Strings& warnings);
 
   Worker& worker_;
+  bool lost_a_reporter_ = false;
   Strings folders_;
   std::map<std::string, Entry> entries_;
 };

@@ -24,6 +24,7 @@ struct CallStatus {
   std::string message;
   Strings warnings;
   Strings violations;  // rules that it broke in ways that can be survived
+  bool lost_records = false;
 
   bool ok() const { return outcome == Outcome::ok; }
   bool is_fault() const { return outcome == Outcome::fault || outcome == Outcome::hung; }
@@ -32,6 +33,7 @@ struct CallStatus {
     field("message", message);
     field("warnings", warnings);
     field("violations", violations);
+    field("lost_records", lost_records);
   }
 };
 

@@ -19,6 +19,7 @@ std::optional<std::string> Worker::exchange(Callback callback, std::string_view 
                                             std::uint64_t input_bytes, CallStatus& status) {
   const double seconds =
       callback == Callback::load ? std::min(timeout_, 10.0) : timeout_ + static_cast<double>(input_bytes) / 1e6;
+  if (process_ && process_->has_ended()) process_.reset();  // killed while idle, which is no plugin's fault
   if (!process_) process_.emplace("/proc/self/exe", Strings{"aorta", "__worker"});
   const double deadline = monotonic_seconds() + seconds;
   // The first Ctrl-C lets a finished trial be read and reported. Another one ends the wait.

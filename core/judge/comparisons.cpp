@@ -1,4 +1,5 @@
 #include "core/judge/comparisons.hpp"
+#include "core/judge/bias.hpp"
 
 #include <array>
 #include <map>
@@ -16,7 +17,7 @@ struct KernelTimes {
     for (const auto& trial : cell.trials) {
       if (!trial.is_sample() || trial.kernels.empty()) continue;
       trials.push_back(&trial);
-      zeros.push_back({trial.index, 0});
+      zeros.push_back({trial.index, 0, trial.pairing});
     }
     for (std::size_t at = 0; at < trials.size(); ++at) {
       for (const auto& sample : trials[at]->kernels)
@@ -50,6 +51,10 @@ class Estimator {
     }
   }
 
+  bool is_gated_kernel(std::uint32_t kernel) const {
+    return std::ranges::any_of(gate_matches_, [&](const std::vector<bool>& matches) { return matches[kernel]; });
+  }
+
   std::vector<Comparison> estimate(const StoredCell& cell) {
     if (!cell.baseline) return {};
     const auto& base = run_.cells[*cell.baseline];
@@ -63,7 +68,7 @@ class Estimator {
  private:
   void add(Comparison::Kind kind, std::uint32_t id, const Samples& baseline, const Samples& candidate) {
     if (baseline.empty() || candidate.empty()) return;
-    comparisons_.push_back({kind, id, estimate_ratio(baseline, candidate, run_.rounds_are_paired)});
+    comparisons_.push_back({kind, id, estimate_ratio(baseline, candidate)});
   }
 
   void add_kernels(const KernelTimes& base, const KernelTimes& candidate) {
@@ -86,15 +91,53 @@ class Estimator {
 
 Verdict verdict_of(const Run& run, const Comparison& comparison) {
   const auto& estimate = comparison.estimate;
-  const double threshold = run.recipe.judging.threshold;
-  if (estimate.low && estimate.high && *estimate.low >= 1 - threshold && *estimate.high <= 1 + threshold)
-    return Verdict::same;
+  if (estimate.is_within(run.recipe.judging.threshold)) return Verdict::same;
   const auto better = better_direction(run, comparison);
   if (!comparison.significant || better == Direction::neither) return Verdict::inconclusive;
   return estimate.rose == (better == Direction::higher) ? Verdict::better : Verdict::worse;
 }
 
+enum class Family { objective, gates, gated_kernels, metrics, details };
+
+Family family_of(const Run& run, const Comparison& comparison, std::optional<std::uint32_t> objective,
+                 const Estimator& estimator) {
+  if (comparison.kind == Comparison::Kind::kernel_gate) return Family::gates;
+  if (comparison.kind == Comparison::Kind::kernel)
+    return estimator.is_gated_kernel(comparison.id) ? Family::gated_kernels : Family::details;
+  if (comparison.id == objective) return Family::objective;
+  if (is_gated(run, comparison.id)) return Family::gates;
+  return run.metrics[comparison.id].is_detail() ? Family::details : Family::metrics;
+}
+
+// The rest of the promised 5% is a margin for trimmed statistics, which stray from Student's far out in the tails. A
+// small family never gets there, and few trials are not trimmed.
+double alpha_of(Family family, const std::vector<Comparison*>& members) {
+  if (family == Family::gated_kernels) return 0.01;  // they come on top of their gate's sum
+  const auto is_trimmed = [](const Comparison* each) { return trim_count(each->estimate.trials) > 0; };
+  const bool needs_margin = members.size() > 10 && std::ranges::any_of(members, is_trimmed);
+  return (family == Family::objective || family == Family::gates) && !needs_margin ? 0.04 : family_alpha;
+}
+
+void decide(const Run& run, const std::vector<Comparison*>& family, double alpha) {
+  std::vector<double> p_values;
+  p_values.reserve(family.size());
+  for (const auto* comparison : family) p_values.push_back(comparison->estimate.p);
+  const auto rejected = holm_rejections(p_values, alpha);
+  const TrialPlanner planner(family.size(), alpha, run.recipe.judging.threshold);
+  for (std::size_t at = 0; at < family.size(); ++at) {
+    auto& comparison = *family[at];
+    comparison.significant = rejected[at];
+    comparison.verdict = verdict_of(run, comparison);
+    if (comparison.verdict == Verdict::inconclusive && !comparison.significant)
+      comparison.more_trials = planner.more_trials(comparison.estimate);
+  }
+}
+
 }  // namespace
+
+bool is_gated(const Run& run, std::uint32_t metric) {
+  return std::ranges::count(run.recipe.judging.gates, run.metrics[metric].name, &Gate::metric) > 0;
+}
 
 Direction better_direction(const Run& run, const Comparison& comparison) {
   if (comparison.kind != Comparison::Kind::metric) return Direction::lower;
@@ -104,31 +147,22 @@ Direction better_direction(const Run& run, const Comparison& comparison) {
 Samples metric_samples(const StoredCell& cell, std::uint32_t metric) {
   Samples samples;
   for (const auto& trial : cell.trials) {
-    if (const auto value = trial.metric(metric); value && trial.is_sample()) samples.push_back({trial.index, *value});
+    if (const auto value = trial.metric(metric); value && trial.is_sample())
+      samples.push_back({trial.index, *value, trial.pairing});
   }
   return samples;
 }
 
-std::vector<std::vector<Comparison>> compare_cells(const Run& run) {
+std::vector<std::vector<Comparison>> compare_cells(const Run& run, std::optional<std::uint32_t> objective) {
   Estimator estimator(run);
   std::vector<std::vector<Comparison>> by_cell;
-  std::vector<double> p_values;
+  std::map<Family, std::vector<Comparison*>> families;
   for (const auto& cell : run.cells) {
-    for (const auto& comparison : by_cell.emplace_back(estimator.estimate(cell)))
-      p_values.push_back(comparison.estimate.p);
+    for (auto& comparison : by_cell.emplace_back(estimator.estimate(cell)))
+      families[family_of(run, comparison, objective, estimator)].push_back(&comparison);
   }
-  if (p_values.empty()) return by_cell;
-  const auto rejected = holm_rejections(p_values, family_alpha);
-  const TrialPlanner planner(p_values.size(), run.recipe.judging.threshold);
-  auto is_rejected = rejected.begin();
-  for (auto& comparisons : by_cell) {
-    for (auto& comparison : comparisons) {
-      comparison.significant = *is_rejected++;
-      comparison.verdict = verdict_of(run, comparison);
-      if (comparison.verdict == Verdict::inconclusive && !comparison.significant)
-        comparison.more_trials = planner.more_trials(comparison.estimate);
-    }
-  }
+  for (const auto& [family, members] : families) decide(run, members, alpha_of(family, members));
+  for (std::size_t cell = 0; cell < by_cell.size(); ++cell) withhold_biased(run, run.cells[cell], by_cell[cell]);
   return by_cell;
 }
 

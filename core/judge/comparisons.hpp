@@ -5,11 +5,13 @@
 
 namespace aorta {
 
-// For each cell, its comparisons with its baseline on every metric and kernel. One correction covers all of them.
-std::vector<std::vector<Comparison>> compare_cells(const Run& run);
+// For each cell, its comparisons with its baseline on every metric and kernel. Each family of them has an error
+// budget of its own: the objective, the gates, the other metrics, and the kernels with their counters and operators.
+std::vector<std::vector<Comparison>> compare_cells(const Run& run, std::optional<std::uint32_t> objective);
 // One for each cell.
 std::vector<FailureRate> compare_failure_rates(const Run& run);
 
+bool is_gated(const Run& run, std::uint32_t metric);
 Direction better_direction(const Run& run, const Comparison& comparison);
 Samples metric_samples(const StoredCell& cell, std::uint32_t metric);
 

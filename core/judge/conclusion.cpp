@@ -2,31 +2,12 @@
 
 #include <cmath>
 
+#include "core/judge/bias.hpp"
+#include "core/judge/wording.hpp"
 #include "support/display.hpp"
 
 namespace aorta {
 namespace {
-
-const char* time_noun(MetricRole role) {
-  return role == MetricRole::gpu_time ? "GPU time" : (role == MetricRole::step_time ? "step time" : "wall time");
-}
-
-// "6.1% more GPU time (4.9 to 7.3)"
-std::string describe_time(const Estimate& estimate, const char* noun) {
-  if (!estimate.ratio) return text_of("no {} in the baseline", noun);
-  const auto points = [](double ratio) { return 100 * std::abs(ratio - 1); };
-  const int decimals = interval_decimals(estimate.low.value_or(0), estimate.high.value_or(0));
-  auto text = text_of("{:.{}f}% {} {}", points(*estimate.ratio), decimals, estimate.rose ? "more" : "less", noun);
-  if (!estimate.low || !estimate.high) return text;
-  const auto [least, most] = std::minmax({points(*estimate.low), points(*estimate.high)});
-  return text + text_of(" ({0:.{2}f} to {1:.{2}f})", least, most, decimals);
-}
-
-// "GPU time -0.2% (-0.8 to +0.4)", for an interval that may hold both signs.
-std::string describe_change(const Estimate& estimate, const char* noun) {
-  if (!estimate.ratio) return describe_time(estimate, noun);
-  return text_of("{} {}", noun, change_text(estimate.ratio, estimate.low, estimate.high));
-}
 
 // "; its L2 Cache Hit Rate fell from 81% to 40%"
 std::string describe_counters(const KernelChange& change) {
@@ -63,24 +44,26 @@ std::string describe_cause(const Run& run, const std::vector<KernelChange>& chan
                  name(top->kernel), how + describe_counters(*top));
 }
 
-std::string describe_speed(const Run& run, const Comparison& comparison, const std::string& base,
-                           const std::vector<KernelChange>& changes) {
-  const auto role = run.metrics[comparison.id].role;
-  const auto time = describe_time(comparison.estimate, time_noun(role));
-  const auto change = describe_change(comparison.estimate, time_noun(role));
-  const auto cause = role == MetricRole::gpu_time ? describe_cause(run, changes) : "";
-  switch (comparison.verdict) {
-    case Verdict::same:
-      return text_of("is as fast as {}, within {:g}%: {}.", base, 100 * run.recipe.judging.threshold, change);
-    case Verdict::better: return text_of("is faster than {}: {}{}.", base, time, cause);
-    case Verdict::worse: return text_of("is slower than {}: {}{}.", base, time, cause);
-    case Verdict::inconclusive: break;
-  }
-  if (!comparison.estimate.low) {
-    if (comparison.estimate.ratio == 1)
-      return text_of("took the same {} as {}, in too few trials for a verdict.", time_noun(role), base);
-    return text_of("took {} than {}{}. {} a side cannot tell that from noise.", time, base, cause,
-                   count_of(comparison.estimate.trials, "trial"));
+std::string describe_objective(const Run& run, const Comparison& comparison, const std::string& base,
+                               const std::vector<KernelChange>& changes) {
+  const auto& metric = run.metrics[comparison.id];
+  const auto& estimate = comparison.estimate;
+  const auto amount = describe_amount(estimate, metric);
+  const auto change = describe_change(estimate, metric);
+  const auto cause = metric.role == MetricRole::gpu_time ? describe_cause(run, changes) : "";
+  const auto* words = verdict_words(comparison.verdict, metric);
+  if (comparison.withheld)
+    return text_of("gets no verdict against {}, because {}. What was measured gives {}.", base,
+                   describe_bias(comparison), change);
+  if (comparison.verdict == Verdict::same)
+    return text_of("is {} as {}, within {:g}%: {}.", words, base, 100 * run.recipe.judging.threshold, change);
+  if (is_decided(comparison.verdict)) return text_of("is {} than {}: {}{}.", words, base, amount, cause);
+  if (!estimate.low) {
+    const auto* verb = metric.is_time() ? "took" : "gave";
+    if (estimate.ratio == 1)
+      return text_of("{} the same {} as {}, in too few trials for a verdict.", verb, noun_of(metric), base);
+    return text_of("{} {} than {}{}. {} a side cannot tell that from noise.", verb, amount, base, cause,
+                   count_of(estimate.trials, "trial"));
   }
   return text_of("against {} is inconclusive: {}. {}", base, change,
                  comparison.more_trials
@@ -88,18 +71,70 @@ std::string describe_speed(const Run& run, const Comparison& comparison, const s
                      : "The noise is too great for more trials to settle it.");
 }
 
+bool is_gpu_time(const Run& run, const Comparison& comparison) {
+  return comparison.kind == Comparison::Kind::metric && run.metrics[comparison.id].role == MetricRole::gpu_time;
+}
+
+// Whether the kernels account for a change in the objective. They are summed over the whole trial, warm-up and all.
+std::string describe_gpu_time(const Run& run, const Comparison& objective, std::span<const Comparison> comparisons,
+                              const std::vector<KernelChange>& changes) {
+  const auto gpu = std::ranges::find_if(comparisons, [&](const Comparison& each) { return is_gpu_time(run, each); });
+  if (gpu == comparisons.end() || &*gpu == &objective || gpu->withheld || !gpu->estimate.ratio) return "";
+  const auto& estimate = gpu->estimate;
+  const bool is_time = run.metrics[objective.id].is_time();
+  const auto change = change_text(estimate.ratio, estimate.low, estimate.high);
+  if (gpu->verdict == Verdict::same)
+    return text_of(" GPU time is unchanged, at {}{}.", change,
+                   is_time ? ", so look at the host, copies and waits" : "");
+  if (gpu->verdict == Verdict::inconclusive) return text_of(" GPU time is inconclusive, at {}.", change);
+  if (gpu->verdict != objective.verdict) return text_of(" Summed over the whole trial, GPU time is {}.", change);
+  const double share = (*estimate.ratio - 1) / (objective.estimate.ratio.value_or(HUGE_VAL) - 1);
+  if (is_time && share < 0.5)
+    return text_of(" GPU time is only {}, so look at the host, copies and waits too.", change);
+  return text_of(" GPU time is {}{}.", change, describe_cause(run, changes));
+}
+
+// An interval that lies beyond the threshold belies "as fast", even if the correction leaves it inconclusive.
+bool is_plainly_worse(const Run& run, const Comparison& comparison) {
+  const double threshold = run.recipe.judging.threshold;
+  const auto& estimate = comparison.estimate;
+  return !comparison.withheld && estimate.rose == (better_direction(run, comparison) == Direction::lower) &&
+         (estimate.low > 1 + threshold || (estimate.high && *estimate.high < 1 - threshold));
+}
+
+// The declared metrics and end-to-end times that tell another story than the objective.
+std::string describe_contrary(const Run& run, std::optional<Verdict> verdict, std::optional<std::uint32_t> objective,
+                              std::span<const Comparison> comparisons) {
+  std::vector<const Comparison*> contrary;
+  for (const auto& each : comparisons) {
+    if (each.kind != Comparison::Kind::metric || each.id == objective) continue;
+    const auto& metric = run.metrics[each.id];
+    if (metric.role < MetricRole::printed || metric.better == Direction::neither) continue;
+    if (metric.role == MetricRole::gpu_time && is_decided(verdict)) continue;  // describe_gpu_time has it
+    if (is_decided(each.verdict) ? each.verdict != verdict : verdict == Verdict::same && is_plainly_worse(run, each))
+      contrary.push_back(&each);
+  }
+  std::ranges::stable_partition(contrary, [](const Comparison* each) { return each->verdict != Verdict::better; });
+  Strings amounts;
+  for (const auto* each : contrary) amounts.push_back(describe_amount(each->estimate, run.metrics[each->id]));
+  return amounts.empty() ? ""
+                         : text_of(" {} {}.", verdict == Verdict::inconclusive ? "It does show" : "But it shows",
+                                   list_words(amounts, 4));
+}
+
 // A kernel can change for certain while the total hides it.
 std::string describe_hidden_kernel(const Run& run, std::span<const Comparison> comparisons) {
   const Comparison* largest = nullptr;
   const auto size = [](const Comparison& each) { return std::abs(each.estimate.candidate - each.estimate.baseline); };
   for (const auto& each : comparisons) {
+    if (is_gpu_time(run, each) && is_decided(each.verdict)) return "";
     if (each.kind != Comparison::Kind::kernel || each.verdict < Verdict::better || each.estimate.ratio.value_or(0) == 0)
       continue;
     if (largest == nullptr || size(each) > size(*largest)) largest = &each;
   }
   if (largest == nullptr) return "";
   return text_of(" Still, {} takes {}.", short_kernel_name(run.kernels[largest->id], 80),
-                 describe_time(largest->estimate, "time"));
+                 replace_all(describe_amount(largest->estimate, {.role = MetricRole::gpu_time}), "GPU ", ""));
 }
 
 std::string describe_failures(const FailureRate& rate, const FailureRate& base) {
@@ -111,61 +146,66 @@ std::string describe_failures(const FailureRate& rate, const FailureRate& base) 
                  rate.significant ? "is more than chance" : "could be chance", *rate.p);
 }
 
+std::string why_not_compared(const Run& run, const StoredCell& cell, const StoredCell& base,
+                             std::optional<std::uint32_t> objective) {
+  if (cell.error && cell.trials.empty()) return "its setup failed";
+  if (cell.count(TrialVerdict::pass) == 0) return "it has no passing trial";
+  if (base.error && base.trials.empty()) return "the baseline's setup failed";
+  if (base.count(TrialVerdict::pass) == 0) return "the baseline has no passing trial";
+  if (!objective && run.recipe.judging.objective)
+    return text_of("'{}' cannot be the objective", *run.recipe.judging.objective);
+  if (!objective) return "they have no measure of time in common";
+  return text_of("{} gave no {}", metric_samples(cell, *objective).empty() ? "it" : "the baseline",
+                 noun_of(run.metrics[*objective]));
+}
+
 }  // namespace
 
-Conclusion conclude(const Run& run, std::size_t cell, std::span<const Comparison> comparisons,
-                    const std::vector<KernelChange>& changes, const std::vector<FailureRate>& rates) {
+Conclusion conclude(const Run& run, std::size_t cell, std::optional<std::uint32_t> objective,
+                    std::span<const Comparison> comparisons, const std::vector<KernelChange>& changes,
+                    const std::vector<FailureRate>& rates) {
   const auto& name = run.cells[cell].cell.name;
   const auto baseline = run.cells[cell].baseline.value_or(cell);
   const auto& base = run.cells[baseline].cell.name;
-  const auto role_of = [&](const Comparison& each) {
-    return each.kind == Comparison::Kind::metric ? run.metrics[each.id].role : MetricRole::other;
-  };
-  const auto headline = std::ranges::max_element(comparisons, {}, role_of);
+  const auto* compared = find_comparison(comparisons, objective);
   const auto counts = describe_failures(rates[cell], rates[baseline]);
   const auto failures = counts.empty() ? "" : " It" + counts;
   const bool fails_more = rates[cell].p && rates[cell].rate() > rates[baseline].rate();
-
-  if (headline == comparisons.end() || role_of(*headline) < MetricRole::wall_time) {
-    const auto reason = rates[cell].valid == rates[cell].failed           ? "it has no passing trial"
-                        : rates[baseline].valid == rates[baseline].failed ? "the baseline has no passing trial"
-                                                                          : "they have no measure of time in common";
+  if (compared == nullptr) {
     return {.cell = name,
             .fails_more = fails_more,
-            .text = text_of("{} cannot be timed against {}: {}.{}", name, base, reason, failures)};
+            .text = text_of("{} cannot be timed against {}: {}.{}{}", name, base,
+                            why_not_compared(run, run.cells[cell], run.cells[baseline], objective),
+                            describe_contrary(run, std::nullopt, objective, comparisons), failures)};
   }
   // That a cell fails matters more than how fast it is when it does not.
   auto text = text_of("{}{} {}", fails_more ? text_of("{}{} In its passing trials, ", name, counts) : "", name,
-                      describe_speed(run, *headline, base, changes));
-  if (headline->verdict < Verdict::better) text += describe_hidden_kernel(run, comparisons);
-  return {name,
-          headline->verdict,
-          run.metrics[headline->id].name,
-          headline->estimate.ratio,
-          fails_more,
-          fails_more ? text : text + failures};
+                      describe_objective(run, *compared, base, changes));
+  text += describe_contrary(run, compared->verdict, objective, comparisons);
+  text += is_decided(compared->verdict) ? describe_gpu_time(run, *compared, comparisons, changes)
+                                        : describe_hidden_kernel(run, comparisons);
+  return {.cell = name,
+          .verdict = compared->verdict,
+          .metric = run.metrics[compared->id].name,
+          .ratio = compared->estimate.ratio,
+          .fails_more = fails_more,
+          .withheld = compared->withheld,
+          .text = fails_more ? text : text + failures};
 }
 
-std::optional<std::string> overview_of(const std::vector<Conclusion>& all) {
+std::optional<std::string> overview_of(const std::vector<Conclusion>& all, const MetricInfo& objective) {
   if (all.size() < 4) return std::nullopt;
   Strings counts;
-  for (const auto& [verdict, words] :
-       std::initializer_list<std::pair<std::optional<Verdict>, const char*>>{{Verdict::better, "faster"},
-                                                                             {Verdict::worse, "slower"},
-                                                                             {Verdict::same, "as fast"},
-                                                                             {Verdict::inconclusive, "inconclusive"},
-                                                                             {std::nullopt, "not timed"}}) {
+  for (const auto verdict : std::initializer_list<std::optional<Verdict>>{
+           Verdict::better, Verdict::worse, Verdict::same, Verdict::inconclusive, std::nullopt}) {
     const auto count = std::ranges::count(all, verdict, &Conclusion::verdict);
-    if (count > 0) counts.push_back(text_of("{} {}", count, words));
+    if (count > 0)
+      counts.push_back(text_of("{} {}", count, verdict ? verdict_words(*verdict, objective) : "not timed"));
   }
-  auto text = text_of("Of {} cells against the baseline: {}.", all.size(), join(counts, ", "));
+  auto text =
+      text_of("Of {} cells against the baseline, by {}: {}.", all.size(), noun_of(objective), join(counts, ", "));
   const auto failing = std::ranges::count_if(all, &Conclusion::fails_more);
   if (failing > 0) text += text_of(" {} failed more often.", failing);
-  const auto sorted = decisive_first(all);
-  const auto best = std::ranges::find_if(
-      sorted, [](const Conclusion& each) { return each.verdict == Verdict::better && !each.fails_more; });
-  if (best != sorted.end())
-    text += text_of(" The largest gain is {}, at {}.", best->cell, change_text(best->ratio, {}, {}));
   return text;
 }
 

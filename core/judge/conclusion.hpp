@@ -1,16 +1,16 @@
 #pragma once
 
-#include <span>
-
 #include "core/judge/attribution.hpp"
 #include "core/judge/comparisons.hpp"
 
 namespace aorta {
 
-Conclusion conclude(const Run& run, std::size_t cell, std::span<const Comparison> comparisons,
-                    const std::vector<KernelChange>& changes, const std::vector<FailureRate>& rates);
+// Without its cautions.
+Conclusion conclude(const Run& run, std::size_t cell, std::optional<std::uint32_t> objective,
+                    std::span<const Comparison> comparisons, const std::vector<KernelChange>& changes,
+                    const std::vector<FailureRate>& rates);
 
 // One sentence on all the conclusions; nothing if they are few enough to read at a glance.
-std::optional<std::string> overview_of(const std::vector<Conclusion>& all);
+std::optional<std::string> overview_of(const std::vector<Conclusion>& all, const MetricInfo& objective);
 
 }  // namespace aorta

@@ -13,7 +13,7 @@ std::optional<double> step_time_ratio(const Run& run, const StoredCell& cell, co
   if (!wall || cell.printed_steps || base.printed_steps) return std::nullopt;
   const auto before = metric_samples(base, *wall);
   const auto after = metric_samples(cell, *wall);
-  return before.empty() || after.empty() ? std::nullopt : estimate_ratio(before, after, run.rounds_are_paired).ratio;
+  return before.empty() || after.empty() ? std::nullopt : estimate_ratio(before, after).ratio;
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <set>
+#include "core/judge/bias.hpp"
 #include "support/display.hpp"
 
 namespace aorta {
@@ -25,7 +26,8 @@ std::string limit_text(const Run& run, const Gate& gate) {
 
 class GateCheck {
  public:
-  GateCheck(const Run& run, const Gate& gate, GateResult result) : run_(run), gate_(gate), result_(std::move(result)) {}
+  GateCheck(const Run& run, const Gate& gate, const StoredCell& cell, std::string name)
+      : run_(run), gate_(gate), cell_(cell), result_{std::move(name), cell.cell.name} {}
 
   void consider(const Comparison& comparison) {
     const auto& estimate = comparison.estimate;
@@ -47,6 +49,9 @@ class GateCheck {
     } else if (is_regression && std::abs(size_of(comparison)) > gate_.limit) {
       raise(GateStatus::tripped, text_of("{} is worse by more than {}: {}", subject(comparison),
                                          limit_text(run_, gate_), change(comparison)));
+    } else if (comparison.withheld) {
+      raise(gate_.trips_if_inconclusive || hides_a_regression(comparison) ? GateStatus::tripped : GateStatus::warned,
+            text_of("{} gets no verdict, because {}", subject(comparison), describe_bias(comparison)));
     } else if (comparison.verdict == Verdict::inconclusive) {
       raise(gate_.trips_if_inconclusive ? GateStatus::tripped : GateStatus::warned,
             text_of("{} is inconclusive: {}{}", subject(comparison), change(comparison),
@@ -71,6 +76,16 @@ class GateCheck {
     if (result_.status == GateStatus::tripped || result_.status == status) return;
     result_.status = status;
     result_.message = std::move(message);
+  }
+
+  // A recording that only the candidate has cut short is as good as missing. Timeouts are judged by their rate.
+  bool hides_a_regression(const Comparison& comparison) const {
+    if (comparison.of_baseline != Bias::none) return false;
+    if (comparison.of_candidate != Bias::slow_trials) return comparison.of_candidate == Bias::cut_recording;
+    const auto better = better_direction(run_, comparison);
+    const auto mean = [&](const StoredCell& cell) { return find_slow_tail(cell, comparison.id, better).plain_mean; };
+    const double change = in_unit(comparison, mean(cell_) / mean(run_.cells[cell_.baseline.value_or(0)]));
+    return (better == Direction::higher ? -change : change) > gate_.limit;
   }
 
   double in_unit(const Comparison& comparison, double ratio) const {
@@ -105,6 +120,7 @@ class GateCheck {
 
   const Run& run_;
   const Gate& gate_;
+  const StoredCell& cell_;
   GateResult result_;
   bool considered_ = false;
   double most_harm_ = -HUGE_VAL;
@@ -133,8 +149,7 @@ std::string explain_missing(const Run& run, const Gate& gate) {
 GateResult apply_gate(const Run& run, std::uint32_t index, std::size_t cell, std::span<const Comparison> comparisons) {
   const auto& gate = run.recipe.judging.gates[index];
   const auto name = gate.kernel ? "kernel " + gate.kernel->pattern() : gate.metric;
-  GateCheck check(
-      run, gate, {text_of("{} <= {}", name, limit_text(run, gate)), run.cells[cell].cell.name, GateStatus::passed, ""});
+  GateCheck check(run, gate, run.cells[cell], text_of("{} <= {}", name, limit_text(run, gate)));
   const bool has_kernels = std::ranges::any_of(
       comparisons, [&](const Comparison& each) { return each.kind == Kind::kernel_gate && each.id == index; });
   for (const auto& each : comparisons) {
@@ -147,14 +162,18 @@ GateResult apply_gate(const Run& run, std::uint32_t index, std::size_t cell, std
   return check.finish([&] { return explain_missing(run, gate); });
 }
 
-// CPU time and memory are left out: a faster program may well use more of both.
-GateResult apply_any_regression(const Run& run, std::size_t cell, std::span<const Comparison> comparisons) {
+// CPU time and memory are left out, unless one is the objective: a faster program may well use more of both.
+GateResult apply_any_regression(const Run& run, std::size_t cell, std::optional<std::uint32_t> objective,
+                                std::span<const Comparison> comparisons) {
   const double threshold = run.recipe.judging.threshold;
   const Gate gate{.limit = threshold, .limit_text = text_of("{:g}%", 100 * threshold)};
-  GateCheck check(run, gate, {"no regression", run.cells[cell].cell.name, GateStatus::passed, ""});
+  GateCheck check(run, gate, run.cells[cell], "no regression");
   const auto is_watched = [&](std::uint32_t metric) {
-    return run.metrics[metric].role > MetricRole::other && run.metrics[metric].better != Direction::neither;
+    return metric == objective ||
+           (run.metrics[metric].role > MetricRole::other && run.metrics[metric].better != Direction::neither);
   };
+  // The first to trip it is the one that its message names.
+  if (const auto* compared = find_comparison(comparisons, objective)) check.consider(*compared);
   for (const auto& each : comparisons) {
     if (each.kind == Kind::kernel || (each.kind == Kind::metric && is_watched(each.id))) check.consider(each);
   }
@@ -172,6 +191,19 @@ GateResult apply_any_regression(const Run& run, std::size_t cell, std::span<cons
   });
 }
 
+// Trials that never ended say nothing of the figure, and a gate must not pass on those that are left.
+void judge_errors(GateResult& result, const char* what, std::size_t count, const StoredCell& cell,
+                  std::size_t base_count, const StoredCell& base, bool trips_if_inconclusive) {
+  const auto trials = cell.trials.size();
+  if (result.status == GateStatus::tripped || count * base.trials.size() <= base_count * trials) return;
+  const bool is_sure =
+      rates_differ_p(count, trials, base_count, base.trials.size()) < 0.05 || (base_count == 0 && 2 * count >= trials);
+  result.status = is_sure || trips_if_inconclusive ? GateStatus::tripped : GateStatus::warned;
+  result.message =
+      text_of("it {} in {} of {} against the baseline's {} of {}{}", what, count, count_of(trials, "trial"), base_count,
+              base.trials.size(), is_sure ? "" : ", which could be chance");
+}
+
 // Failing more often is a regression too.
 void judge_failures(GateResult& result, const FailureRate& rate, const FailureRate& base) {
   if (result.status == GateStatus::tripped || !rate.p || rate.rate() <= base.rate()) return;
@@ -183,19 +215,29 @@ void judge_failures(GateResult& result, const FailureRate& rate, const FailureRa
 
 }  // namespace
 
-std::vector<GateResult> apply_gates(const Run& run, std::size_t cell, std::span<const Comparison> comparisons,
-                                    const std::vector<FailureRate>& rates) {
+std::vector<GateResult> apply_gates(const Run& run, std::size_t cell, std::optional<std::uint32_t> objective,
+                                    std::span<const Comparison> comparisons, const std::vector<FailureRate>& rates) {
   std::vector<GateResult> results;
   const auto baseline = run.cells[cell].baseline;
   if (!baseline) return results;
   const auto& rate = rates[cell];
+  const auto& own = run.cells[cell];
+  const auto& base = run.cells[*baseline];
   for (std::uint32_t index = 0; index < run.recipe.judging.gates.size(); ++index) {
     auto& result = results.emplace_back(apply_gate(run, index, cell, comparisons));
-    if (result.status == GateStatus::passed && rate.failed > 0)
-      result.message += text_of(". This leaves out the {} of {} trials that failed.", rate.failed, rate.valid);
+    judge_errors(result, "timed out", own.timeouts(), own, base.timeouts(), base,
+                 run.recipe.judging.gates[index].trips_if_inconclusive);
+    if (const auto unclean = own.trials.size() - own.count(TrialVerdict::pass);
+        result.status == GateStatus::passed && unclean > 0)
+      result.message += text_of(". This leaves out the {} of {} trials that {}.", unclean, own.trials.size(),
+                                unclean == rate.failed ? "failed" : "did not pass");
   }
-  if (run.recipe.judging.fail_on_regression)
-    judge_failures(results.emplace_back(apply_any_regression(run, cell, comparisons)), rate, rates[*baseline]);
+  if (!run.recipe.judging.fail_on_regression) return results;
+  auto& result = results.emplace_back(apply_any_regression(run, cell, objective, comparisons));
+  const auto errors = own.count(TrialVerdict::error);
+  judge_errors(result, errors == own.timeouts() ? "timed out" : "ended in an error", errors, own,
+               base.count(TrialVerdict::error), base, false);
+  judge_failures(result, rate, rates[*baseline]);
   return results;
 }
 

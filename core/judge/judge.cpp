@@ -1,10 +1,13 @@
 #include "core/judge/judge.hpp"
 
-#include "core/judge/cautions.hpp"
+#include "core/judge/best.hpp"
+#include "core/judge/cell_cautions.hpp"
 #include "core/judge/conclusion.hpp"
 #include "core/judge/confound.hpp"
 #include "core/judge/counter_changes.hpp"
 #include "core/judge/gates.hpp"
+#include "core/judge/objective.hpp"
+#include "core/judge/run_cautions.hpp"
 
 namespace aorta {
 namespace {
@@ -18,41 +21,48 @@ NamedList<Centre> typical_values(const Run& run, const StoredCell& cell) {
   return typical;
 }
 
-void judge_against_baseline(const Run& run, std::size_t index, const CellJudgement& base,
+void judge_against_baseline(const Run& run, std::size_t index, const Judgement& judgement,
                             const std::vector<FailureRate>& rates, CellJudgement& judged) {
   const auto& cell = run.cells[index];
+  const auto& base = judgement.cells[cell.baseline.value_or(index)];
   std::vector<KernelChange> changes;
   if (!judged.kernels.empty() && !base.kernels.empty()) {
     changes = attribute_change(base.kernels, judged.kernels, run.kernels);
     explain_by_counters(run, cell, base.kernel_figures, judged.kernel_figures, changes);
     judged.attribution = list_changes(run, cell, changes);
   }
-  judged.conclusion = conclude(run, index, judged.comparisons, changes, rates);
-  judged.gates = apply_gates(run, index, judged.comparisons, rates);
+  auto& conclusion =
+      judged.conclusion.emplace(conclude(run, index, judgement.objective, judged.comparisons, changes, rates));
+  const auto& base_name = run.cells[cell.baseline.value_or(index)].cell.name;
+  for (const auto& caution : judgement.cautions) {
+    if (!caution.cell || caution.cell == cell.cell.name || caution.cell == base_name)
+      conclusion.cautions.push_back(caution.text);
+  }
+  judged.gates = apply_gates(run, index, judgement.objective, judged.comparisons, rates);
 }
 
 }  // namespace
 
 Judgement judge_run(const Run& run) {
-  Judgement judgement{.headline_metric = headline_metric(run), .warnings = run.warnings};
+  Judgement judgement{.objective = choose_objective(run), .warnings = run.warnings, .cautions = run.cautions};
   const auto rates = compare_failure_rates(run);
-  auto comparisons = compare_cells(run);
+  auto comparisons = compare_cells(run, judgement.objective);
   for (std::size_t index = 0; index < run.cells.size(); ++index) {
     const auto& cell = run.cells[index];
     judgement.cells.push_back({rates[index], typical_values(run, cell), typical_kernels(cell),
                                typical_kernel_figures(cell), judge_confound(run, index, rates),
                                std::move(comparisons[index])});
   }
+  add_cell_cautions(run, judgement);
+  add_run_cautions(run, judgement);
   std::vector<Conclusion> conclusions;
   for (std::size_t index = 0; index < run.cells.size(); ++index) {
-    const auto baseline = run.cells[index].baseline;
-    if (!baseline) continue;
-    judge_against_baseline(run, index, judgement.cells[*baseline], rates, judgement.cells[index]);
+    if (!run.cells[index].baseline) continue;
+    judge_against_baseline(run, index, judgement, rates, judgement.cells[index]);
     conclusions.push_back(*judgement.cells[index].conclusion);
   }
-  judgement.overview = overview_of(conclusions);
-
-  std::ranges::move(find_cautions(run), std::back_inserter(judgement.warnings));
+  if (judgement.objective) judgement.overview = overview_of(conclusions, run.metrics[*judgement.objective]);
+  judgement.best = find_best(run, judgement);
   if (conclusions.empty() && (!run.recipe.judging.gates.empty() || run.recipe.judging.fail_on_regression)) {
     judgement.warnings.emplace_back(
         "no gate was applied, because no cell has a baseline to compare with; use aorta compare on two runs");

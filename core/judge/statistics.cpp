@@ -63,7 +63,7 @@ std::vector<double> differences_by_round(const Samples& baseline, const Samples&
   auto base = baseline.begin();
   for (const auto& sample : candidate) {
     while (base != baseline.end() && base->round < sample.round) ++base;
-    if (base != baseline.end() && base->round == sample.round)
+    if (base != baseline.end() && base->round == sample.round && sample.pairing != 0 && base->pairing == sample.pairing)
       differences.push_back(transform(sample.value) - transform(base->value));
   }
   return differences;
@@ -82,7 +82,7 @@ Centre estimate_centre(const Samples& samples) {
   return {location.mean, location.mean - margin, location.mean + margin};
 }
 
-Estimate estimate_ratio(const Samples& baseline, const Samples& candidate, bool paired) {
+Estimate estimate_ratio(const Samples& baseline, const Samples& candidate) {
   Estimate estimate;
   estimate.baseline = locate(values_of(baseline, std::identity())).mean;
   estimate.candidate = locate(values_of(candidate, std::identity())).mean;
@@ -92,9 +92,9 @@ Estimate estimate_ratio(const Samples& baseline, const Samples& candidate, bool 
   const bool use_logs = std::ranges::all_of(baseline, is_positive) && std::ranges::all_of(candidate, is_positive);
   const auto transform = [&](double value) { return use_logs ? std::log(value) : value; };
 
-  auto differences = paired ? differences_by_round(baseline, candidate, transform) : std::vector<double>();
+  auto differences = differences_by_round(baseline, candidate, transform);
   estimate.trials = std::min(baseline.size(), candidate.size());
-  // When failures have broken most pairs, the unpaired test has more to go on.
+  // When many pairs are broken, the unpaired test has more to go on.
   estimate.paired = differences.size() >= 2 && 3 * differences.size() >= 2 * estimate.trials;
   if (estimate.paired) estimate.trials = differences.size();
   const auto change =
@@ -138,8 +138,8 @@ std::vector<bool> holm_rejections(const std::vector<double>& p_values, double al
   return rejected;
 }
 
-TrialPlanner::TrialPlanner(std::size_t family_size, double threshold) : threshold_(threshold) {
-  const double corrected_alpha = family_alpha / static_cast<double>(std::max<std::size_t>(family_size, 1));
+TrialPlanner::TrialPlanner(std::size_t family_size, double alpha, double threshold) : threshold_(threshold) {
+  const double corrected_alpha = alpha / static_cast<double>(std::max<std::size_t>(family_size, 1));
   for (std::size_t trials = 3; trials <= 10'000; trials += std::max<std::size_t>(1, trials / 8)) {
     const auto degrees = static_cast<double>(trials - 2 * trim_count(trials) - 1);
     steps_.push_back({trials, critical_t(corrected_alpha, degrees), critical_t(0.05, degrees)});

@@ -8,10 +8,11 @@
 
 namespace aorta {
 
-// One trial's value. Trials of one round ran back to back, and so under like conditions.
+// One trial's value. Two of one round and one pairing, other than 0, ran back to back, and so under like conditions.
 struct Sample {
   std::int64_t round;
   double value;
+  std::size_t pairing = 0;
 };
 using Samples = std::vector<Sample>;  // sorted by round
 
@@ -22,9 +23,9 @@ std::size_t trim_count(std::size_t count);
 // The trimmed mean, with its 95% interval.
 Centre estimate_centre(const Samples& samples);
 
-// The ratio of candidate to baseline: the trimmed mean of each round's log ratio if `paired`, else the difference
-// of trimmed mean logs, with Yuen's standard errors (Biometrika 61, 1974). Neither side may be empty.
-Estimate estimate_ratio(const Samples& baseline, const Samples& candidate, bool paired);
+// The ratio of candidate to baseline: the trimmed mean of each round's log ratio if most are paired, else the
+// difference of trimmed mean logs, with Yuen's standard errors (Biometrika 61, 1974). Neither side may be empty.
+Estimate estimate_ratio(const Samples& baseline, const Samples& candidate);
 
 // The level for a whole family of comparisons. It is half of the promised 5%, because trimmed t statistics have
 // somewhat heavier tails than Student's; tests/unit/simulation_test.cpp checks the outcome.
@@ -36,7 +37,7 @@ std::vector<bool> holm_rejections(const std::vector<double>& p_values, double al
 // Estimates how many more trials would make an estimate significant, or put its interval inside the threshold.
 class TrialPlanner {
  public:
-  TrialPlanner(std::size_t family_size, double threshold);
+  TrialPlanner(std::size_t family_size, double alpha, double threshold);
   // Nothing if even 10,000 would not do.
   std::optional<std::size_t> more_trials(const Estimate& estimate) const;
 

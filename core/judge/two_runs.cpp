@@ -39,7 +39,8 @@ void drop_times(Run& run) {
       });
     }
   }
-  run.warnings.emplace_back(
+  run.add_caution(
+      CautionKind::unlike,
       "times are not compared, nor any figures that the command printed, because only one side's were taken while "
       "counters were collected. Record both alike, or add a pass without counters.");
 }
@@ -54,6 +55,63 @@ void flatten(const Value& value, const std::string& path, std::map<std::string, 
   for (std::size_t at = 0; at < value.items().size(); ++at) flatten(value.at(at), text_of("{}[{}]", path, at), out);
   if (!value.is_object() && !value.is_array() && !value.is_null())
     out[path] = value.is_text() ? value.text() : to_json(value);
+}
+
+// Which launches a run counted, in words.
+std::string filter_of(const Run& run) {
+  const auto recording = run.kind == RunKind::sweep || run.recordings.empty()
+                             ? Recording{.reading = run.recipe.reading, .kernel_patterns = run.manifest.kernel_patterns}
+                             : run.recordings.front().source;
+  std::map<std::string, std::string> parts;
+  flatten(recording.reading.filter, "", parts);
+  flatten(recording.kernel_patterns, "a collector's pattern", parts);
+  Strings words;
+  for (const auto& [key, value] : parts) {
+    if (key != "operator" && (key != "skip_first" || value != "0")) words.push_back(text_of("{} {}", key, value));
+  }
+  return words.empty() ? "none" : join(words, ", ");
+}
+
+// A sum over other launches would pass for a change in speed.
+void check_filters(const Run& baseline, const Run& candidate, Run& joined) {
+  if (filter_of(baseline) == filter_of(candidate) || baseline.kernels.empty() || candidate.kernels.empty()) return;
+  for (auto& cell : joined.cells) {
+    for (auto& trial : cell.trials) joined.drop_kernel_figures(trial);
+  }
+  joined.add_caution(CautionKind::unlike,
+                     text_of("GPU time and kernels are not compared, because the two sides have different filters ({} "
+                             "against {}). Run both with one filter, or compare their raw files.",
+                             abbreviate(filter_of(baseline), 100), abbreviate(filter_of(candidate), 100)));
+}
+
+void check_patterns(const Run& baseline, const Run& candidate, Run& joined) {
+  const auto& before = baseline.recipe;
+  const auto& after = candidate.recipe;
+  Strings unlike;
+  if (before.step_time_regex && after.step_time_regex &&
+      before.step_time_regex->pattern() != after.step_time_regex->pattern())
+    unlike.emplace_back("the step time");
+  for (const auto& metric : after.metrics) {
+    const auto old = std::ranges::find(before.metrics, metric.name, &PrintedMetric::name);
+    if (old != before.metrics.end() &&
+        (old->regex.pattern() != metric.regex.pattern() || old->reduce != metric.reduce || old->unit != metric.unit ||
+         old->better != metric.better))
+      unlike.push_back(metric.name);
+  }
+  if (!unlike.empty())
+    joined.add_caution(CautionKind::unlike,
+                       text_of("the two recipes define {} differently", abbreviate(join(unlike, ", "), 200)));
+}
+
+// All that is said of raw files is about their records.
+void adopt_warnings(Run& joined, const Run& from, const std::string& label) {
+  for (const auto& warning : from.warnings) {
+    const auto text = text_of("{}: {}", label, warning);
+    const auto caution = std::ranges::find(from.cautions, warning, &Caution::text);
+    joined.warnings.push_back(text);
+    if (caution != from.cautions.end()) joined.add_caution(caution->kind, text);
+    if (from.kind == RunKind::analysis) joined.add_caution(CautionKind::note, text);
+  }
 }
 
 std::map<std::string, std::string> circumstances(const Run& run, const Run& other) {
@@ -76,6 +134,10 @@ std::map<std::string, std::string> circumstances(const Run& run, const Run& othe
       const auto is_namesake = [&](const StoredCell& cell) { return cell.cell.name == each.cell.name; };
       if (std::ranges::any_of(other.cells, is_namesake)) add_settings(each.cell, each.cell.name + ": ");
     }
+  }
+  if (const auto& code = run.manifest.code; code && other.manifest.code && !code->checkouts.empty()) {
+    facts["git.commit"] = code->checkouts.front().commit;
+    facts["git.uncommitted_changes"] = code->checkouts.front().uncommitted_digest().value_or("none");
   }
   facts.erase("captured_at");
   return facts;
@@ -104,14 +166,12 @@ Run join_runs(const Run& baseline, const std::string& baseline_label, const Run&
   joined.manifest = candidate.manifest;
   joined.recipe.trials = candidate.recipe.max_trials();
   joined.recipe.judging = candidate.recipe.judging;
-  // Two cells of one sweep shared its rounds.
-  joined.rounds_are_paired = baseline.rounds_are_paired && candidate.rounds_are_paired &&
-                             real_path(baseline.folder) == real_path(candidate.folder);
+  joined.recipe.metrics = candidate.recipe.metrics;
   joined.environment = candidate.environment;
   joined.environment_differences = environment_differences(baseline, candidate);
   joined.wall_time_was_collected = baseline.wall_time_was_collected && candidate.wall_time_was_collected;
-  for (const auto& warning : baseline.warnings) joined.warnings.push_back(text_of("{}: {}", baseline_label, warning));
-  for (const auto& warning : candidate.warnings) joined.warnings.push_back(text_of("{}: {}", candidate_label, warning));
+  adopt_warnings(joined, baseline, baseline_label);
+  adopt_warnings(joined, candidate, candidate_label);
 
   std::map<std::size_t, std::size_t> adopted;
   Strings unmatched;
@@ -138,6 +198,8 @@ Run join_runs(const Run& baseline, const std::string& baseline_label, const Run&
   if (!unmatched.empty())
     joined.warnings.push_back("cells that only one run has are left out: " + abbreviate(join(unmatched, ", "), 300));
   if (baseline.timed_under_counters != candidate.timed_under_counters) drop_times(joined);
+  check_filters(baseline, candidate, joined);
+  check_patterns(baseline, candidate, joined);
   return joined;
 }
 

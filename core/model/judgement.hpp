@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <span>
 
 #include "schemas/results/cell.hpp"
 #include "schemas/results/verdicts.hpp"
@@ -21,7 +22,12 @@ struct Estimate {
   bool paired = false;
   std::size_t trials = 0;     // pairs, or the smaller side
   double relative_error = 0;  // standard error of the log ratio
+
+  bool is_within(double threshold) const { return low && high && *low >= 1 - threshold && *high <= 1 + threshold; }
 };
+
+// Why one side's figure may look better than it is.
+enum class Bias : std::uint8_t { none, timeouts, cut_recording, slow_trials };
 
 // One cell against its baseline, on one figure.
 struct Comparison {
@@ -35,9 +41,19 @@ struct Comparison {
   std::uint32_t id;  // of the metric, kernel or gate
   Estimate estimate;
   bool significant = false;  // after the correction
+  bool withheld = false;     // a bias could account for the verdict, which is therefore inconclusive
+  Bias of_candidate = Bias::none;
+  Bias of_baseline = Bias::none;
   Verdict verdict = Verdict::inconclusive;
   std::optional<std::size_t> more_trials;
 };
+
+// Null if the two cells do not both have the metric.
+inline const Comparison* find_comparison(std::span<const Comparison> comparisons, std::optional<std::uint32_t> metric) {
+  const auto found = std::ranges::find_if(
+      comparisons, [&](const Comparison& each) { return each.kind == Comparison::Kind::metric && each.id == metric; });
+  return found != comparisons.end() ? &*found : nullptr;
+}
 
 struct FailureRate {
   std::size_t failed = 0;
@@ -83,9 +99,11 @@ struct CellJudgement {
 
 struct Judgement {
   std::vector<CellJudgement> cells;
-  std::optional<std::uint32_t> headline_metric;
+  std::optional<std::uint32_t> objective;
+  std::optional<Best> best;
   std::optional<std::string> overview;
   Strings warnings;
+  std::vector<Caution> cautions;
 
   bool any_gate_tripped() const {
     return std::ranges::any_of(cells, [](const CellJudgement& cell) {

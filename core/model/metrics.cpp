@@ -5,8 +5,24 @@
 
 namespace aorta {
 
+namespace {
+
+constexpr const char* kernel_count_suffix = "_kernel_count";
+constexpr const char* top_kernel_suffix = "_top_kernel_ms";
+
+}  // namespace
+
+bool follows_from_kernels(const MetricInfo& metric) {
+  if (metric.role != MetricRole::other) return metric.role == MetricRole::gpu_time || metric.is_detail();
+  return metric.name.ends_with(kernel_count_suffix) || metric.name.ends_with(top_kernel_suffix);
+}
+
+bool Metrics::has(std::string_view name) const {
+  return std::ranges::any_of(all, [&](const Metric& each) { return each.info.name == name; });
+}
+
 bool Metrics::add(const MetricInfo& metric, Value value) {
-  if (std::ranges::any_of(all, [&](const Metric& each) { return each.info.name == metric.name; })) return false;
+  if (has(metric.name)) return false;
   all.push_back({metric, std::move(value)});
   return true;
 }
@@ -19,11 +35,11 @@ void Metrics::add_summary(const std::string& prefix, const Summary& summary, Str
   const auto milliseconds = [](std::optional<std::int64_t> ns) { return static_cast<double>(ns.value_or(0)) / 1e6; };
   const auto& kernels = summary.kernels;
   if (!kernels.empty() && summary.dispatch_count)
-    add_or_note({prefix + "_kernel_count", "", Direction::lower}, summary.dispatch_count);
+    add_or_note({prefix + kernel_count_suffix, "", Direction::lower}, summary.dispatch_count);
   if (!kernels.empty() && summary.is_timed()) {
     add_or_note({prefix + "_gpu_time_ms", "ms", Direction::lower, MetricRole::gpu_time},
                 milliseconds(summary.gpu_time_ns));
-    add_or_note({prefix + "_top_kernel_ms", "ms", Direction::lower}, milliseconds(kernels.front().total_ns));
+    add_or_note({prefix + top_kernel_suffix, "ms", Direction::lower}, milliseconds(kernels.front().total_ns));
     add({prefix + "_top_kernels"}, names_in(kernels, 5));
   }
   for (const auto& [id, metric] : or_none(summary.profile.metrics)) {

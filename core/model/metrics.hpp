@@ -7,6 +7,10 @@ namespace aorta {
 
 inline constexpr const char* wall_time_metric = "wall_time_ms";
 inline constexpr const char* step_time_metric = "step_time_ms";
+inline constexpr const char* steady_step_time_metric = "steady_step_time_ms";
+
+// Whether it is worked out from recorded kernels, and so is too low if some are missing.
+bool follows_from_kernels(const MetricInfo& metric);
 
 struct Metric {
   MetricInfo info;
@@ -17,6 +21,7 @@ struct Metric {
 struct Metrics {
   std::vector<Metric> all;
 
+  bool has(std::string_view name) const;
   // False if the name is taken.
   bool add(const MetricInfo& metric, Value value);
   // A collector's own figures, and those that follow from its kernels. Names that were taken go to `notes`.

@@ -100,6 +100,7 @@ void Summary::fields(Fields& field) {
   field("markers", markers);
   field("scalars", scalars);
   field.if_any("timed_under_counters", timed_under_counters);
+  field.if_any("lost_records", lost_records);
 
   field.when(profile.counters.has_value(), "architecture", profile.architecture);
   field.if_any("counters", profile.counters);

@@ -116,6 +116,7 @@ struct Summary {
   std::vector<SeriesRow> markers;
   std::vector<Scalar> scalars;
   bool timed_under_counters = false;
+  bool lost_records = false;  // an unknown part of the recording is missing
 
   Profile profile;  // without its kernels; see whole_profile
   NamedList<MissingMetric> missing_metrics;

@@ -12,6 +12,12 @@ void Collection::fields(Fields& field) {
   field("summary", summary);
 }
 
+void Sitting::fields(Fields& field) {
+  field("id", id);
+  field("in_rounds", in_rounds);
+  field("lanes", lanes);
+}
+
 void LaunchedRanks::fields(Fields& field) {
   field("size", size);
   field("profiled", profiled);

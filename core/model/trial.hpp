@@ -17,8 +17,13 @@ struct Findings {
   std::array<double, 5> tier_ms{};
   std::optional<std::int64_t> peak_vram_mib;
   std::vector<double> step_times_ms;
+  struct {
+    std::size_t count = 0;
+    double sum_ms = 0;
+  } unlisted_steps;  // beyond the most that a record holds
   Metrics printed;
   Strings notes;
+  Strings asides;
 
   TrialVerdict verdict() const {
     return !failures.empty() ? TrialVerdict::fail : (!errors.empty() ? TrialVerdict::error : TrialVerdict::pass);
@@ -53,6 +58,15 @@ using Digests = NamedList<std::string>;
 // Likewise, with none for a file that the trial wrote.
 using NamedFiles = NamedList<std::optional<std::string>>;
 
+// One process's stretch of running trials.
+struct Sitting {
+  std::string id;
+  bool in_rounds = true;   // rather than one cell after another
+  std::int64_t lanes = 1;  // how many trials it ran at once
+
+  void fields(Fields& field);
+};
+
 enum class TrialStatus { ok, workload_failed, workload_setup_failed };
 constexpr auto names_of(TrialStatus /*any*/) { return std::array{"ok", "workload_failed", "workload_setup_failed"}; }
 
@@ -70,7 +84,10 @@ struct TrialResult {
   std::vector<Collection> collections;
   Strings collected_paths;
   NamedFiles inputs;
-  Strings notes;
+  Strings notes;   // each is a caution, unless it is also among the asides
+  Strings asides;  // about files, and nothing that a verdict rests on
+  std::optional<std::size_t> warmup_steps;
+  std::optional<Sitting> sitting;  // aorta 1.0.0 stored none
   Placement placement;
   std::optional<LaunchedRanks> ranks;
 

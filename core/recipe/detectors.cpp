@@ -8,6 +8,8 @@ namespace {
 constexpr auto detector_catalogue = std::to_array<BuiltInDetector>({
     {"tier1:exec_failed", "The command could not be started"},
     {"tier1:timeout", "The command ran past timeout_per_trial"},
+    {"tier1:gpu_out_of_memory", "A trial that failed had run out of GPU memory"},
+    {"tier1:host_out_of_memory", "A trial that failed had run out of host memory, or Linux killed it for that"},
     {"tier1:sigsegv", "The command died of SIGSEGV"},
     {"tier1:sigabrt", "The command died of SIGABRT"},
     {"tier1:sigbus", "The command died of SIGBUS"},

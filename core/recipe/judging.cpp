@@ -35,6 +35,10 @@ Gate read_gate(const Node& node) {
 
 Judging read_judging(const Node& root) {
   Judging judging;
+  if (const auto* objective = root.find("objective")) {
+    judging.objective = trim(objective->as_text());
+    if (judging.objective->empty()) objective->reject("name a metric, such as wall_time_ms");
+  }
   if (const auto* confound = root.find("confound")) {
     confound->allow_keys({"threshold", "baseline_cell"});
     if (const auto* threshold = confound->find("threshold"))

@@ -20,6 +20,7 @@ struct Gate {
 // How cells are compared, and which results are a regression.
 struct Judging {
   std::optional<std::string> baseline;
+  std::optional<std::string> objective;
   double threshold = 0.02;
   bool equal_params = false;
   double confound_threshold = 1.15;
@@ -27,7 +28,7 @@ struct Judging {
   bool fail_on_regression = false;
 };
 
-// Reads `compare`, `confound` and `gates` from a recipe's top level.
+// Reads `objective`, `compare`, `confound` and `gates` from a recipe's top level.
 Judging read_judging(const Node& root);
 
 }  // namespace aorta

@@ -16,7 +16,7 @@ void check_top_level(const Node& root) {
                "seed",           "command",  "setup",      "prepare",        "executor",        "jobs",
                "devices",        "slurm",    "env",        "mitigations",    "mitigation_axis", "diagnostic_axis",
                "params",         "env_axis", "cells",      "kill_grace_sec", "report",          "confound",
-               "compare",        "gates",    "stop_after", "redaction"};
+               "compare",        "gates",    "stop_after", "redaction",      "objective"};
   keys.insert(keys.end(), trial_setting_keys.begin(), trial_setting_keys.end());
   root.allow_keys(keys);
   const auto* version = root.find("schema_version");

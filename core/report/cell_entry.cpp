@@ -110,6 +110,7 @@ TrialColumns columns_of(const Run& run, const StoredCell& cell) {
     columns.trial.push_back(trial.index);
     columns.verdict.push_back(trial.verdict);
     columns.exit_code.push_back(trial.exit_code);
+    if (cell.printed_steps) columns.warmup_steps.emplace_back(trial.warmup_steps);
     for (std::uint32_t metric = 0; metric < run.metrics.size(); ++metric)
       columns.metrics[metric].value.push_back(trial.metric(metric));
   }

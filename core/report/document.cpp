@@ -22,7 +22,8 @@ ComparisonRow comparison_row(const Run& run, const StoredCell& cell, const Compa
           estimate.trials,
           estimate.paired,
           comparison.significant,
-          comparison.more_trials};
+          comparison.more_trials,
+          comparison.withheld};
 }
 
 void list_comparisons(const Run& run, const Judgement& judgement, bool with_kernels,
@@ -54,8 +55,10 @@ Results build_results(const Run& run, const Judgement& judgement) {
                   .host_env = run.environment,
                   .environment_differences = run.environment_differences,
                   .places = places_of_run(run),
-                  .overview = judgement.overview};
-  if (judgement.headline_metric) results.headline_metric = run.metrics[*judgement.headline_metric].name;
+                  .overview = judgement.overview,
+                  .best = judgement.best,
+                  .cautions = judgement.cautions};
+  if (judgement.objective) results.headline_metric = run.metrics[*judgement.objective].name;
   for (const auto& recording : run.recordings)
     results.recordings.push_back({run.cells[recording.cell].cell.name, recording.trial});
   for (std::size_t index = 0; index < run.cells.size(); ++index) {

@@ -57,7 +57,7 @@ WrittenReports write_reports(const Run& run, const Results& results, const std::
     if (reply.ok()) continue;
     show_warning(text_of("reporter '{}'{} {}, so its report was not written", reporter.info.name,
                          reply.is_fault() ? "" : ":", reply.message));
-    written.write_failed |= reply.outcome == Outcome::system_error;
+    written.write_failed = true;
   }
   return written;
 }

@@ -7,7 +7,7 @@ namespace aorta {
 
 struct WrittenReports {
   Strings files;
-  bool write_failed = false;  // as when the disk is full; a reporter's own fault is only a warning
+  bool write_failed = false;  // a report is missing, and a warning has said why
 };
 
 // Calls each reporter, which writes into `folder`. One that fails costs its own files and nothing else.

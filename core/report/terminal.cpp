@@ -3,6 +3,7 @@
 #include <cmath>
 #include <map>
 
+#include "support/console.hpp"
 #include "support/display.hpp"
 #include "support/format.hpp"
 #include "support/kernel_labels.hpp"
@@ -63,6 +64,11 @@ std::string kernel_change_table(const Attribution& attribution) {
 
 }  // namespace
 
+void show_warnings(const Results& results) {
+  for (const auto& warning : stdout_is_terminal() ? results.warnings_beyond_cautions() : results.warnings)
+    show_warning(warning);
+}
+
 std::string sweep_summary_text(const Results& results) {
   std::size_t clean = 0;
   std::size_t failing = 0;
@@ -88,7 +94,7 @@ std::string closing_table_text(const Results& results) {
   for (const auto& metric : results.metrics) {
     if (metric.role > MetricRole::other && metric.name != headline && shown.size() < 3) shown.push_back(metric.name);
   }
-  shown.push_back(headline);
+  if (results.headline_metric) shown.push_back(headline);
   std::map<std::string, const ComparisonRow*> headline_comparisons;
   for (const auto& each : results.comparisons) {
     if (each.name == headline) headline_comparisons[each.candidate] = &each;
@@ -103,7 +109,7 @@ std::string closing_table_text(const Results& results) {
     for (const auto& metric : shown) row.push_back(figure_text(cell.typical_value(metric)));
     const auto* compared = headline_comparisons[cell.name];
     row.push_back(compared != nullptr ? compared->change() : (cell.baseline ? no_figure : "(baseline)"));
-    if (compared != nullptr) row.emplace_back(name_of(compared->verdict));
+    if (compared != nullptr) row.emplace_back(compared->withheld ? "withheld" : name_of(compared->verdict));
     table.add(std::move(row));
   }
   return table.to_text();
@@ -111,11 +117,21 @@ std::string closing_table_text(const Results& results) {
 
 std::string verdicts_text(const Results& results) {
   constexpr std::size_t most_shown = 20;
-  auto text = results.overview ? printable(*results.overview) + "\n" : "";
-  const auto conclusions = decisive_first(results.conclusions);
-  for (const auto& conclusion : first_of(conclusions, most_shown)) text += printable(conclusion.text) + "\n";
-  if (conclusions.size() > most_shown)
-    text += text_of("The reports have the other {} cells.\n", conclusions.size() - most_shown);
+  std::string text;
+  const auto add = [&](const std::string& line) { text += printable(line) + "\n"; };
+  if (results.best) add(results.best->text);
+  if (results.overview) add(*results.overview);
+  for (const auto& conclusion : results.chief_conclusions(most_shown)) {
+    add(conclusion.text);
+    for (const auto& caution : results.cautions_under(conclusion)) add("  Caution: " + caution);
+  }
+  if (results.conclusions.size() > most_shown)
+    add(text_of("The reports have the other {} cells.", results.conclusions.size() - most_shown));
+  const auto common = results.common_cautions();
+  for (const auto& caution : first_of(common, most_shown)) add("Caution: " + caution);
+  if (common.size() > most_shown)
+    add(text_of("The reports have {}.", count_of(common.size() - most_shown, "more caution")));
+  if (const auto warmup = results.warmup_text()) add(*warmup);
   std::size_t passed = 0;
   for (const auto& gate : results.gates) {
     if (gate.status == GateStatus::passed && ++passed > most_shown) continue;
@@ -131,7 +147,8 @@ std::string comparison_text(const Results& results) {
   const auto [shown, left_out] = metrics_worth_showing(results);
   for (const auto* each : shown) {
     metrics.add({abbreviate(each->candidate, 40), each->name, significant(each->baseline_value),
-                 significant(each->candidate_value), each->change(), name_of(each->verdict)});
+                 significant(each->candidate_value), each->change(),
+                 each->withheld ? "withheld" : name_of(each->verdict)});
   }
   auto text = verdicts_text(results) + (metrics.empty() ? "" : "\n" + metrics.to_text());
   if (left_out > 0) text += text_of("... and {} more of counters or operators (--format json has all)\n", left_out);

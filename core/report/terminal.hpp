@@ -11,8 +11,11 @@ namespace aorta {
 std::string sweep_summary_text(const Results& results);
 // A row for each cell.
 std::string closing_table_text(const Results& results);
-// Conclusions, then gates.
+// The best cell, the conclusions with their cautions, then gates.
 std::string verdicts_text(const Results& results);
+// On stderr. Those that are cautions too are left out where the same screen is about to show them.
+void show_warnings(const Results& results);
+
 // Every metric and the kernels that changed most, for `aorta compare`.
 std::string comparison_text(const Results& results);
 

@@ -1,7 +1,9 @@
 #include "core/store/load.hpp"
 
+#include "core/model/steps.hpp"
 #include "core/recipe/cells.hpp"
 #include "core/store/cell_file.hpp"
+#include "core/store/pairing.hpp"
 #include "core/store/trial_files.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
@@ -10,14 +12,36 @@
 namespace aorta {
 namespace {
 
-void count_note(StoredCell& cell, const std::string& note) {
+void count_note(std::vector<CellNote>& notes, const std::string& note) {
   constexpr std::size_t most_notes = 20;
-  const auto known = std::ranges::find(cell.notes, note, &CellNote::text);
-  if (known != cell.notes.end()) {
+  const auto known = std::ranges::find(notes, note, &CellNote::text);
+  if (known != notes.end()) {
     ++known->trials;
-  } else if (cell.notes.size() < most_notes) {
-    cell.notes.push_back({note, 1});
+  } else if (notes.size() < most_notes) {
+    notes.push_back({note, 1});
   }
+}
+
+void add_notes(StoredCell& cell, const TrialResult& trial, const TrialPaths& paths) {
+  Strings doubts;
+  for (const auto& note : trial.notes) {
+    count_note(cell.notes, note);
+    if (trial.passed() && !contains(trial.asides, note))
+      append_unique(doubts, replace_all(note, paths.artifact_root + "/", ""));
+  }
+  for (const auto& doubt : doubts) count_note(cell.doubts, doubt);
+}
+
+// Each trial of a cell must take its kernels from the same collector, or their names would not match.
+const Summary& summary_with_kernels(StoredCell& cell, const TrialResult& trial) {
+  static const Summary none;
+  const Summary* chosen = &none;
+  for (const auto& collection : trial.collections) {
+    if (trial.lacks_ranks() || collection.summary.kernels.empty()) continue;
+    append_unique(cell.kernel_collectors, collection.collector);
+    if (collection.collector == cell.kernel_collectors.front()) chosen = &collection.summary;
+  }
+  return *chosen;
 }
 
 void add_recordings(Run& run, const TrialResult& trial, const std::string& artifact_root) {
@@ -47,7 +71,8 @@ void add_inputs(Run& run, const NamedFiles& inputs) {
     }
     auto& latest = entry_named(run.cells.back().inputs, name);
     if (!latest.empty() && latest != *digest)
-      append_unique(run.warnings, text_of("'{}' changed during the sweep, so its trials did not all run alike", name));
+      run.add_caution(CautionKind::changed,
+                      text_of("'{}' changed during the sweep, so its trials did not all run alike", name));
     latest = *digest;
   }
 }
@@ -69,6 +94,10 @@ void add_stored_trial(Run& run, const TrialResult& read, const TrialPaths& paths
                     .status = read.status(),
                     .launched = read.launched(),
                     .profiled = read.profiled,
+                    .timed_out = read.ending.timed_out,
+                    .lost_records = std::ranges::any_of(
+                        read.collections, [](const Collection& each) { return each.summary.lost_records; }),
+                    .warmup_steps = read.warmup_steps,
                     .started_at_us = read.started_at_us,
                     .wall_seconds = read.ending.wall_seconds(),
                     .place = place_id(cell, read.placement),
@@ -79,12 +108,10 @@ void add_stored_trial(Run& run, const TrialResult& read, const TrialPaths& paths
                     .evidence = found.evidence};
   if (!read.setup_error) trial.exit_code = read.ending.exit_code;
 
-  const auto with_kernels = std::ranges::find_if(
-      read.collections, [&](const Collection& each) { return !read.lacks_ranks() && !each.summary.kernels.empty(); });
-  static const Summary none;
-  const auto& summary = with_kernels != read.collections.end() ? with_kernels->summary : none;
+  if (read.sitting) note_sitting(*read.sitting, read.placement, trial);
+  const auto& summary = summary_with_kernels(cell, read);
   run.add_figures(trial, read.metrics, summary);
-  if (trial.is_sample()) cell.ranks.add(summary);
+  if (trial.is_sample() && !trial.lost_records) cell.ranks.add(summary);
   if (trial.is_sample() && !cell.profile) cell.profile = summary.whole_profile();
 
   // Every trial has a wall time, whichever collectors ran.
@@ -93,7 +120,7 @@ void add_stored_trial(Run& run, const TrialResult& read, const TrialPaths& paths
   run.wall_time_was_collected |= trial.metric(wall).has_value();
   if (trial.launched && !trial.metric(wall)) trial.metrics.emplace_back(wall, trial.wall_seconds * 1000);
 
-  for (const auto& note : read.notes) count_note(cell, note);
+  add_notes(cell, read, paths);
   add_inputs(run, read.inputs);
   add_recordings(run, read, paths.artifact_root);
   cell.trials.push_back(std::move(trial));
@@ -143,18 +170,21 @@ CellHistory load_trials(Run& run, const Policy& policy, SurplusTrials& surplus) 
     if (index >= policy.trials_wanted(history)) break;
     try {
       const TrialPaths paths(cell.real_folder, index);
-      const auto trial = read_trial(paths);
+      auto trial = read_trial(paths);
+      if (!trial.sitting) add_steady_step_time(trial);  // aorta 1.0.0 stored only the steps
       add_stored_trial(run, trial, paths);
       history.add(index, trial.verdict());
       const auto& own_steps = trial.findings.step_times_ms;
       if (steps.empty()) steps.reserve(own_steps.size() * indexes.size());
       steps.insert(steps.end(), own_steps.begin(), own_steps.end());
     } catch (const Error& error) {
-      run.warnings.push_back(
+      run.add_caution(
+          CautionKind::incomplete,
           text_of("a damaged trial is left out, and running the sweep again will redo it: {}", error.what()));
     }
   }
   if (!steps.empty()) cell.printed_steps = step_statistics(std::move(steps));
+  run.prefer_whole_recordings(cell);
   if (cell.error) history.stage = CellHistory::Stage::broken;
   return history;
 }
@@ -167,9 +197,10 @@ void note_missing_trials(Run& run, bool may_stop_early) {
     missing += cell.missing_trials;
   }
   if (missing == 0) return;
-  run.warnings.insert(run.warnings.begin(),
-                      text_of("incomplete: {} of {}{} trials have run. Run the sweep again to resume it.", stored,
-                              may_stop_early ? "up to " : "", stored + missing));
+  const auto text = text_of("incomplete: {} of {}{} trials have run. Run the sweep again to resume it.", stored,
+                            may_stop_early ? "up to " : "", stored + missing);
+  run.warnings.insert(run.warnings.begin(), text);
+  run.cautions.insert(run.cautions.begin(), {CautionKind::incomplete, text});
 }
 
 }  // namespace
@@ -179,8 +210,10 @@ Run load_run(const std::string& folder, Manifest manifest, const Node& recipe, c
   run.folder = folder;
   run.manifest = std::move(manifest);
   run.recipe = read_recipe(recipe);
-  run.rounds_are_paired = run.recipe.interleaved && !run.manifest.rounds_broken;
+
   run.warnings = run.manifest.warnings;
+  for (const auto& text : run.manifest.lasting_warnings) run.add_caution(CautionKind::changed, text);
+  if (run.manifest.stale) run.add_caution(CautionKind::changed, *run.manifest.stale);
   try {
     if (path_exists(path_join(folder, snapshot_name)))
       run.environment = read_json_file(path_join(folder, snapshot_name));
@@ -196,7 +229,8 @@ Run load_run(const std::string& folder, Manifest manifest, const Node& recipe, c
     run.cells.back().trials_wanted = policy.trials_wanted(history);
     run.cells.back().missing_trials = policy.trials_left(history);
   }
-  if (surplus.trials > 0) run.warnings.push_back(surplus.warning(run.recipe));
+  infer_sittings(run);
+  if (surplus.trials > 0) run.add_caution(CautionKind::incomplete, surplus.warning(run.recipe));
   note_missing_trials(run, policy.stopping_verdict().has_value());
   run.baseline = baseline_index({run.manifest.cells.begin(), run.manifest.cells.end()}, recipe);
   run.assign_baselines();

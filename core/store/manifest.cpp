@@ -38,6 +38,8 @@ void Manifest::fields(Fields& field) {
   field("rounds_broken", rounds_broken);
   field("warnings", warnings);
   field("lasting_warnings", lasting_warnings);
+  field.if_any("code", code);
+  field.if_any("stale", stale);
   field("cells", cells);
 }
 

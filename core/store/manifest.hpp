@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/model/cell.hpp"
+#include "core/model/code_state.hpp"
 #include "core/recipe/node.hpp"
 #include "core/store/layout.hpp"
 #include "schemas/results/terms.hpp"
@@ -25,7 +26,9 @@ struct Manifest {
   Strings kernel_patterns;
   bool rounds_broken = false;
   Strings warnings;
-  Strings lasting_warnings;  // those that a resumed sweep keeps
+  Strings lasting_warnings;          // those that a resumed sweep keeps; each is a caution
+  std::optional<CodeState> code;     // as of the latest trials
+  std::optional<std::string> stale;  // how the code has changed since then
   std::vector<ListedCell> cells;
 
   void fields(Fields& field);

@@ -17,6 +17,22 @@ std::size_t StoredCell::count(TrialVerdict verdict) const {
   return static_cast<std::size_t>(std::ranges::count(trials, verdict, &StoredTrial::verdict));
 }
 
+std::size_t StoredCell::timeouts() const {
+  return static_cast<std::size_t>(std::ranges::count_if(
+      trials, [](const StoredTrial& trial) { return trial.timed_out && trial.verdict == TrialVerdict::error; }));
+}
+
+bool StoredCell::lacks_records() const {
+  return std::ranges::any_of(trials, [](const StoredTrial& trial) {
+    return trial.is_sample() && trial.lost_records && !trial.kernels.empty();
+  });
+}
+
+void Run::add_caution(CautionKind about, const std::string& text) {
+  append_unique(warnings, text);
+  if (std::ranges::count(cautions, text, &Caution::text) == 0) cautions.push_back({about, text});
+}
+
 std::optional<std::uint32_t> Run::find_metric(std::string_view name) const {
   const auto found = std::ranges::find(metrics, name, &MetricInfo::name);
   return found != metrics.end() ? std::optional(static_cast<std::uint32_t>(found - metrics.begin())) : std::nullopt;
@@ -39,6 +55,7 @@ void Run::add_figures(StoredTrial& trial, const Metrics& figures, const Summary&
     if (value.is_number()) trial.metrics.emplace_back(metric_id(info), value.number());
   }
   timed_under_counters |= summary.timed_under_counters;
+  trial.lost_records |= summary.lost_records;
   for (const auto& kernel : summary.kernels) {
     for (const auto& [name, figure] : or_none(kernel.metrics)) {
       const auto* described = summary.profile.metric(name);
@@ -54,6 +71,22 @@ void Run::add_figures(StoredTrial& trial, const Metrics& figures, const Summary&
                              static_cast<double>(kernel.total_ns.value_or(0))});
   }
   std::ranges::sort(trial.kernels, {}, &KernelSample::kernel);
+}
+
+void Run::drop_kernel_figures(StoredTrial& trial) const {
+  trial.kernels.clear();
+  trial.kernel_figures.clear();
+  std::erase_if(trial.metrics, [&](const auto& figure) { return follows_from_kernels(metrics[figure.first]); });
+}
+
+void Run::prefer_whole_recordings(StoredCell& cell) const {
+  const auto is_whole = [](const StoredTrial& trial) {
+    return trial.is_sample() && !trial.lost_records && !trial.kernels.empty();
+  };
+  if (std::ranges::none_of(cell.trials, is_whole)) return;
+  for (auto& trial : cell.trials) {
+    if (trial.lost_records) drop_kernel_figures(trial);
+  }
 }
 
 void Run::assign_baselines() {
@@ -121,6 +154,7 @@ void add_trial(Run& run, const Analysis& analysis) {
   run.recipe.trials = trial.index + 1;
   cell.trials.push_back(std::move(trial));
   cell.ranks.add(analysis.summary);
+  run.prefer_whole_recordings(cell);
 }
 
 }  // namespace aorta

@@ -31,6 +31,12 @@ struct StoredTrial {
   std::optional<std::int64_t> exit_code;  // none if its setup failed
   bool launched = true;
   bool profiled = false;
+  bool timed_out = false;
+  bool lost_records = false;
+  std::uint16_t lanes = 1;  // how many trials ran at once
+  std::optional<std::uint32_t> warmup_steps;
+  std::size_t sitting = 0;  // equal for trials that one process ran
+  std::size_t pairing = 0;  // equal if they also ran in rounds, on the same hardware; 0 pairs with nothing
   std::int64_t started_at_us = 0;
   double wall_seconds = 0;
   std::optional<std::uint32_t> place;  // into its cell's places
@@ -59,6 +65,9 @@ struct StoredCell {
   // The steps themselves can be millions, and stay in the records.
   std::optional<StepStatistics> printed_steps;
   std::vector<CellNote> notes;
+  std::vector<CellNote> doubts;  // the notes of its passing trials that weaken a verdict
+  // The collectors that recorded kernels. Only the first one's are kept, since both may have seen the same.
+  Strings kernel_collectors;
   std::optional<std::size_t> baseline;  // the cell that this one is compared with
   std::optional<Profile> profile;       // of its first passing trial that has one
   Digests inputs;                       // as of its latest trial
@@ -66,6 +75,9 @@ struct StoredCell {
   RankSums ranks;  // of its passing trials that have every rank
 
   std::size_t count(TrialVerdict verdict) const;
+  std::size_t timeouts() const;
+  // Whether its kernels' figures come from recordings that lost records.
+  bool lacks_records() const;
 };
 
 // A trial's raw files, or those given to analyze, for reporters that draw a timeline.
@@ -83,7 +95,7 @@ struct Run {
   Value environment;  // a Snapshot; of raw files, only their GPUs
   std::vector<EnvironmentDifference> environment_differences;
   Recipe recipe;
-  bool rounds_are_paired = false;
+
   bool wall_time_was_collected = false;  // rather than filled in from each trial's own clock
   bool timed_under_counters = false;
   std::size_t baseline = 0;
@@ -93,12 +105,18 @@ struct Run {
   std::vector<TrialRecording> recordings;
   std::set<std::string> written_files;  // those that a command names, and that some trial wrote
   Strings warnings;
+  std::vector<Caution> cautions;  // about the whole run; each is a warning too
 
+  void add_caution(CautionKind about, const std::string& text);
   std::uint32_t metric_id(const MetricInfo& info);
   std::uint32_t kernel_id(const std::string& name);
   std::optional<std::uint32_t> find_metric(std::string_view name) const;
   // Takes the figures of a trial from its metrics, and from the summary that has its kernels.
   void add_figures(StoredTrial& trial, const Metrics& figures, const Summary& summary);
+  // Removes the trial's kernels, and all that follows from them.
+  void drop_kernel_figures(StoredTrial& trial) const;
+  // Does that to trials that lost records, unless the cell would be left with no kernels to show.
+  void prefer_whole_recordings(StoredCell& cell) const;
   // Sets each cell's baseline from the run's baseline and the recipe's `equal_params`.
   void assign_baselines();
 

@@ -86,16 +86,11 @@ bool looks_like_secret(std::string_view name, std::string_view value) {
 }
 
 NamedList<std::string> relevant_variables() {
-  NamedList<std::string> variables;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string_view text = *entry;
-    const auto name = text.substr(0, text.find('='));
-    const auto value = text.substr(std::min(text.size(), name.size() + 1));
-    const bool relevant =
-        std::ranges::any_of(relevant_prefixes, [&](const char* prefix) { return name.starts_with(prefix); });
-    if (relevant && !looks_like_secret(name, value)) variables.push_back({std::string(name), std::string(value)});
-  }
-  std::ranges::sort(variables, {}, &Named<std::string>::name);
+  auto variables = inherited_variables();
+  std::erase_if(variables, [](const Named<std::string>& variable) {
+    const auto starts_name = [&](const char* prefix) { return variable.name.starts_with(prefix); };
+    return std::ranges::none_of(relevant_prefixes, starts_name) || looks_like_secret(variable.name, variable.value);
+  });
   return variables;
 }
 

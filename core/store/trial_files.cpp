@@ -103,6 +103,9 @@ struct OwnSection {
     field("collections", trial.collections);
     field("placement", trial.placement);
     field.if_any("ranks", trial.ranks);
+    field.if_any("asides", trial.asides);
+    field.if_any("warmup_steps", trial.warmup_steps);
+    field.if_any("sitting", trial.sitting);
   }
 };
 

@@ -1,5 +1,6 @@
 #include "core/sweep/checks.hpp"
 
+#include "core/sweep/rounds.hpp"
 #include "core/trial/launcher/client.hpp"
 #include "core/trial/ranks/launchers.hpp"
 #include "core/trial/site.hpp"
@@ -99,13 +100,35 @@ void warn_of_what_trials_share(SweepPlan& plan) {
   }
   for (const auto& cell : plan.cells) {
     if (!cell.prepare.empty()) {
-      append_unique(plan.warnings,
+      append_unique(plan.cautions,
                     "trials run side by side, so 'prepare' may change what another trial is using. Have it write below "
                     "$AORTA_ARTIFACT_DIR, or build with 'setup'.");
     }
     const auto clash = recipe.scaling.on_slurm ? std::nullopt : clash_on_one_host(cell.whole_command());
-    if (clash) append_unique(plan.warnings, *clash);
+    if (clash) append_unique(plan.cautions, *clash);
   }
+}
+
+std::optional<std::string> describe_idle_devices(const SweepPlan& plan) {
+  const auto& recipe = plan.recipe;
+  const auto devices = recipe.scaling.lanes();
+  const auto busy = trials_at_once(recipe, plan.cells.size());
+  const auto trials = recipe.max_trials();
+  const auto idle = [&](std::int64_t count) { return text_of("{} of the {} devices will sit idle", count, devices); };
+  const auto* flag = recipe.stop_after ? "--max-trials" : "--trials";
+  if (busy < devices && trials == 1 && !recipe.interleaved)
+    return idle(devices - busy) + ", because cells run one after another. --order interleaved spreads them.";
+  if (busy < devices && trials == 1)
+    return text_of("{}, because there are fewer cells. {} {} uses all.", idle(devices - busy), flag, devices);
+  if (busy < devices) {
+    return text_of(
+        "{}, because each round stays on one device, to compare like with like. {} {} uses all and takes no "
+        "longer; --trials 1 spreads the cells over them, and gives no verdicts.",
+        idle(devices - busy), flag, devices);
+  }
+  if (trials == 1 || trials % devices == 0 || recipe.stop_after) return std::nullopt;
+  const auto spare = devices - trials % devices;
+  return text_of("in the last round, {}. --trials {} takes no longer.", idle(spare), trials + spare);
 }
 
 void check_executor(SweepPlan& plan) {
@@ -120,11 +143,8 @@ void check_executor(SweepPlan& plan) {
     plan.resolved.require("order").reject(
         "on Slurm each job runs whole rounds, so that all cells meet the same nodes. Use 'interleaved'.");
   }
-  if (!scaling.devices.empty() && recipe.max_trials() < at_once) {
-    show_message(text_of("hint: a round of all cells stays on one device, so {} can use only {} of the {} devices",
-                         count_of(static_cast<std::size_t>(recipe.max_trials()), "round"), recipe.max_trials(),
-                         at_once));
-  }
+  if (const auto hint = scaling.devices.empty() ? std::nullopt : describe_idle_devices(plan))
+    show_message("hint: " + *hint);
   if (!scaling.on_slurm && scaling.devices.empty() && at_once > 1) {
     plan.warnings.push_back(text_of(
         "up to {} trials run at once and compete for this host, which affects their times; --devices gives each a GPU",
@@ -133,6 +153,33 @@ void check_executor(SweepPlan& plan) {
 }
 
 }  // namespace
+
+void check_objective(const SweepPlan& plan, const Collectors& collectors) {
+  const auto& recipe = plan.recipe;
+  if (!recipe.judging.objective) return;
+  const auto& name = *recipe.judging.objective;
+  const auto& given = plan.resolved.require("objective");
+  Strings known{wall_time_metric, step_time_metric, steady_step_time_metric};
+  for (const auto& metric : recipe.metrics) {
+    if (metric.name == name && metric.better == Direction::neither)
+      given.reject(
+          text_of("the metric '{}' does not say which way is better; add 'better: lower' or 'better: higher'", name));
+    if (metric.name == name) return;
+    known.push_back(metric.name);
+  }
+  if (name == wall_time_metric) return;
+  if (contains(known, name)) {
+    if (!recipe.step_time_regex)
+      given.reject("step times are read from the output, which takes 'step_time_regex' in a recipe");
+    return;
+  }
+  // Counters, and other makers' collectors, may go by any name.
+  if (collectors.collect_counters() || plan.collector_builds.is_object()) return;
+  for (const auto& other : known) {
+    if (edit_distance(lower(name), lower(other)) <= 2 || other == name + "_ms")
+      given.reject(text_of("there is no metric '{}'. Did you mean '{}'?", name, other));
+  }
+}
 
 void check_scaling(SweepPlan& plan, const Collectors& collectors) {
   const auto* ranks = plan.resolved.find("ranks");

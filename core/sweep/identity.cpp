@@ -12,17 +12,6 @@
 namespace aorta {
 namespace {
 
-// Other arguments may be the command's own output. Only a trial can tell: see InputWatch.
-bool is_program_argument(const std::string& word) {
-  const auto ends_word = [&](const char* suffix) { return word.ends_with(suffix); };
-  const bool is_script =
-      std::ranges::any_of(std::array{".py", ".sh", ".bash", ".pl", ".jl", ".R", ".js", ".jar"}, ends_word);
-  if (!is_regular_file(word)) return false;
-  if (is_script) return true;
-  const auto head = is_executable_file(word) ? try_read_file(word, 4).value_or("") : "";
-  return head.starts_with("#!") || head == "\177ELF";
-}
-
 // A scheduler hands out other devices and scratch folders each time, and a sweep must still resume.
 bool differs_from_job_to_job(std::string_view variable) {
   const auto ends_name = [&](const char* suffix) { return variable.ends_with(suffix); };
@@ -73,16 +62,7 @@ Value cell_identity(const Cell& cell, const Value& shared) {
 
 Digests program_digests(const Cell& cell) {
   Digests digests;
-  const auto add = [&](const Strings& command) {
-    if (const auto path = find_program(command.front(), search_path(cell.env)))
-      entry_named(digests, valid_utf8(command.front())) = content_digest(*path);
-    for (const auto& word : possible_paths(command)) {
-      if (is_program_argument(word)) entry_named(digests, valid_utf8(word)) = content_digest(word);
-    }
-  };
-  add(cell.command);
-  // A launcher's command may be a script that cannot be executed, which counts only as an argument.
-  if (!cell.launcher.empty()) add(cell.whole_command());
+  for (const auto& [word, path] : programs_named(cell)) entry_named(digests, valid_utf8(word)) = content_digest(path);
   return digests;
 }
 

@@ -11,7 +11,7 @@ namespace aorta {
 Value shared_identity(const Node& resolved_recipe);
 Value cell_identity(const Cell& cell, const Value& shared);
 
-// SHA-256 of the executable, and of scripts and executables among the arguments, by the name the command uses.
+// SHA-256 of each of programs_named().
 Digests program_digests(const Cell& cell);
 
 // Equal for two cells that run the same thing, once variables that merely repeat the inherited value are ignored.

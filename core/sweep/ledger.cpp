@@ -1,5 +1,6 @@
 #include "core/sweep/ledger.hpp"
 
+#include <algorithm>
 #include "support/console.hpp"
 #include "support/interrupt.hpp"
 
@@ -49,8 +50,21 @@ void Ledger::warm_up(TrialRunner& runner, std::size_t cell) {
     const auto trial = runner.warm_up(warmed, directory_.cell_folder(warmed), count);
     lock.lock();
     progress_.end(label, outline_of(trial));
-    warn_if_warm_up_failed(warmed, trial);
+    if (const auto note = note_of_warm_up(warmed, trial)) warm_up_notes_[cell] = *note;
   }
+}
+
+// A mistyped name costs no trials, but the user need not wait for the end to hear of it.
+void Ledger::check_objective(const TrialResult& trial) {
+  const auto& objective = recipe_.judging.objective;
+  if (!objective || !trial.passed() || std::exchange(objective_is_checked_, true)) return;
+  Strings names{wall_time_metric};
+  for (const auto& metric : trial.metrics.all) names.push_back(metric.info.name);
+  if (contains(names, *objective)) return;
+  show_warning(
+      text_of("the first passing trial did not give the objective '{}'.{} The objective can be changed "
+              "without running any trial again.",
+              *objective, did_you_mean(*objective, names)));
 }
 
 void Ledger::run_trial(TrialRunner& runner, std::size_t cell, std::int64_t index) {
@@ -61,6 +75,11 @@ void Ledger::run_trial(TrialRunner& runner, std::size_t cell, std::int64_t index
   show_activity(text_of("{} trial {}", state.cell->name, index));
   auto trial = runner.run(*state.cell, where);
   directory_.check_usable();
+  {
+    const std::lock_guard lock(mutex_);
+    check_objective(trial);
+    if (warm_up_notes_.contains(cell)) trial.notes.insert(trial.notes.begin(), warm_up_notes_[cell]);
+  }
   const auto outline = outline_of(trial);
   store_trial(where, *state.cell, state.fingerprint, std::move(trial));
   const std::lock_guard lock(mutex_);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include "core/sweep/progress.hpp"
 #include "core/sweep/resume.hpp"
 #include "core/sweep/scheduler.hpp"
@@ -29,12 +30,15 @@ class Ledger {
 
  private:
   std::size_t runs_left(std::size_t cell) const;
+  void check_objective(const TrialResult& trial);
 
   const Recipe& recipe_;
   const std::vector<CellState>& cells_;
   Scheduler& scheduler_;
   RunDirectory& directory_;
   std::vector<bool> warm_up_is_counted_;  // in the progress; further devices add theirs as they come to it
+  std::map<std::size_t, std::string> warm_up_notes_;
+  bool objective_is_checked_ = false;
   Progress progress_;
   std::recursive_mutex mutex_;
 };

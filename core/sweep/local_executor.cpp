@@ -15,7 +15,7 @@ class LocalExecutor::Lane {
       : ledger_(ledger),
         number_(number),
         failed_(failed),
-        site_(site_of(recipe.scaling, number)),
+        site_(site_of(recipe.scaling, number, trials_at_once(recipe, ledger.cells().size()))),
         worker_(collectors.timeout),
         collectors_(worker_, collectors, Collectors::Purpose::whole_trials, warnings_),
         runner_(recipe, collectors_, site_) {
@@ -35,8 +35,8 @@ class LocalExecutor::Lane {
   }
 
  private:
-  static Site site_of(const Scaling& scaling, std::int64_t number) {
-    Site site{.placement = local_placement(), .masks_devices = !scaling.devices.empty()};
+  static Site site_of(const Scaling& scaling, std::int64_t number, std::int64_t lanes) {
+    Site site{.placement = local_placement(), .lanes = lanes, .masks_devices = !scaling.devices.empty()};
     if (site.masks_devices) site.placement.device = scaling.devices[static_cast<std::size_t>(number)];
     return site;
   }
@@ -135,7 +135,7 @@ void LocalExecutor::run_rounds_on_devices(const Batch& batch) {
 SweepEnd LocalExecutor::run(const Batch& batch) {
   if (!ledger_.scheduler().has_work(batch)) return {};
   if (!recipe_.scaling.devices.empty()) {  // each lane warms its own device up
-    run_rounds_on_devices(batch);
+    keeps_rounds_whole(recipe_) ? run_rounds_on_devices(batch) : run_trials_side_by_side(batch);
     return {};
   }
   for (const auto cell : batch.cells) {

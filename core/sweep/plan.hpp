@@ -18,6 +18,7 @@ struct SweepPlan {
   Value collector_builds;  // a digest of each collector that is not part of aorta
   Strings sidecars;
   Strings warnings;
+  Strings cautions;              // warnings that stay with the trials which this sitting runs
   std::optional<Rank> own_rank;  // if a launcher started aorta itself, as one rank among several
 };
 

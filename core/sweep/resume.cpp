@@ -37,17 +37,31 @@ Value kind_of_node(const Snapshot& snapshot) {
   return machine;
 }
 
-// Trials from another machine are still the same experiment, but the user should know.
-void note_other_machine(const Value& before, const Value& now, Manifest& manifest) {
-  const auto changes = describe_changes(before, now);
-  if (changes.empty()) return;
-  const auto warning = "this run mixes trials from two environments: " + join(changes, "; ");
+void add_lasting_warning(const std::string& warning, Manifest& manifest) {
   show_warning(warning);
   append_unique(manifest.warnings, warning);
   append_unique(manifest.lasting_warnings, warning);
 }
 
-// Pairing needs the trials of a round to have run together. A cell that was added later has missed them.
+// With nothing to run, the stored state stays, so that the change is seen again by the sitting that does mix trials.
+void note_code(const CodeWatch& watch, bool has_work, Manifest& manifest) {
+  const auto change = watch.change_since_earlier();
+  if (has_work) manifest.code = watch.state();
+  if (!change) return;
+  if (has_work)
+    return add_lasting_warning(
+        text_of("this run mixes trials from before and after a change: {}. --fresh starts over.", *change), manifest);
+  manifest.stale = text_of("the trials are older than a change: {}. --fresh runs them again.", *change);
+}
+
+// Trials from another machine are still the same experiment, but the user should know.
+void note_other_machine(const Value& before, const Value& now, Manifest& manifest) {
+  const auto changes = describe_changes(before, now);
+  if (changes.empty()) return;
+  add_lasting_warning("this run mixes trials from two environments: " + join(changes, "; "), manifest);
+}
+
+// A cell that was added later has missed the rounds, and Slurm's jobs need not keep those whole any more.
 bool breaks_rounds(const SweepPlan& plan, const Scheduler& scheduler, const Manifest& earlier,
                    const RunDirectory& directory) {
   const auto recipe = read_recipe(stored_recipe(earlier.recipe));
@@ -127,8 +141,8 @@ void check_programs_unchanged(const CellState& state, const Digests& programs, c
   }
 }
 
-void describe_run(const SweepPlan& plan, const Scheduler& scheduler, const Strings& kernel_patterns,
-                  const RunDirectory& directory) {
+CodeWatch describe_run(const SweepPlan& plan, const Scheduler& scheduler, const Strings& kernel_patterns,
+                       const RunDirectory& directory) {
   const auto earlier = directory.holds_run() ? read_manifest(directory.real()) : Manifest();
   const bool has_trials =
       std::ranges::any_of(scheduler.histories(), [](const CellHistory& cell) { return cell.size() > 0; });
@@ -143,10 +157,14 @@ void describe_run(const SweepPlan& plan, const Scheduler& scheduler, const Strin
                     .kernel_patterns = kernel_patterns,
                     .rounds_broken = has_trials && breaks_rounds(plan, scheduler, earlier, directory),
                     .warnings = plan.warnings,
-                    .lasting_warnings = earlier.lasting_warnings};
+                    .lasting_warnings = has_trials ? earlier.lasting_warnings : Strings(),
+                    .code = has_trials ? earlier.code : std::nullopt};
   manifest.recipe_source->resolved_sha256 = sha256(resolved);
   if (const auto* chosen = plan.resolved.find("report")) manifest.reporters.merge(chosen->to_value().members());
-  std::ranges::copy(earlier.lasting_warnings, std::back_inserter(manifest.warnings));
+  std::ranges::copy(manifest.lasting_warnings, std::back_inserter(manifest.warnings));
+  for (const auto& caution : scheduler.has_work() ? plan.cautions : Strings()) add_lasting_warning(caution, manifest);
+  CodeWatch watch(plan, manifest.code);
+  note_code(watch, scheduler.has_work(), manifest);
   for (std::size_t cell = 0; cell < plan.cells.size(); ++cell)
     manifest.cells.push_back({plan.cells[cell], effect_digest(plan.cells[cell]), scheduler.trials_left(cell) == 0});
 
@@ -159,6 +177,22 @@ void describe_run(const SweepPlan& plan, const Scheduler& scheduler, const Strin
   directory.write(resolved_recipe_name, resolved);
   for (const auto& sidecar : plan.sidecars) directory.write("sidecars/" + base_name(sidecar), read_file(sidecar));
   if (!kept) directory.set_snapshot(snapshot);
+  return watch;
+}
+
+void describe_code_at_end(CodeWatch& watch, const RunDirectory& directory) {
+  auto manifest = read_manifest(directory.real());
+  if (const auto edits = watch.finish())
+    add_lasting_warning(
+        text_of("code changed while the sweep ran, so its trials may not all have run alike: {}", *edits), manifest);
+  manifest.code = watch.state();
+  directory.write(manifest);
+}
+
+void keep_caution(const std::string& text, const RunDirectory& directory) {
+  auto manifest = read_manifest(directory.real());
+  add_lasting_warning(text, manifest);
+  directory.write(manifest);
 }
 
 void describe_node(const Snapshot& snapshot, const RunDirectory& directory) {

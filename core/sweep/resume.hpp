@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/store/run_directory.hpp"
+#include "core/sweep/code_watch.hpp"
 #include "core/sweep/plan.hpp"
 #include "core/sweep/scheduler.hpp"
 
@@ -32,8 +33,15 @@ SweepSoFar read_sweep_so_far(const SweepPlan& plan, const RunDirectory& director
 void check_programs_unchanged(const CellState& state, const Digests& programs, const RunDirectory& directory);
 
 // Writes what describes this run of the sweep: the manifest, the resolved recipe, the snapshot and the sidecars.
-void describe_run(const SweepPlan& plan, const Scheduler& scheduler, const Strings& kernel_patterns,
-                  const RunDirectory& directory);
+// Returns the watch on its code, for describe_code_at_end.
+CodeWatch describe_run(const SweepPlan& plan, const Scheduler& scheduler, const Strings& kernel_patterns,
+                       const RunDirectory& directory);
+
+// Once this sitting's trials have run, or been interrupted.
+void describe_code_at_end(CodeWatch& watch, const RunDirectory& directory);
+
+// Warns, and keeps the warning beside the run's verdicts for good.
+void keep_caution(const std::string& text, const RunDirectory& directory);
 // The snapshot of a Slurm node that ran trials. The first describes the run, and later ones are held against it.
 void describe_node(const Snapshot& snapshot, const RunDirectory& directory);
 

@@ -1,5 +1,6 @@
 #include "core/sweep/rounds.hpp"
 
+#include <algorithm>
 #include <numeric>
 #include <utility>
 
@@ -15,6 +16,11 @@ std::uint64_t next_random(std::uint64_t& state) {
 }
 
 }  // namespace
+
+std::int64_t trials_at_once(const Recipe& recipe, std::size_t cell_count) {
+  const auto spread = recipe.interleaved && !keeps_rounds_whole(recipe) ? static_cast<std::int64_t>(cell_count) : 1;
+  return std::min(recipe.scaling.lanes(), spread * recipe.max_trials());
+}
 
 std::vector<std::size_t> round_order(std::size_t cell_count, std::uint64_t seed, std::uint64_t round) {
   std::uint64_t state = next_random(seed) ^ (round * 0xD1342543DE82EF95U);

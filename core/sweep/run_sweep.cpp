@@ -8,6 +8,7 @@
 #include "core/sweep/slurm/executor.hpp"
 #include "core/trial/inputs.hpp"
 #include "support/console.hpp"
+#include "support/interrupt.hpp"
 
 namespace aorta {
 namespace {
@@ -37,7 +38,7 @@ class Sweep {
           "start aorta once with --launcher.",
           directory.path());
     }
-    describe_run(plan, scheduler_, collectors.kernel_patterns(), directory);
+    code_watch_.emplace(describe_run(plan, scheduler_, collectors.kernel_patterns(), directory));
     std::size_t stored = 0;
     for (const auto& history : scheduler_.histories()) stored += history.size();
     if (stored > 0)
@@ -49,12 +50,30 @@ class Sweep {
     const auto executor = recipe_.scaling.on_slurm
                               ? slurm_executor(plan_, collectors_, directory_, ledger_, detach)
                               : std::make_unique<LocalExecutor>(recipe_, collectors_, ledger_, runner_);
-    auto end = scheduler_.run([this](const auto& cells) { set_up_all(cells); }, *executor);
-    if (!end.detached) remove_warm_ups();
+    const bool has_work = scheduler_.has_work();
+    SweepEnd end;
+    try {
+      end = scheduler_.run([this](const auto& cells) { set_up_all(cells); }, *executor);
+    } catch (const Interrupted&) {
+      if (has_work) describe_code_at_end(*code_watch_, directory_);
+      throw;
+    }
+    if (end.detached) return end;
+    remove_warm_ups();
+    has_work ? describe_code_at_end(*code_watch_, directory_) : say_nothing_ran();
     return end;
   }
 
  private:
+  void say_nothing_ran() const {
+    Strings checked{"the recipe", "the GPU stack's variables",
+                    "the programs and files that the command and its variables name"};
+    std::ranges::move(code_watch_->what_is_checked(), std::back_inserter(checked));
+    show_message(
+        text_of("Nothing to run. aorta checked {}. It cannot see other changes, as in a shared library or a "
+                "module outside git; --fresh runs every trial again.",
+                list_words(checked, checked.size())));
+  }
   // Those that were cut short, in this run or an earlier one.
   void remove_warm_ups() const {
     for (const auto& state : states_) {
@@ -116,13 +135,14 @@ class Sweep {
   }
 
   // No more than a warning, because the file may be a log that all cells share.
-  static void warn_of_overwritten_data(const InputWatch& inputs) {
+  void warn_of_overwritten_data(const InputWatch& inputs) const {
     for (const auto& [name, digest] : inputs.finish()) {
       if (digest) continue;
-      show_warning(
+      keep_caution(
           text_of("the setup of a later cell wrote '{}', so every cell will see the last one's. If it is an input, "
                   "give each cell its own, or use 'order: sequential'.",
-                  name));
+                  name),
+          directory_);
     }
   }
 
@@ -135,6 +155,7 @@ class Sweep {
   Scheduler scheduler_;
   Ledger ledger_;
   TrialRunner runner_;
+  std::optional<CodeWatch> code_watch_;
   bool has_jobs_;
 };
 

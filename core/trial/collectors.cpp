@@ -182,6 +182,7 @@ Reply<typename Request::Answer> Collectors::Session::call(std::size_t index, con
   auto& entry = owner_.active_[index];
   auto reply = owner_.worker_.call(request, std::exchange(input_bytes_, 0));
   take_warnings(entry.plugin, reply, notes_);
+  if (reply.lost_records) lost_records_.insert(index);
   if (!reply.is_fault()) return reply;
   lost_[index] = true;
   if (reply.outcome == Outcome::hung) ++entry.hangs;
@@ -267,6 +268,7 @@ void Collectors::Session::read_one(std::size_t index, const Cell& cell, TrialRes
 
   note_incomplete_ranks(reply.answer, trial);
   auto& summary = reply.answer.summary;
+  summary.lost_records = lost_records_.contains(index);
   // A sum over some of the ranks would pass for a faster job.
   if (info.folder.empty() || !trial.lacks_ranks()) trial.metrics.add_summary(info.metric_prefix, summary, notes_);
   const bool saw_kernels = summary.kernels_before_filter > 0;

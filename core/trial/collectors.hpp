@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <vector>
 
 #include "core/host/info.hpp"
@@ -87,6 +88,7 @@ class Collectors {
     const TrialPaths& paths_;
     Strings& notes_;
     std::vector<bool> lost_;
+    std::set<std::size_t> lost_records_;
     std::optional<std::vector<ProfiledRank>> ranks_;
     std::uint64_t input_bytes_ = 0;
   };

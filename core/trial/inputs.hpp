@@ -8,10 +8,14 @@
 
 namespace aorta {
 
-// The arguments after the program, and the parts of them that could be inputs, as in --config=FILE or sh -c './a <b'.
-Strings possible_paths(const Strings& argv);
+// False for what is under /dev, /proc and /sys: /dev/stdout may lead to a file, and /proc changes as it is read.
+bool names_plain_file(std::string_view path);
 
-// Tells a trial's inputs from its outputs, among the files that its `command` and `prepare` name.
+// The paths of the executable, of programs that its arguments name, as behind `env` or `nice`, and of scripts, each
+// under the word that the command uses.
+NamedList<std::string> programs_named(const Cell& cell);
+
+// Tells a trial's inputs from its outputs, among the files that its `command`, `prepare` and variables name.
 class InputWatch {
  public:
   explicit InputWatch(const Cell& cell);

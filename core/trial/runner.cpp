@@ -5,11 +5,13 @@
 
 #include <chrono>
 
+#include "core/model/steps.hpp"
 #include "core/trial/artifacts.hpp"
 #include "core/trial/inputs.hpp"
 #include "core/trial/ranks/launched_job.hpp"
 #include "core/trial/ranks/launchers.hpp"
 #include "support/console.hpp"
+#include "support/digest.hpp"
 #include "support/install.hpp"
 #include "support/process.hpp"
 
@@ -80,6 +82,11 @@ void refuse_env_file(const std::string& problem, const TrialPaths& paths, TrialR
   write_file(paths.logs_folder + "/stderr.log", problem + "\n");
 }
 
+const std::string& own_sitting() {
+  static const auto id = sha256(text_of("{} {} {}", host_name(), ::getpid(), monotonic_seconds())).substr(0, 16);
+  return id;
+}
+
 std::string log_suffix(std::uint32_t pass) { return pass == 0 ? ".log" : text_of(".pass{}.log", pass); }
 
 }  // namespace
@@ -100,11 +107,13 @@ Variables trial_variables(const Cell& cell, const Recipe& recipe, const TrialPat
   return env;
 }
 
-void warn_if_warm_up_failed(const Cell& cell, const TrialResult& warm_up) {
-  if (warm_up.passed()) return;
+std::optional<std::string> note_of_warm_up(const Cell& cell, const TrialResult& warm_up) {
+  if (warm_up.passed()) return std::nullopt;
   const auto& evidence = warm_up.findings.evidence;
-  show_warning(text_of("cell {}: a warm-up did not pass{}", cell.name,
-                       evidence.empty() ? "" : ": " + abbreviate(evidence.front().text, 200)));
+  auto note = text_of("cell {}: a warm-up did not pass{}", cell.name,
+                      evidence.empty() ? "" : ": " + abbreviate(evidence.front().text, 200));
+  show_warning(note);
+  return note;
 }
 
 TrialRunner::TrialRunner(const Recipe& recipe, Collectors& collectors, Site site)
@@ -172,6 +181,7 @@ void TrialRunner::run_passes(const Cell& cell, const TrialPaths& paths, const Va
     const auto ending = run_pass(command, paths, pass, job ? &*job : nullptr, findings);
     if (ending.stragglers > 0) append_unique(trial.notes, "the command left processes running, and aorta ended them");
     for (const auto& note : findings.notes) append_unique(trial.notes, note);
+    for (const auto& aside : findings.asides) append_unique(trial.asides, aside);
     // Figures come from the first pass. A later one can only fail the trial.
     if (pass == 0 || (had_passed && findings.verdict() != TrialVerdict::pass)) {
       if (!job) trial.argv = command.argv;
@@ -187,6 +197,8 @@ void TrialRunner::run_passes(const Cell& cell, const TrialPaths& paths, const Va
   if (trial.setup_error) return;
   if (job) job->conclude();
   trial.metrics = trial.findings.printed;
+  // Steps that give no mean, as when most were unreadable, give no steady mean either.
+  if (trial.metrics.has(step_time_metric)) add_steady_step_time(trial);
   session.read(cell, trial);
 }
 
@@ -213,6 +225,7 @@ TrialResult TrialRunner::run_as(const Cell& cell, const TrialPaths& paths, std::
   trial.index = index;
   trial.argv = cell.whole_command();
   trial.placement = site_.placement;
+  trial.sitting = {own_sitting(), recipe_.interleaved, site_.lanes};
   trial.env_passthrough_mode = recipe_.env_passthrough_mode;
   trial.started_at_us =
       std::chrono::duration_cast<std::chrono::microseconds>(std::chrono::system_clock::now().time_since_epoch())
@@ -240,9 +253,10 @@ TrialResult TrialRunner::run_as(const Cell& cell, const TrialPaths& paths, std::
     trial.notes.push_back(*trial.setup_error);
   }
   trial.inputs = inputs.finish();
-  rescue_own_result(paths, trial.notes);
+  rescue_own_result(paths, trial.asides);
   if (trial.launched())
-    trial.collected_paths = collect_artifacts(recipe_.collect_paths, paths, earlier_files, trial.notes);
+    trial.collected_paths = collect_artifacts(recipe_.collect_paths, paths, earlier_files, trial.asides);
+  trial.notes.insert(trial.notes.end(), trial.asides.begin(), trial.asides.end());
   prune_files(paths, trial);
   return trial;
 }

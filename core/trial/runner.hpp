@@ -18,8 +18,9 @@ Placement local_placement();
 // The cell's variables, and those that tell the command which trial it is.
 Variables trial_variables(const Cell& cell, const Recipe& recipe, const TrialPaths& paths, std::int64_t index);
 
-// Says why, since the logs of a warm-up are not kept.
-void warn_if_warm_up_failed(const Cell& cell, const TrialResult& warm_up);
+// Nothing if it passed. Otherwise it warns, and says why, since the logs of a warm-up are not kept. The cell's trials
+// are to carry the note that it returns.
+std::optional<std::string> note_of_warm_up(const Cell& cell, const TrialResult& warm_up);
 
 // Runs trials, one at a time. It leaves their logs and artifacts in place; core/store writes their results.
 class TrialRunner {

@@ -14,6 +14,7 @@ inline constexpr std::array device_masks{"CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DE
 // Where a runner's trials run, and what that asks of them.
 struct Site {
   Placement placement;
+  std::int64_t lanes = 1;        // how many trials run at once
   bool masks_devices = false;    // the command may see only the placement's device
   bool runs_every_pass = false;  // even after one has failed, because other ranks will
 };

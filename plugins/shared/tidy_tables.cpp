@@ -28,7 +28,8 @@ void trial_rows(const Results& /*outline*/, const CellResult& cell, const AddRow
     }
     add({cell.name, samples.trial[at], samples.verdict.at(at), samples.exit_code.at(at),
          id ? Value(place.host) : Value(), place.device, place.job,
-         missing.empty() ? Value() : Value(join(missing, " "))});
+         missing.empty() ? Value() : Value(join(missing, " ")),
+         samples.warmup_steps.empty() ? std::nullopt : samples.warmup_steps.at(at)});
   }
 }
 
@@ -120,6 +121,22 @@ void instruction_rows(const Results& /*outline*/, const CellResult& cell, const 
     add({cell.name, each.name, each.instruction, each.source, each.offset, each.samples, each.share});
 }
 
+void conclusion_rows(const Results& outline, const AddRow& add) {
+  for (const auto& each : outline.conclusions)
+    add({each.cell, each.metric, each.ratio, each.verdict, each.withheld ? 1 : 0, each.text,
+         join(each.cautions, "\n")});
+}
+
+void caution_rows(const Results& outline, const AddRow& add) {
+  for (const auto& each : outline.cautions) add({each.cell, each.kind, each.text});
+}
+
+void best_rows(const Results& outline, const AddRow& add) {
+  if (!outline.best) return;
+  add({outline.best->cell, outline.headline_metric, "best"});
+  for (const auto& cell : outline.best->tied_with) add({cell, outline.headline_metric, "tied"});
+}
+
 void gate_rows(const Results& outline, const AddRow& add) {
   for (const auto& each : outline.gates) add({each.cell, each.gate, each.status, each.message});
 }
@@ -135,7 +152,7 @@ const std::vector<TidyTable>& tidy_tables() {
       {"settings", {"cell TEXT", "kind TEXT", "name TEXT", "value TEXT"}, setting_rows},
       {"trials",
        {"cell TEXT", "trial INTEGER", "verdict TEXT", "exit_code INTEGER", "host TEXT", "device TEXT", "job TEXT",
-        "missing_ranks TEXT"},
+        "missing_ranks TEXT", "warmup_steps INTEGER"},
        trial_rows},
       {"metrics",
        {"cell TEXT", "trial INTEGER", "verdict TEXT", "metric TEXT", "value REAL", "unit TEXT"},
@@ -182,7 +199,13 @@ const std::vector<TidyTable>& tidy_tables() {
        {"cell TEXT", "kernel TEXT", "instruction TEXT", "source TEXT", "code_offset INTEGER", "samples INTEGER",
         "share REAL"},
        instruction_rows},
-      {"gates", {"cell TEXT", "gate TEXT", "status TEXT", "message TEXT"}, nullptr, gate_rows}};
+      {"gates", {"cell TEXT", "gate TEXT", "status TEXT", "message TEXT"}, nullptr, gate_rows},
+      {"conclusions",
+       {"cell TEXT", "metric TEXT", "ratio REAL", "verdict TEXT", "withheld INTEGER", "text TEXT", "cautions TEXT"},
+       nullptr,
+       conclusion_rows},
+      {"cautions", {"cell TEXT", "kind TEXT", "text TEXT"}, nullptr, caution_rows},
+      {"best", {"cell TEXT", "metric TEXT", "standing TEXT"}, nullptr, best_rows}};
   return tables;
 }
 

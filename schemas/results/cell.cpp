@@ -97,6 +97,7 @@ void TrialColumns::fields(Fields& field) {
   field("metrics", metrics);
   field("place", place);
   field.if_any("missing_ranks", missing_ranks);
+  field.if_any("warmup_steps", warmup_steps);
 }
 
 void CellKernel::fields(Fields& field) {
@@ -111,6 +112,17 @@ void CellKernel::fields(Fields& field) {
 std::optional<double> CellResult::typical_value(std::string_view metric) const {
   const auto* centre = find_named(typical, metric);
   return centre != nullptr ? std::optional(centre->value) : std::nullopt;
+}
+
+std::optional<std::pair<std::size_t, std::size_t>> CellResult::warmup_steps() const {
+  std::optional<std::pair<std::size_t, std::size_t>> span;
+  for (std::size_t at = 0; at < samples.warmup_steps.size(); ++at) {
+    const auto steps = samples.warmup_steps[at];
+    if (!steps || samples.verdict.at(at) != TrialVerdict::pass) continue;
+    const auto [least, most] = span.value_or(std::pair(*steps, *steps));
+    span = {std::min(least, *steps), std::max(most, *steps)};
+  }
+  return span;
 }
 
 std::vector<RankRow> CellResult::chief_ranks(std::size_t most) const {

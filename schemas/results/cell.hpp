@@ -72,6 +72,7 @@ struct TrialColumns {
   NamedList<std::vector<std::optional<double>>> metrics;
   std::vector<std::optional<std::uint32_t>> place;       // into the cell's places
   std::vector<std::vector<std::int64_t>> missing_ranks;  // empty if no trial lacks a rank
+  std::vector<std::optional<std::size_t>> warmup_steps;  // empty if no trial printed steps
 
   void fields(Fields& field);
 };
@@ -138,6 +139,8 @@ struct CellResult {
 
   bool is_unreliable() const { return error_rate >= 0.1; }
   std::optional<double> typical_value(std::string_view metric) const;
+  // The fewest and the most steps that a passing trial's steady step time leaves out.
+  std::optional<std::pair<std::size_t, std::size_t>> warmup_steps() const;
   // All of them in order, or the `most` with the most compute time.
   std::vector<RankRow> chief_ranks(std::size_t most) const;
   void fields(Fields& field);

@@ -1,6 +1,7 @@
 #include "schemas/results/results.hpp"
 
 #include "support/fields.hpp"
+#include "support/format.hpp"
 
 namespace aorta {
 
@@ -25,6 +26,54 @@ void ListedRecording::fields(Fields& field) {
 bool Results::is_detail(std::string_view metric) const {
   const auto found = std::ranges::find(metrics, metric, &MetricInfo::name);
   return found != metrics.end() && found->is_detail();
+}
+
+std::vector<Conclusion> Results::chief_conclusions(std::size_t most) const {
+  auto chief = decisive_first(conclusions);
+  if (chief.size() <= most) return chief;
+  const auto last = chief.begin() + static_cast<std::ptrdiff_t>(most) - 1;
+  const auto of_best = std::ranges::find(last + 1, chief.end(), or_none(best).cell, &Conclusion::cell);
+  if (of_best != chief.end()) *last = *of_best;
+  chief.resize(most);
+  return chief;
+}
+
+Strings Results::cautions_under(const Conclusion& conclusion) const {
+  Strings texts;
+  for (const auto& caution : cautions) {
+    if (caution.cell == conclusion.cell) texts.push_back(caution.text);
+  }
+  return texts;
+}
+
+Strings Results::common_cautions() const {
+  Strings texts;
+  for (const auto& caution : cautions) {
+    if (!caution.cell || std::ranges::find(conclusions, *caution.cell, &Conclusion::cell) == conclusions.end())
+      texts.push_back(caution.text);
+  }
+  return texts;
+}
+
+Strings Results::warnings_beyond_cautions() const {
+  auto others = warnings;
+  std::erase_if(others,
+                [&](const std::string& text) { return std::ranges::count(cautions, text, &Caution::text) > 0; });
+  return others;
+}
+
+std::optional<std::string> Results::warmup_text() const {
+  std::size_t least = SIZE_MAX;
+  std::size_t most = 0;
+  for (const auto& cell : cells) {
+    const auto steps = cell.warmup_steps();
+    if (!steps) continue;
+    least = std::min(least, steps->first);
+    most = std::max(most, steps->second);
+  }
+  if (most == 0) return std::nullopt;
+  return text_of("Steady step time leaves out {}{} of each trial.", least < most ? text_of("{} to ", least) : "",
+                 count_of(most, "warm-up step"));
 }
 
 // ROCm/aorta's keys in its order, then ours.
@@ -62,6 +111,8 @@ void Results::fields(Fields& field) {
   field("attributions", attributions);
   field("comparisons", comparisons);
   field("overview", overview);
+  field("best", best);
+  field("cautions", cautions);
 }
 
 }  // namespace aorta

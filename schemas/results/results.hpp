@@ -58,8 +58,18 @@ struct Results {
   std::vector<Attribution> attributions;
   LongList<ComparisonRow> comparisons;
   std::optional<std::string> overview;
+  std::optional<Best> best;
+  std::vector<Caution> cautions;
 
   bool is_detail(std::string_view metric) const;
+  // The most decisive, and always that of the best cell.
+  std::vector<Conclusion> chief_conclusions(std::size_t most) const;
+  // A page shows each caution once: under the conclusion of its cell, or else below all of them.
+  Strings cautions_under(const Conclusion& conclusion) const;
+  Strings common_cautions() const;
+  Strings warnings_beyond_cautions() const;
+  // How many steps the steady step time leaves out; nothing if none.
+  std::optional<std::string> warmup_text() const;
   void fields(Fields& field);
 };
 

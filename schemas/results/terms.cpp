@@ -11,6 +11,12 @@ void MetricInfo::fields(Fields& field) {
   field("role", role);
 }
 
+void Caution::fields(Fields& field) {
+  field("kind", kind);
+  field("cell", cell);
+  field("text", text);
+}
+
 void Evidence::fields(Fields& field) {
   field("id", id);
   field("text", text);

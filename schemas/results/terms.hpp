@@ -30,7 +30,7 @@ constexpr auto names_of(RunKind /*any*/) { return std::array{"sweep", "analysis"
 enum class Direction { neither, lower, higher };
 constexpr auto names_of(Direction /*any*/) { return std::array{"", "lower", "higher"}; }
 
-// In rising order of how well a metric answers "which setting is faster?".
+// Those from `printed` on are what users wait for, or asked to see.
 enum class MetricRole { counter, operator_time, other, printed, wall_time, step_time, gpu_time };
 constexpr auto names_of(MetricRole /*any*/) {
   return std::array{"counter", "operator", "other", "printed", "wall_time", "step_time", "gpu_time"};
@@ -44,6 +44,45 @@ struct MetricInfo {
 
   // From counters or operators. There can be hundreds.
   bool is_detail() const { return role == MetricRole::counter || role == MetricRole::operator_time; }
+  bool is_time() const { return role >= MetricRole::wall_time; }
+  void fields(Fields& field);
+};
+
+enum class CautionKind {
+  incomplete,
+  setup,
+  failures,
+  errors,
+  slow_trials,
+  cut_recording,
+  partial_metric,
+  two_collectors,
+  detector,
+  note,
+  different_times,
+  side_by_side,
+  hardware,
+  changed,
+  unlike,
+  drift,
+  first_trial,
+  same_effect,
+  profiler,
+};
+constexpr auto names_of(CautionKind /*any*/) {
+  return std::array{"incomplete",      "setup",          "failures",       "errors",   "slow_trials",
+                    "cut_recording",   "partial_metric", "two_collectors", "detector", "note",
+                    "different_times", "side_by_side",   "hardware",       "changed",  "unlike",
+                    "drift",           "first_trial",    "same_effect",    "profiler"};
+}
+
+// Something known that weakens a verdict.
+struct Caution {
+  CautionKind kind = CautionKind::note;
+  std::string text;
+  std::optional<std::string> cell;  // none if it is about the whole run
+
+  bool operator==(const Caution&) const = default;
   void fields(Fields& field);
 };
 

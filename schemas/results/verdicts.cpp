@@ -19,8 +19,9 @@ auto decisiveness(bool fails_more, std::optional<Verdict> verdict, std::optional
 }  // namespace
 
 std::vector<Conclusion> decisive_first(std::vector<Conclusion> conclusions) {
-  std::ranges::stable_sort(
-      conclusions, {}, [](const Conclusion& each) { return decisiveness(each.fails_more, each.verdict, each.ratio); });
+  std::ranges::stable_sort(conclusions, {}, [](const Conclusion& each) {
+    return decisiveness(each.fails_more || each.withheld, each.verdict, each.ratio);
+  });
   return conclusions;
 }
 
@@ -47,6 +48,20 @@ void ComparisonRow::fields(Fields& field) {
   field("paired", paired);
   field("significant", significant);
   field("more_trials", more_trials);
+  field.if_any("withheld", withheld);
+}
+
+const char* Conclusion::label() const {
+  if (fails_more) return "fails";
+  if (withheld) return "withheld";
+  return verdict ? name_of(*verdict) : "not timed";
+}
+
+void Best::fields(Fields& field) {
+  field("cell", cell);
+  field("params", params);
+  field("tied_with", tied_with);
+  field("text", text);
 }
 
 void Conclusion::fields(Fields& field) {
@@ -55,7 +70,9 @@ void Conclusion::fields(Fields& field) {
   field("metric", metric);
   field("ratio", ratio);
   field("fails_more", fails_more);
+  field("withheld", withheld);
   field("text", text);
+  field("cautions", cautions);
 }
 
 void GateResult::fields(Fields& field) {

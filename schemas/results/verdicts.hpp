@@ -1,6 +1,7 @@
 #pragma once
 
 #include "schemas/results/terms.hpp"
+#include "support/variables.hpp"
 
 namespace aorta {
 
@@ -24,6 +25,7 @@ struct ComparisonRow {
   bool paired = false;
   bool significant = false;
   std::optional<std::size_t> more_trials;
+  bool withheld = false;
 
   // "+6.1% (+4.9 to +7.3)"
   std::string change() const;
@@ -37,12 +39,27 @@ struct Conclusion {
   std::optional<std::string> metric;
   std::optional<double> ratio;
   bool fails_more = false;
+  bool withheld = false;  // the verdict is inconclusive because of a caution, whatever the figures
+  std::string text;
+  Strings cautions;  // of the cell, its baseline and the whole run
+
+  // For a badge: the verdict, "fails", "withheld" or "not timed".
+  const char* label() const;
+  void fields(Fields& field);
+};
+
+// The cell to choose, by the objective.
+struct Best {
+  std::string cell;
+  Variables params;
+  Strings tied_with;  // those that cannot be told from it, best first
   std::string text;
 
   void fields(Fields& field);
 };
 
-// Cells that fail more; then worse and better, each largest first; then no verdict, inconclusive and same.
+// Cells that fail more, and withheld verdicts; then worse and better, each largest first; then no verdict, inconclusive
+// and same.
 std::vector<Conclusion> decisive_first(std::vector<Conclusion> conclusions);
 std::vector<ComparisonRow> decisive_first(std::vector<ComparisonRow> comparisons);
 

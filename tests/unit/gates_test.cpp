@@ -7,15 +7,17 @@ namespace {
 // Eight rounds of two cells, in which the second's score and gemm are `ratio` times the first's, give or take `noise`.
 Run gated_run(const Gate& gate, double ratio, double noise = 0.001) {
   Run run;
-  run.rounds_are_paired = true;
+
   run.recipe.judging.gates = {gate};
   const auto score = run.metric_id({"score", "ms", Direction::lower, MetricRole::printed});
   const auto gemm = run.kernel_id("gemm");
   run.cells = {{.cell = {{"main"}}}, {.cell = {{"branch"}}}};
   for (int round = 0; round < 8; ++round) {
     const double value = 100 * ratio * (1 + noise * (round - 3.5));
-    run.cells[0].trials.push_back({.index = round, .metrics = {{score, 100}}, .kernels = {{gemm, 1, 100e6}}});
-    run.cells[1].trials.push_back({.index = round, .metrics = {{score, value}}, .kernels = {{gemm, 1, value * 1e6}}});
+    run.cells[0].trials.push_back(
+        {.index = round, .pairing = 1, .metrics = {{score, 100}}, .kernels = {{gemm, 1, 100e6}}});
+    run.cells[1].trials.push_back(
+        {.index = round, .pairing = 1, .metrics = {{score, value}}, .kernels = {{gemm, 1, value * 1e6}}});
   }
   run.assign_baselines();
   return run;

@@ -20,7 +20,7 @@ class Simulation {
   // Two cells of 100 kernels, in shuffled rounds.
   std::vector<Comparison> sweep(int trials, double first_kernel_ratio = 1) const {
     Run run;
-    run.rounds_are_paired = true;
+
     run.kernels.resize(100);
     run.cells.resize(2);
     run.cells[1].baseline = 0;
@@ -31,6 +31,7 @@ class Simulation {
       for (const auto cell : {first, 1 - first}) {
         auto& trial = run.cells[cell].trials.emplace_back();
         trial.index = round;
+        trial.pairing = 1;
         trial.kernels.resize(100);
         auto* kernels = trial.kernels.data();
         const double level = 1e6 * (drifts_ ? 1 + 0.01 * position++ : 1);
@@ -42,7 +43,7 @@ class Simulation {
         if (cell == 1) kernels[0].total_ns *= first_kernel_ratio;
       }
     }
-    return compare_cells(run)[1];
+    return compare_cells(run, std::nullopt)[1];
   }
 
  private:

@@ -7,9 +7,9 @@
 namespace aorta {
 namespace {
 
-Samples samples_from(const std::vector<double>& values) {
+Samples samples_from(const std::vector<double>& values, std::size_t pairing = 1) {
   Samples samples;
-  for (const double value : values) samples.push_back({std::ssize(samples), value});
+  for (const double value : values) samples.push_back({std::ssize(samples), value, pairing});
   return samples;
 }
 
@@ -26,24 +26,25 @@ TEST_CASE("Distributions agree with published tables") {
 
 TEST_CASE("Pairing cancels what rounds share") {
   const auto before = samples_from({100, 200, 300, 400});
-  const auto after = samples_from({110, 221, 329, 440});
-  CHECK(estimate_ratio(before, after, true).low > 1.09);
-  CHECK(estimate_ratio(before, after, false).low < 1);
+  const std::vector<double> after{110, 221, 329, 440};
+  CHECK(estimate_ratio(before, samples_from(after)).low > 1.09);
+  CHECK(estimate_ratio(before, samples_from(after, 2)).low < 1);
+  CHECK(!estimate_ratio(samples_from(after, 0), samples_from(after, 0)).paired);
 }
 
 TEST_CASE("One wild trial in ten hardly moves the estimate") {
   const auto estimate = estimate_ratio(samples_from({100, 101, 99, 100, 102, 98, 100, 101, 99, 100}),
-                                       samples_from({110, 111, 109, 9000, 111, 109, 110, 112, 108, 110}), true);
+                                       samples_from({110, 111, 109, 9000, 111, 109, 110, 112, 108, 110}));
   CHECK(is_near(estimate.ratio.value(), 1.1, 0.005));
   CHECK(estimate.high < 1.12);
 }
 
 TEST_CASE("One trial a side, or a baseline of zero, claims nothing that it cannot know") {
-  const auto single = estimate_ratio(samples_from({100}), samples_from({200}), true);
+  const auto single = estimate_ratio(samples_from({100}), samples_from({200}));
   CHECK((is_near(single.ratio.value(), 2) && !single.low && single.p == 1));
-  CHECK(!estimate_ratio(samples_from({0, 0, 0}), samples_from({1, 2, 3}), true).ratio);
-  CHECK(estimate_ratio(samples_from({0, 0, 0}), samples_from({0, 0, 0}), true).high == 1);
-  CHECK(!estimate_ratio(samples_from({-10, -10, -11}), samples_from({-20, -21, -20}), true).rose);
+  CHECK(!estimate_ratio(samples_from({0, 0, 0}), samples_from({1, 2, 3})).ratio);
+  CHECK(estimate_ratio(samples_from({0, 0, 0}), samples_from({0, 0, 0})).high == 1);
+  CHECK(!estimate_ratio(samples_from({-10, -10, -11}), samples_from({-20, -21, -20})).rose);
 }
 
 TEST_CASE("A change splits into calls and time per call, and a replaced kernel meets its successor") {

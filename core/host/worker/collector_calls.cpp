@@ -166,6 +166,7 @@ CallStatus read_recording(const Recording& recording, RecordHandler& handler) {
     });
     for (const auto& warning : status.warnings) append_unique(whole.warnings, warning);
     if (!status.ok()) return {status.outcome, status.message, whole.warnings};
+    whole.lost_records |= status.lost_records;
     whole.violations.insert(whole.violations.end(), status.violations.begin(), status.violations.end());
   }
   return whole;
@@ -181,6 +182,7 @@ Reply<Readout> summarize_recording(const ReadRequest& request) {
   if (!reply.ok()) return reply;
   reply.answer.ranks_lacking_a_pass = summarizer.ranks_lacking_a_pass();
   reply.answer.summary = summarizer.summary(reply.warnings);
+  reply.answer.summary.lost_records = reply.lost_records;
   return reply;
 }
 

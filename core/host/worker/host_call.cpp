@@ -32,6 +32,10 @@ HostCall::HostCall(const PluginCall& request) : request_(request), library_(load
   call_.warn = [](const aorta_call* call, const char* message) {
     of(call).shielded([&] { of(call).warn(required_text(message, "warning")); });
   };
+  call_.warn_of_loss = [](const aorta_call* call, const char* message) {
+    of(call).lost_records_ = true;
+    call->warn(call, message);
+  };
   call_.fail = [](const aorta_call* call, aorta_status status, const char* message) {
     of(call).shielded([&] {
       const std::lock_guard lock(of(call).mutex_);
@@ -120,6 +124,7 @@ CallStatus HostCall::run(Callback name, const std::function<aorta_status(const a
   if (!host_failure_.ok()) reply = host_failure_;
   reply.warnings = warnings_;
   reply.violations = violations_;
+  reply.lost_records = lost_records_;
   return reply;
 }
 

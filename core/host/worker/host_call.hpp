@@ -2,6 +2,7 @@
 
 #include <aorta/plugin.h>
 
+#include <atomic>
 #include <functional>
 #include <list>
 #include <mutex>
@@ -62,6 +63,7 @@ class HostCall {
   std::string message_;
   Strings warnings_;
   Strings violations_;
+  std::atomic<bool> lost_records_ = false;
   CallStatus host_failure_;
   std::list<Strings> lent_texts_;
   std::list<CStrings> lent_lists_;

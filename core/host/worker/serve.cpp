@@ -67,6 +67,9 @@ std::string answer_request(const Message& message) {
 int serve_plugin_calls() {
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
   ::prctl(PR_SET_NAME, "aorta-worker");
+  // A scheduler signals every process of a job, and aorta still has reports to write. Tools that a plugin runs would
+  // inherit SIG_IGN, unlike a handler.
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) (void)std::signal(signal, [](int) {});
   ::fcntl(helper_socket, F_SETFD, FD_CLOEXEC);
   // A plugin must not eat the input that a trial may inherit.
   ::dup2(open_file("/dev/null", O_RDONLY).get(), STDIN_FILENO);

@@ -7,6 +7,7 @@
 #include <condition_variable>
 #include <csignal>
 #include <cstdlib>
+#include <map>
 #include <set>
 #include <thread>
 
@@ -161,7 +162,8 @@ class SlurmTask {
   void warm_up(std::size_t cell) {
     for (std::int64_t count = 1; count <= recipe_.warmup; ++count) {
       lease_.check();
-      warn_if_warm_up_failed(cells_[cell], runner_.warm_up(cells_[cell], paths(cell, 0).cell_folder, count));
+      const auto trial = runner_.warm_up(cells_[cell], paths(cell, 0).cell_folder, count);
+      if (const auto note = note_of_warm_up(cells_[cell], trial)) warm_up_notes_[cell] = *note;
     }
   }
 
@@ -184,6 +186,7 @@ class SlurmTask {
   void run_trial(std::size_t cell, std::int64_t round) {
     constexpr double seconds_between_questions = 10;
     auto trial = run_without_a_pause(cell, round);
+    if (warm_up_notes_.contains(cell)) trial.notes.insert(trial.notes.begin(), warm_up_notes_[cell]);
     unconfirmed_.emplace_back(cell, std::move(trial));
     if (is_event(unconfirmed_.back().second) || !asked_at_ ||
         monotonic_seconds() - *asked_at_ >= seconds_between_questions)
@@ -204,6 +207,7 @@ class SlurmTask {
   TrialRunner runner_;
 
   std::set<std::size_t> warmed_;
+  std::map<std::size_t, std::string> warm_up_notes_;
   std::vector<std::pair<std::size_t, TrialResult>> unconfirmed_;
   std::optional<double> asked_at_;
 };

@@ -38,6 +38,7 @@ void Classifier::begin(const Logs& logs, pid_t tree_root) {
   findings_ = Findings();
   if (settings_.tier_enabled("tier3")) before_ = gpus_.read();
   if (kernel_log_) kernel_log_->read_new_lines();
+  memory_.begin();
   if (settings_.enabled("tier2:hang")) hang_watch_.emplace(settings_, logs, tree_root);
 }
 
@@ -83,13 +84,13 @@ void Classifier::check_hang(const Ending& ending) {
 
 void Classifier::check_system() {
   if (!settings_.tier_enabled("tier3")) return;
-  const auto lines = kernel_log_ ? split(kernel_log_->read_new_lines(), "\n") : Strings();
+  kernel_lines_ = kernel_log_ ? split(kernel_log_->read_new_lines(), "\n") : Strings();
+  // /dev/kmsg puts "level,sequence,time,flags;" before the message.
+  for (auto& line : kernel_lines_) line.erase(0, is_digit(line.front()) ? line.find(';') + 1 : 0);
   for (const auto& pattern : kernel_patterns_) {
     const auto line =
-        std::ranges::find_if(lines, [&](const std::string& text) { return pattern.regex.found_in(text); });
-    if (line == lines.end()) continue;
-    // /dev/kmsg puts "level,sequence,time,flags;" before the message.
-    fire(findings_.failures, pattern.id, line->substr(is_digit(line->front()) ? line->find(';') + 1 : 0), "kernel log");
+        std::ranges::find_if(kernel_lines_, [&](const std::string& text) { return pattern.regex.found_in(text); });
+    if (line != kernel_lines_.end()) fire(findings_.failures, pattern.id, *line, "kernel log");
   }
   const auto after = gpus_.read();
   findings_.peak_vram_mib = std::max(before_.vram_mib, after.vram_mib);
@@ -106,13 +107,8 @@ void Classifier::check_built_in_patterns() {
   if (open_file_size(logs_.stdout_fd) + open_file_size(logs_.stderr_fd) == 0) return;
   std::vector<std::optional<LogLine>> lines(output_patterns_.size());
   std::vector<LogSearch> searches;
-  for (const auto& pattern : output_patterns_) {
-    searches.push_back(
-        {&pattern.regex, [&line = lines[searches.size()]](const Regex::Match&, const LogSearch::Locate& locate) {
-           line = locate();
-           return false;
-         }});
-  }
+  for (const auto& pattern : output_patterns_)
+    searches.push_back(search_for_first(pattern.regex, lines[searches.size()]));
   scan_logs(logs_, searches, chatter_);
   for (std::size_t index = 0; index < lines.size(); ++index) {
     if (!searches[index].problem.empty()) findings_.notes.push_back(searches[index].problem);
@@ -120,6 +116,16 @@ void Classifier::check_built_in_patterns() {
     findings_.failures.emplace_back(output_patterns_[index].id);
     findings_.add_evidence(output_patterns_[index].id, lines[index]->text, lines[index]->file, lines[index]->number);
   }
+}
+
+// It goes first, as the cause of whatever else fired.
+void Classifier::check_memory(const Ending& ending) {
+  if (findings_.failures.empty()) return;
+  auto cause = memory_.find_cause(ending, logs_, chatter_, kernel_lines_);
+  if (!cause || !settings_.enabled(cause->id)) return;
+  cause->text = printable(cause->text);
+  findings_.failures.insert(findings_.failures.begin(), cause->id);
+  findings_.evidence.insert(findings_.evidence.begin(), std::move(*cause));
 }
 
 bool Classifier::condition_holds(const CustomPattern& pattern, const Value& captured, const Ending& ending) {
@@ -208,6 +214,7 @@ Findings Classifier::classify(const Ending& ending, const std::string& trial_fol
     findings_.tier_ms[3] = lap();
     check_custom_patterns(ending);
     findings_.tier_ms[4] = lap();
+    check_memory(ending);
     read_printed_figures(recipe_, logs_, chatter_, findings_);
   }
   if (!settings_.disabled_ids.empty()) findings_.capture.set("disabled_detectors", settings_.disabled_ids);

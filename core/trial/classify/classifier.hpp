@@ -7,6 +7,7 @@
 #include "core/recipe/recipe.hpp"
 #include "core/trial/classify/hang_watch.hpp"
 #include "core/trial/classify/kernel_log.hpp"
+#include "core/trial/classify/out_of_memory.hpp"
 #include "core/trial/launcher/client.hpp"
 
 namespace aorta {
@@ -33,6 +34,7 @@ class Classifier {
   void check_hang(const Ending& ending);
   void check_system();
   void check_built_in_patterns();
+  void check_memory(const Ending& ending);
   void check_custom_patterns(const Ending& ending);
   bool condition_holds(const CustomPattern& pattern, const Value& captured, const Ending& ending);
 
@@ -43,6 +45,8 @@ class Classifier {
   std::vector<Pattern> output_patterns_;
   std::optional<KernelLog> kernel_log_;
   GpuMonitor gpus_;
+  MemoryWatch memory_;
+  Strings kernel_lines_;
 
   Logs logs_;
   std::optional<HangWatch> hang_watch_;

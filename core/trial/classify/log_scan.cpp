@@ -165,6 +165,13 @@ std::string last_error_line(const Logs& logs, const std::vector<Regex>& chatter)
   return abbreviate(printable(trim(lines.back())), 200);
 }
 
+LogSearch search_for_first(const Regex& regex, std::optional<LogLine>& line) {
+  return {&regex, [&line](const Regex::Match&, const LogSearch::Locate& locate) {
+            line = locate();
+            return false;
+          }};
+}
+
 void scan_logs(const Logs& logs, std::vector<LogSearch>& searches, const std::vector<Regex>& chatter) {
   if (!searches.empty()) LogScanner(logs, chatter).scan(searches);
 }

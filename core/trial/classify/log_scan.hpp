@@ -32,6 +32,9 @@ struct LogSearch {
   std::string problem{};
 };
 
+// A search that puts its first match in `line`.
+LogSearch search_for_first(const Regex& regex, std::optional<LogLine>& line);
+
 // A match may span up to this much text.
 inline constexpr std::size_t longest_log_match = 32768;
 

@@ -1,24 +1,38 @@
 #include "core/trial/classify/printed_figures.hpp"
 
 #include <cmath>
+#include <utility>
 
 namespace aorta {
 namespace {
 
 constexpr std::size_t most_steps_stored = 100'000;
 
+// "1,050" and "12,345.6", but not "0,050" or "12,5".
+bool has_thousands_commas(std::string_view text) {
+  static const Regex grouped(R"(^-?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?$)");
+  return has_text(text, ",") && grouped.found_in(text);
+}
+
 // The numbers that one pattern has matched so far.
 struct Readings {
   std::size_t count = 0;
   double first = 0, last = 0, sum = 0, least = INFINITY, most = -INFINITY;
   std::string rejected;
+  std::size_t rejections = 0;
+  std::string grouped;             // an example, if commas were read as separating thousands
+  bool has_decimal_comma = false;  // which would make that a guess
 
   std::optional<double> add(std::string_view text, double scale) {
     text = trim(text);
     // `\S+` also takes the punctuation that ends a field.
     while (!text.empty() && contains(std::string_view(",;)]}%"), text.back())) text.remove_suffix(1);
-    const auto number = parse_number(text);
+    const bool is_grouped = has_thousands_commas(text);
+    if (is_grouped && grouped.empty()) grouped = text;
+    const auto number = is_grouped ? parse_number(replace_all(text, ",", "")) : parse_number(text);
     if (!number || !std::isfinite(*number)) {
+      has_decimal_comma |= parse_number(replace_all(text, ",", ".")).has_value() && has_text(text, ",");
+      ++rejections;
       rejected = text_of("'{}'", abbreviate(printable(text), 40));
       return std::nullopt;
     }
@@ -47,15 +61,35 @@ std::pair<std::size_t, double> step_group(const Regex& regex) {
   return {std::min<std::size_t>(1, regex.group_count()), 1};
 }
 
+void add_step(double ms, Findings& findings) {
+  if (findings.step_times_ms.size() < most_steps_stored) return findings.step_times_ms.push_back(ms);
+  ++findings.unlisted_steps.count;
+  findings.unlisted_steps.sum_ms += ms;
+}
+
+// A line that another rank broke into must not cost the trial all its steps.
+void pass_over_few_rejections(Readings& steps, Findings& findings) {
+  if (steps.rejections == 0 || steps.has_decimal_comma || steps.count < 2 ||
+      (steps.rejections > 1 && 10 * steps.rejections > steps.count))
+    return;
+  findings.notes.push_back(
+      text_of("the step times leave out {} that the pattern matched and that is no number, such as {}",
+              count_of(steps.rejections, "text"), std::exchange(steps.rejected, "")));
+}
+
 void record_figure(const MetricInfo& info, const std::string& reduce, const Readings& readings, const LogSearch& search,
                    Findings& findings) {
   std::string problem = search.problem;
+  if (problem.empty() && readings.has_decimal_comma && !readings.grouped.empty())
+    problem = text_of("the comma in '{}' may be a decimal one; print with LC_NUMERIC=C", readings.grouped);
   // An earlier value must not stand in for a final NaN.
   if (problem.empty() && !readings.rejected.empty())
     problem = text_of("its pattern matched {}, which is not a finite number", readings.rejected);
   if (problem.empty() && readings.count == 0) problem = "its pattern matched nothing in the output";
   if (problem.empty()) {
     findings.printed.add(info, readings.reduced(reduce));
+    if (!readings.grouped.empty())
+      findings.asides.push_back(text_of("in {}, commas are read as separating thousands", info.name));
   } else if (findings.verdict() == TrialVerdict::pass) {
     findings.notes.push_back(text_of("the metric '{}' is missing: {}", info.name, problem));
   }
@@ -82,8 +116,7 @@ void read_printed_figures(const Recipe& recipe, const Logs& logs, const std::vec
     searches.push_back({&*recipe.step_time_regex, [&, group = step_group(*recipe.step_time_regex)](
                                                       const Regex::Match& match, const LogSearch::Locate&) {
                           const auto ms = readings.back().add(match.groups[group.first].value_or(""), group.second);
-                          if (ms && findings.step_times_ms.size() < most_steps_stored)
-                            findings.step_times_ms.push_back(*ms);
+                          if (ms) add_step(*ms, findings);
                           return true;
                         }});
   }
@@ -95,12 +128,12 @@ void read_printed_figures(const Recipe& recipe, const Logs& logs, const std::vec
                   searches[index], findings);
   }
   if (!recipe.step_time_regex) return;
+  pass_over_few_rejections(readings.back(), findings);
   record_figure({step_time_metric, "ms", Direction::lower, MetricRole::step_time}, "mean", readings.back(),
                 searches.back(), findings);
-  if (readings.back().count > most_steps_stored) {
-    findings.notes.push_back(
+  if (findings.unlisted_steps.count > 0)
+    findings.asides.push_back(
         text_of("only the first {} step times are listed; {} is the mean of all", most_steps_stored, step_time_metric));
-  }
 }
 
 }  // namespace aorta

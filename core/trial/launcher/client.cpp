@@ -4,10 +4,12 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include <fcntl.h>
 #include <csignal>
 #include <cstring>
 #include <system_error>
 
+#include "core/trial/launcher/orphans.hpp"
 #include "core/trial/launcher/protocol.hpp"
 #include "support/descriptors.hpp"
 #include "support/error.hpp"
@@ -56,7 +58,9 @@ std::optional<std::string> why_not_runnable(const std::string& program, const Va
   return text_of("the command '{}' was not found{}.{}", program, is_path ? "" : " on PATH", hint);
 }
 
-Launcher::Launcher() : helper_(installed_path("libexec/aorta/aorta-launch"), {launch::process_name}) {}
+Launcher::Launcher() : helper_(installed_path("libexec/aorta/aorta-launch"), {launch::process_name}) {
+  adopt_orphans();
+}
 
 void Launcher::send_start(const Strings& argv, const Variables& env, const LaunchOptions& options) {
   std::string bytes(sizeof(launch::Request), '\0');
@@ -96,6 +100,8 @@ Ending Launcher::run(const Strings& argv, const Variables& env, const LaunchOpti
   }
   launch::Result result;
   if (::recv(helper_.socket(), &result, sizeof result, MSG_WAITALL) != sizeof result) {
+    helper_.kill();
+    kill_orphans();
     fail("aorta-launch, the helper that runs commands, was killed. Run the same command again to resume.");
   }
   auto ending = ending_of(result);
@@ -104,6 +110,18 @@ Ending Launcher::run(const Strings& argv, const Variables& env, const LaunchOpti
   ending.stopped_by_watch = watch_stopped_it && result.stopped != 0;
   if (result.start_error != 0) ending.start_error = explain_start_error(result.start_error, argv[0], env);
   return ending;
+}
+
+std::optional<ToolOutput> run_long_tool(const Strings& argv, double timeout_seconds) {
+  constexpr double grace_seconds = 15;
+  const ScratchFolder scratch;
+  const auto log = path_join(scratch.path(), "log");
+  const auto input = open_file("/dev/null", O_RDONLY);
+  const auto output = open_file(log, O_WRONLY | O_CREAT | O_APPEND);
+  const auto ending =
+      Launcher().run(argv, {}, {{input.get(), output.get(), output.get()}, timeout_seconds, grace_seconds});
+  if (ending.timed_out) return std::nullopt;
+  return ToolOutput{ending.exit_code, ending.start_error.value_or(read_file(log, 1U << 20U))};
 }
 
 }  // namespace aorta

@@ -7,6 +7,7 @@
 
 #include "core/model/ending.hpp"
 #include "support/helper_process.hpp"
+#include "support/process.hpp"
 #include "support/variables.hpp"
 
 namespace aorta {
@@ -37,6 +38,9 @@ class Launcher {
 
   HelperProcess helper_;
 };
+
+// As run_tool, for a program that takes long: it ends with all that it has started, on Ctrl-C too.
+std::optional<ToolOutput> run_long_tool(const Strings& argv, double timeout_seconds);
 
 // Why `program` cannot be run with these variables, and what to do about it; nothing if it can.
 std::optional<std::string> why_not_runnable(const std::string& program, const Variables& env);

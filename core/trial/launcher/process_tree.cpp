@@ -14,17 +14,12 @@
 namespace aorta::launch {
 namespace {
 
-struct Link {
-  pid_t parent;
-  Descendant child;
-};
-
 struct CloseFolder {
   void operator()(DIR* folder) const { ::closedir(folder); }
 };
 
-std::vector<Link> all_processes() {
-  std::vector<Link> links;
+std::vector<Descendant> all_processes() {
+  std::vector<Descendant> links;
   const std::unique_ptr<DIR, CloseFolder> proc(::opendir("/proc"));
   while (const dirent* entry = proc ? ::readdir(proc.get()) : nullptr) {
     const auto pid = static_cast<pid_t>(std::strtol(entry->d_name, nullptr, 10));
@@ -41,7 +36,7 @@ std::vector<Link> all_processes() {
     char* field = std::strrchr(text.data(), ')');
     if (field == nullptr || std::strlen(field) < 4) continue;
     const auto parent = static_cast<pid_t>(std::strtol(field + 3, &field, 10));
-    links.push_back({parent, {pid, static_cast<pid_t>(std::strtol(field, nullptr, 10))}});
+    links.push_back({pid, parent, static_cast<pid_t>(std::strtol(field, nullptr, 10))});
   }
   return links;
 }
@@ -50,14 +45,14 @@ std::vector<Link> all_processes() {
 
 std::vector<Descendant> descendants_of(pid_t root) {
   auto links = all_processes();
-  std::ranges::sort(links, {}, &Link::parent);
+  std::ranges::sort(links, {}, &Descendant::parent);
   std::vector<Descendant> found;
   // The bound guards against a cycle, which reused ids could make while /proc is being read.
   for (std::size_t next = 0; next <= found.size() && next <= links.size(); ++next) {
     const auto parent = next == 0 ? root : found[next - 1].pid;
-    for (auto link = std::ranges::lower_bound(links, parent, {}, &Link::parent);
+    for (auto link = std::ranges::lower_bound(links, parent, {}, &Descendant::parent);
          link != links.end() && link->parent == parent; ++link) {
-      found.push_back(link->child);
+      found.push_back(*link);
     }
   }
   return found;

@@ -8,6 +8,7 @@ namespace aorta::launch {
 
 struct Descendant {
   pid_t pid;
+  pid_t parent;
   pid_t group;
 };
 

@@ -118,8 +118,8 @@ void LaunchedJob::conclude() {
                                    name_ranks(missing), size_));
   }
   if (std::ranges::any_of(choice_.spans, [&](const auto& span) { return span.second >= size_; })) {
-    trial_.notes.push_back(text_of("'ranks' asks for {}, but the job has only {}", rank_choice_text(choice_),
-                                   count_of(static_cast<std::size_t>(size_), "rank")));
+    trial_.asides.push_back(text_of("'ranks' asks for {}, but the job has only {}", rank_choice_text(choice_),
+                                    count_of(static_cast<std::size_t>(size_), "rank")));
   }
 }
 

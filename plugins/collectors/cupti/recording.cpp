@@ -163,8 +163,8 @@ void read(const sdk::Call& call, const sdk::Input& input, const sdk::Sink& sink)
   Losses losses;
   for (const auto& path : input.files()) FileReader(path, sink, losses).read();
   if (losses.dropped > 0) {
-    call.warn("CUPTI dropped " + std::to_string(losses.dropped) +
-              " records, so the totals are too low. Trace less, or put --output on a faster disk.");
+    call.warn_of_loss("CUPTI dropped " + std::to_string(losses.dropped) +
+                      " records, so the totals are too low. Trace less, or put --output on a faster disk.");
     sink.metric("cupti_dropped_records", static_cast<double>(losses.dropped), "", AORTA_BETTER_LOWER);
   }
   if (losses.unfinished > 0) {
@@ -172,8 +172,8 @@ void read(const sdk::Call& call, const sdk::Input& input, const sdk::Sink& sink)
               " kernels or copies were still running at exit and are left out; synchronise before the program ends");
   }
   if (losses.processes_cut_short > 0) {
-    call.warn(std::to_string(losses.processes_cut_short) +
-              " process(es) ended by a signal or _exit, so the records of their last moments may be missing");
+    call.warn_of_loss(std::to_string(losses.processes_cut_short) +
+                      " process(es) ended by a signal or _exit, so the records of their last moments may be missing");
   }
 }
 

@@ -112,7 +112,9 @@ class CsvReader {
     std::ifstream file(path_);
     for (std::string line; std::getline(file, line);) take_line(line);
     end_launch();
-    if (skipped_rows_ > 0) warn(text_of("{} skipped: cut short or damaged", count_of(skipped_rows_, "row")));
+    if (skipped_rows_ > 0)
+      call_.warn_of_loss(
+          text_of("{}: {} skipped: cut short or damaged", base_name(path_), count_of(skipped_rows_, "row")));
     if (!unread_.empty())
       warn("some launches have no value for " + abbreviate(join({unread_.begin(), unread_.end()}, ", "), 300));
     if (launches_.lack_counters())

@@ -56,7 +56,7 @@ void read(const sdk::Call& call, const sdk::Input& input, const sdk::Sink& sink)
     }
   }
   if (profiles > 0 && problems.size() == profiles) throw sdk::Invalid(abbreviate(join(problems, "\n"), 1500));
-  for (const auto& problem : problems) call.warn(problem + "; its kernels are missing");
+  for (const auto& problem : problems) call.warn_of_loss(problem + "; its kernels are missing");
 }
 
 sdk::Plugin describe() {

@@ -24,7 +24,7 @@ class ChromeTraceReader {
     }
     add_instant_markers();
     const auto& call = sink_.call();
-    if (problem) call.warn(*problem);
+    if (problem) call.warn_of_loss(*problem);
     sink_.report_skipped(path_, skipped_, "event");
     if (kernels_ > 0)
       call.warn(

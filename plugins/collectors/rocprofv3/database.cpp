@@ -236,7 +236,7 @@ class DatabaseReader {
 std::vector<Task> database_tasks(const rocm::Recording& recording, const std::shared_ptr<rocm::ProcessSink>& sink) {
   const auto& path = recording.path;
   if (file_size(path + "-wal") > 0 || file_size(path + "-journal") > 0) {
-    sink->call().warn(
+    sink->call().warn_of_loss(
         text_of("{}: a journal lies beside it, so the profiler had not finished, and records may be missing", path));
   }
   struct Tally {

@@ -50,7 +50,7 @@ class JsonReader {
     second_pass_ = std::ranges::any_of(processes_, needs_second_pass);
     if (second_pass_) run_pass(record_routes());
     if (problem && pushed_ == 0) throw sdk::Invalid(*problem);
-    if (problem) sink_.call().warn(*problem);
+    if (problem) sink_.call().warn_of_loss(*problem);
     sink_.report_skipped(path_, skipped_, "record");
   }
 

@@ -110,8 +110,9 @@ void finish(const sdk::Call& call, const sdk::Input& input) {
   }
   for (const auto& pid : written) unwritten.erase(pid);
   if (!unwritten.empty()) {
-    call.warn(text_of("{} ended by SIGKILL or _exit before the profiler could write, so its kernels are missing",
-                      count_of(unwritten.size(), "process")));
+    call.warn_of_loss(
+        text_of("{} ended by SIGKILL or _exit before the profiler could write, so its kernels are missing",
+                count_of(unwritten.size(), "process")));
   }
   ::rmdir((folder + "/.rocprofv3").c_str());
   if (prefixes.size() != 1) return;

@@ -39,7 +39,7 @@ function change(ratio, low, high) {
 
 const badge = (word) => word && el("span", { class: `badge ${word}` }, word);
 // A metric that has no better direction can still change for certain.
-const verdictBadge = (each) => badge(each.significant && each.verdict === "inconclusive" ? "changed" : each.verdict);
+const verdictBadge = (each) => badge(each.withheld ? "withheld" : each.significant && each.verdict === "inconclusive" ? "changed" : each.verdict);
 const section = (id, title, ...children) => el("section", { id }, el("h2", {}, title), children);
 
 // A path in the run directory. The prefix keeps a name such as "javascript:" from being read as a scheme.

@@ -182,6 +182,13 @@ struct DrawnCell {
   }
 };
 
+// Each with only those cautions that stand under it.
+std::vector<Conclusion> drawn_conclusions(const Results& results) {
+  auto conclusions = decisive_first(results.conclusions);
+  for (auto& conclusion : conclusions) conclusion.cautions = results.cautions_under(conclusion);
+  return conclusions;
+}
+
 Value drawn_attribution(Attribution attribution, KernelNames& names) {
   Value::Array kernels;
   for (const auto& kernel : std::exchange(attribution.kernels, {})) {
@@ -224,7 +231,10 @@ void write_page_data(const sdk::Report& report, JsonWriter& writer) {
                 field.written("ticket", results.ticket);
                 field.written("run_timestamp", results.run_timestamp);
                 field.written("threshold", results.threshold);
-                field.written("warnings", results.warnings);
+                field.written("warnings", results.warnings_beyond_cautions());
+                field.written("cautions", results.common_cautions());
+                field.written("best", results.best);
+                field.written("warmup", results.warmup_text());
                 field.written("metrics", results.metrics);
                 field.written("headline_metric", results.headline_metric);
                 field.written("overview", results.overview);
@@ -232,7 +242,7 @@ void write_page_data(const sdk::Report& report, JsonWriter& writer) {
                 field.written("places", results.places);
                 field.written("host_env", results.host_env);
                 field.written("environment_differences", results.environment_differences);
-                field.written("conclusions", decisive_first(results.conclusions));
+                field.written("conclusions", drawn_conclusions(results));
                 field.written("cells", cells);
                 field.written("kernel_names", names.entries());
               }});

@@ -15,15 +15,24 @@ function analysisOverview(kernels) {
 }
 
 function conclusionSection() {
-  const card = (tone, label, text) => el("p", { class: `card ${tone}` }, el("span", { class: "badge" }, label), " ", text);
+  const card = (tone, label, text, cautions = []) => el("p", { class: `card ${tone}` }, el("span", { class: "badge" }, label), " ", text,
+    cautions.map((caution) => el("span", { class: "caution warned" }, el("span", { class: "badge" }, "caution"), " ", caution)));
+  const conclusion = (each) => {
+    const [tone, label] = each.fails_more ? ["worse", "fails"] : each.withheld ? ["warned", "withheld"] : [each.verdict ?? "", each.verdict ?? "not timed"];
+    return card(tone, label, each.text, each.cautions);
+  };
+  const ofBest = results.conclusions.find((each) => each.cell === results.best?.cell);
+  const isFolded = results.conclusions.indexOf(ofBest) >= 4;
   const gates = (status) => results.gates.filter((gate) => gate.status === status)
     .map((gate) => card(status, `gate ${status}`, `${gate.cell}, ${gate.gate}: ${gate.message}`));
   const unclean = results.cells.filter((cell) => cell.passed_count < cell.trials || cell.error).length;
   return el("section", { id: "conclusion" },
-    el("div", { class: "lead" }, results.overview && card("", "overview", results.overview),
+    el("div", { class: "lead" }, results.best && card("better", "best", results.best.text.replace(/^Best: /, ""), isFolded ? ofBest.cautions : []),
+      results.overview && card("", "overview", results.overview),
       results.kind === "analysis" && card("", "overview", analysisOverview(results.cells[0].kernels)),
-      folded(results.conclusions.map((each) => (each.fails_more ? card("worse", "fails", each.text)
-        : card(each.verdict ?? "", each.verdict ?? "not timed", each.text))), 4, "cell")),
+      folded(results.conclusions.map(conclusion), 4, "cell")),
+    results.cautions.map((caution) => card("warned", "caution", caution)),
+    results.warmup && el("p", { class: "muted" }, results.warmup),
     unclean > 0 && card("worse", "failures", `${unclean} of ${results.cells.length} cells had trials that did not pass.`),
     folded([...gates("tripped"), ...gates("warned"), ...gates("passed")], 3, "gate"),
     folded(results.warnings.map((warning) => card("warned", "warning", warning)), 3, "warning"));

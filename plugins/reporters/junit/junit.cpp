@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <aorta/plugin.hpp>
 
 #include "plugins/shared/results.hpp"
@@ -48,11 +49,21 @@ class Suite {
   int tests_ = 0, failures_ = 0, errors_ = 0, skipped_ = 0;
 };
 
-void add_cell(Suite& suite, const CellResult& cell, const std::vector<Conclusion>& conclusions) {
+// Each test case is read alone, so it repeats those of its baseline and of the whole run.
+Strings with_cautions(Strings details, const Results& results, const CellResult& cell) {
+  for (const auto& caution : results.cautions) {
+    if (!caution.cell || caution.cell == cell.name || caution.cell == cell.baseline)
+      details.push_back("Caution: " + caution.text);
+  }
+  return details;
+}
+
+void add_cell(Suite& suite, const CellResult& cell, const Results& results) {
   Strings details;
+  if (results.best && results.best->cell == cell.name) details.push_back(results.best->text);
   for (const auto& evidence : cell.evidence)
     details.push_back(text_of("{} ({}): {}", evidence.id, evidence.log, evidence.text));
-  for (const auto& conclusion : conclusions) {
+  for (const auto& conclusion : results.conclusions) {
     if (conclusion.cell == cell.name) details.push_back(conclusion.text);
   }
   const auto missing = static_cast<std::size_t>(cell.missing_trials);
@@ -62,18 +73,21 @@ void add_cell(Suite& suite, const CellResult& cell, const std::vector<Conclusion
       text_of("{} failed and {} errored of {} trials", cell.failed_count, cell.error_count, cell.trials));
   if (missing > 0)
     message = text_of("incomplete, with {} of {} trials run; {}", cell.trials, cell.trials + missing, message);
-  suite.add(cell.name, cell.mean_wall_seconds * static_cast<double>(cell.trials), problem, message, details);
+  suite.add(cell.name, cell.mean_wall_seconds * static_cast<double>(cell.trials), problem, message,
+            with_cautions(details, results, cell));
 }
 
 void report(const sdk::Call& /*call*/, const sdk::Report& output) {
   const auto results = read_outline(output);
   Suite cells("cells");
-  for (const auto& cell : results.cells) add_cell(cells, cell, results.conclusions);
+  for (const auto& cell : results.cells) add_cell(cells, cell, results);
   Suite gates("gates");
   for (const auto& gate : results.gates) {
     const auto* problem =
         gate.status == GateStatus::tripped ? "failure" : (gate.status == GateStatus::warned ? "skipped" : "");
-    gates.add(text_of("{}: {}", gate.cell, gate.gate), 0, problem, gate.message, {gate.message});
+    const auto cell = std::ranges::find(results.cells, gate.cell, &CellResult::name);
+    gates.add(text_of("{}: {}", gate.cell, gate.gate), 0, problem, gate.message,
+              with_cautions({gate.message}, results, *cell));
   }
   output.write("junit.xml",
                text_of("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"aorta\">\n{}{}</testsuites>\n",

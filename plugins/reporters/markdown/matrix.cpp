@@ -100,7 +100,7 @@ std::string matrix_page(const Results& results) {
   const auto& source = or_none(results.recipe_source);
   const auto baseline = std::ranges::find(cells, results.baseline_cell, &CellResult::name);
   const auto step = baseline != cells.end() ? mean_step_text(*baseline) : "n/a";
-  auto page = "# Triage Matrix - _subprocess\n\n" + warnings_block(results);
+  auto page = "# Triage Matrix - _subprocess\n\n" + warnings_block(results.warnings);
   page += label_line("Ticket", results.ticket.value_or("(none)")) + "**Workload**: _subprocess  \n";
   page +=
       label_line("Recipe", source.path ? text_of("{} (sha256:{})", *source.path, or_none(source.sha256).substr(0, 10))

@@ -13,6 +13,15 @@ std::string row_name(const Results& results, const CellResult& cell) {
   return cell.name + (results.kind == RunKind::sweep && cell.name == results.baseline_cell ? " (baseline)" : "");
 }
 
+std::string cautions_block(const Results& results) {
+  constexpr std::size_t most_cautions = 30;
+  Strings texts;
+  for (const auto& caution : first_of(results.cautions, most_cautions)) texts.push_back(caution.text);
+  if (results.cautions.size() > most_cautions)
+    texts.push_back(text_of("and {} more", results.cautions.size() - most_cautions));
+  return texts.empty() ? "" : text_of("\n{}\n", trim(warnings_block(texts)));
+}
+
 std::string timing_section(const Results& results) {
   Table table({"Cell", "Trials", "Iters", "Mean", "Std", "Min", "p50", "p90", "p99", "Max", "Wall (s)", "Source"});
   for (const auto& cell : results.cells) {
@@ -69,9 +78,9 @@ std::string perf_page(const Results& results, const std::string& kernel_sections
   if (results.kind == RunKind::sweep) {
     page += label_line("Ticket", results.ticket.value_or("(none)")) + "**Workload**: _subprocess  \n";
     page += label_line("Run timestamp", results.run_timestamp) + label_line("Baseline cell", results.baseline_cell) +
-            timing_section(results);
+            cautions_block(results) + timing_section(results);
   } else {
-    const auto warnings = warnings_block(results);
+    const auto warnings = warnings_block(results.warnings);
     page = "# Performance Report\n" + (warnings.empty() ? "" : text_of("\n{}\n", trim(warnings)));
   }
   page += metrics_section(results);

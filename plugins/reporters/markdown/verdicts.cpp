@@ -34,7 +34,7 @@ std::string metrics_table(const Results& results) {
   std::ranges::stable_partition(rows, [&](const ComparisonRow& each) { return !results.is_detail(each.name); });
   for (const auto& each : first_of(rows, most_rows))
     table.add({each.candidate, each.name, significant(each.baseline_value), significant(each.candidate_value),
-               each.change(), name_of(each.verdict)});
+               each.change(), each.withheld ? "withheld" : name_of(each.verdict)});
   return table.empty() ? "" : text_of("\n{}{}", table.to_markdown(), more_line(rows.size(), "row"));
 }
 
@@ -78,23 +78,27 @@ std::string label_line(const char* label, const std::string& text) {
   return text_of("**{}**: {}  \n", label, markdown_text(text));
 }
 
-std::string warnings_block(const Results& results) {
+std::string warnings_block(const Strings& warnings) {
   std::string text;
-  for (const auto& warning : results.warnings) text += text_of("> - {}\n", markdown_text(warning));
+  for (const auto& warning : warnings) text += text_of("> - {}\n", markdown_text(warning));
   return text.empty() ? "" : text_of("> [!WARNING]\n{}\n", text);
 }
 
 std::string conclusions_list(const Results& results) {
-  const auto conclusions = decisive_first(results.conclusions);
-  auto text = results.overview ? markdown_text(*results.overview) + "\n\n" : "";
-  for (const auto& each : first_of(conclusions, most_rows))
-    text += text_of("- **{}**: {}\n", each.fails_more ? "fails" : (each.verdict ? name_of(*each.verdict) : "not timed"),
-                    markdown_text(each.text));
-  return text + more_line(conclusions.size(), "cell");
+  auto text = results.best ? text_of("**{}**\n\n", markdown_text(results.best->text)) : "";
+  if (results.overview) text += markdown_text(*results.overview) + "\n\n";
+  for (const auto& each : results.chief_conclusions(most_rows)) {
+    text += text_of("- **{}**: {}\n", each.label(), markdown_text(each.text));
+    for (const auto& caution : results.cautions_under(each))
+      text += text_of("  - Caution: {}\n", markdown_text(caution));
+  }
+  for (const auto& caution : results.common_cautions()) text += text_of("- **Caution**: {}\n", markdown_text(caution));
+  const auto warmup = results.warmup_text();
+  return text + more_line(results.conclusions.size(), "cell") + (warmup ? text_of("\n{}\n", *warmup) : "");
 }
 
 std::string verdicts_page(const Results& results) {
-  const auto warnings = warnings_block(results);
+  const auto warnings = warnings_block(results.warnings_beyond_cautions());
   return "## Verdicts\n\n" + conclusions_list(results) + metrics_table(results) + gates_section(results) +
          kernels_section(results) + environment_section(results) + (warnings.empty() ? "" : "\n" + warnings);
 }

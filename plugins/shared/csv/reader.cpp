@@ -10,6 +10,8 @@ constexpr std::size_t read_block_bytes = 1U << 17U;
 constexpr const char* wrong_shape = "skipped: the fields do not line up with the header's";
 constexpr const char* cut_short = "skipped: the last line is cut short, as when the profiler is killed";
 
+constexpr const char* broken_gzip = "or more lost: the gzip data is cut short or damaged";
+
 bool opens_quoted_name(std::string_view line, const Layout& layout) {
   for (std::size_t column = 0; column < layout.name_column; ++column) {
     const auto end = line.find(layout.delimiter);
@@ -26,6 +28,8 @@ bool is_blank_row(std::string_view line, char delimiter) {
 }
 
 }  // namespace
+
+bool Flaws::is_cut_short() const { return kinds.contains(cut_short) || kinds.contains(broken_gzip); }
 
 Reader::Reader(const std::string& path, const Layout& layout, std::uint64_t begin, std::uint64_t end, Intern intern)
     : layout_(layout),
@@ -64,7 +68,7 @@ bool Reader::refill() {
     bytes_left_ -= count;
     if (filled_ == 0) {
       drop_pending();
-      if (file_.is_damaged()) note_flaw_at(flaws_.lines, "or more lost: the gzip data is cut short or damaged", {});
+      if (file_.is_damaged()) note_flaw_at(flaws_.lines, broken_gzip, {});
       return false;
     }
     if (count == 0) {

@@ -26,6 +26,9 @@ struct Flaws {
   };
   std::map<std::string, Kind> kinds;
   std::uint64_t lines = 0;
+
+  // Whether the file ends before the profiler had ended it, so that rows may be missing which nobody has counted.
+  bool is_cut_short() const;
 };
 
 // Reads the records between two offsets of a file. A sound row costs no allocation and no copy.

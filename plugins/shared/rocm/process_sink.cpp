@@ -18,27 +18,29 @@ std::string copy_direction(std::string_view text) {
 
 }  // namespace
 
-void FlawLog::add(const sdk::Call& call, const Strings& messages, std::uint64_t rows) {
+void FlawLog::add(const sdk::Call& call, const Strings& messages, std::uint64_t rows, bool lost_kernels) {
   constexpr std::size_t most_messages = 20;
   const std::lock_guard lock(mutex_);
   if (messages_ >= most_messages) {
     ++further_files_;
     further_rows_ += rows;
+    further_loss_ |= lost_kernels;
     return;
   }
   messages_ += messages.size();
-  for (const auto& message : messages) call.warn(message);
+  for (const auto& message : messages) lost_kernels ? call.warn_of_loss(message) : call.warn(message);
 }
 
 void FlawLog::finish(const sdk::Call& call) const {
   if (further_files_ == 0) return;
-  call.warn(text_of("{} in {} also skipped or flawed; analyze a file alone for its lines and causes",
-                    count_of(further_rows_, "row"), count_of(further_files_, "more file")));
+  const auto message = text_of("{} in {} also skipped or flawed; analyze a file alone for its lines and causes",
+                               count_of(further_rows_, "row"), count_of(further_files_, "more file"));
+  further_loss_ ? call.warn_of_loss(message) : call.warn(message);
 }
 
-void ProcessSink::report_flaws(const Strings& messages, std::uint64_t rows) const {
+void ProcessSink::report_flaws(const Strings& messages, std::uint64_t rows, bool lost_kernels) const {
   FlawLog own;
-  if (!messages.empty()) (flaws_ != nullptr ? *flaws_ : own).add(call_, messages, rows);
+  if (!messages.empty()) (flaws_ != nullptr ? *flaws_ : own).add(call_, messages, rows, lost_kernels);
 }
 
 void ProcessSink::report_skipped(const std::string& path, std::uint64_t count, const char* noun) const {

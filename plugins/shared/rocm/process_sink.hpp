@@ -17,7 +17,7 @@ inline constexpr const char* unsure_markers =
 // Warnings about flawed rows. After the first few they are summed, so that thousands of damaged files are all counted.
 class FlawLog {
  public:
-  void add(const sdk::Call& call, const std::vector<std::string>& messages, std::uint64_t rows);
+  void add(const sdk::Call& call, const std::vector<std::string>& messages, std::uint64_t rows, bool lost_kernels);
   void finish(const sdk::Call& call) const;
 
  private:
@@ -25,6 +25,7 @@ class FlawLog {
   std::size_t messages_ = 0;
   std::size_t further_files_ = 0;
   std::uint64_t further_rows_ = 0;
+  bool further_loss_ = false;
 };
 
 // Where the files of one process go. A few formats hold several processes, which are opened as they turn up.
@@ -36,7 +37,7 @@ class ProcessSink {
   const sdk::Call& call() const { return call_; }
   bool wants_detail() const { return sink_.wants_detail(); }
   // Once for each file, with the number of rows that the messages are about.
-  void report_flaws(const std::vector<std::string>& messages, std::uint64_t rows) const;
+  void report_flaws(const std::vector<std::string>& messages, std::uint64_t rows, bool lost_kernels = false) const;
   void report_skipped(const std::string& path, std::uint64_t count, const char* noun) const;
   // Copies get one spelling, such as "host to device", whichever profiler named them.
   aorta_name intern(const std::string& text, std::uint32_t kind) const;

@@ -94,7 +94,7 @@ std::vector<Recording> identify_all(Generation generation, const Strings& files,
   if (recordings.empty() && !is_live)
     throw sdk::Invalid("none of the files holds kernels, API calls, markers or copies in this profiler's formats");
   constexpr std::size_t most_named = 10;
-  for (std::size_t at = 0; at < std::min(problems.size(), most_named); ++at) call.warn(problems[at]);
+  for (std::size_t at = 0; at < std::min(problems.size(), most_named); ++at) call.warn_of_loss(problems[at]);
   if (problems.size() > most_named) call.warn(count_of(problems.size() - most_named, "more file") + " cannot be read");
   return recordings;
 }

@@ -26,7 +26,11 @@ struct TableJob {
       flaws.push_back(part.flaws);
       timed_rows += part.timed_rows;
     }
-    sink->report_flaws(csv::describe_flaws(recording.path, layout, flaws), flawed_rows);
+    const auto messages = csv::describe_flaws(recording.path, layout, flaws);
+    sink->report_flaws(
+        messages, flawed_rows,
+        rules.kernels && recording.subject == "kernel" && std::ranges::any_of(flaws, &csv::Flaws::is_cut_short));
+
     if (timed_rows >= 4 && layout.escapes_quotes && std::ranges::none_of(parts, &PartOutcome::is_precise)) {
       warn(
           "every timestamp ends in 0, as if a spreadsheet had kept only fifteen digits, so each duration may be off "

@@ -46,6 +46,9 @@ class Call {
 
   std::optional<std::string> variable(const char* name) const { return maybe(call_->variable(call_, name)); }
   void warn(const std::string& message) const { call_->warn(call_, message.c_str()); }
+  void warn_of_loss(const std::string& message) const {
+    (AORTA_HAS(call_, aorta_call, warn_of_loss) ? call_->warn_of_loss : call_->warn)(call_, message.c_str());
+  }
 
  private:
   static std::optional<std::string> maybe(const char* text) {

@@ -61,6 +61,10 @@ struct aorta_call {
 
   /* [any thread] A table of further services by id, such as "vendor.feature/1", or NULL if the host has none. */
   const void* (*extension)(const aorta_call* call, const char* id);
+
+  /* Since 1.1. [any thread] As warn, from a collector's finish or read, when an unknown part of the recording is
+   * missing, as from a file that is cut short. No verdict then rests on its totals. */
+  void (*warn_of_loss)(const aorta_call* call, const char* message);
 };
 
 #ifdef __cplusplus

@@ -1,0 +1,69 @@
+#include "core/judge/objective.hpp"
+
+#include <algorithm>
+
+#include "core/judge/comparisons.hpp"
+#include "support/format.hpp"
+
+namespace aorta {
+
+namespace {
+
+// The steady step time, the declared metrics that have a direction, GPU time, wall time.
+std::vector<std::uint32_t> default_order(const Run& run) {
+  std::vector<std::uint32_t> order;
+  const auto add = [&](MetricRole role, std::string_view name = {}) {
+    for (std::uint32_t id = 0; id < run.metrics.size(); ++id) {
+      const auto& metric = run.metrics[id];
+      if (metric.role == role && metric.better != Direction::neither && (name.empty() || metric.name == name))
+        order.push_back(id);
+    }
+  };
+  add(MetricRole::step_time, steady_step_time_metric);
+  add(MetricRole::step_time);
+  for (const auto& declared : run.recipe.metrics) add(MetricRole::printed, declared.name);
+  add(MetricRole::printed);
+  add(MetricRole::gpu_time);
+  add(MetricRole::wall_time);
+  return order;
+}
+
+}  // namespace
+
+std::optional<std::uint32_t> choose_objective(const Run& run) {
+  if (const auto& named = run.recipe.judging.objective) {
+    const auto id = run.find_metric(*named);
+    return id && run.metrics[*id].better != Direction::neither ? id : std::nullopt;
+  }
+  const auto order = default_order(run);
+  for (const bool must_compare : {true, false}) {
+    for (const auto metric : order) {
+      const auto has_it = [&](const StoredCell& cell) { return !metric_samples(cell, metric).empty(); };
+      const auto will_do = [&](const StoredCell& cell) {
+        return has_it(cell) && (!must_compare || (cell.baseline && has_it(run.cells[*cell.baseline])));
+      };
+      if (std::ranges::any_of(run.cells, will_do)) return metric;
+    }
+  }
+  return order.empty() ? std::nullopt : std::optional(order.front());
+}
+
+std::optional<std::string> objective_problem(const Run& run) {
+  const auto& named = run.recipe.judging.objective;
+  const auto has_passed = [](const StoredCell& cell) { return cell.count(TrialVerdict::pass) > 0; };
+  if (!named || choose_objective(run) || std::ranges::none_of(run.cells, has_passed)) return std::nullopt;
+  Strings usable;
+  Strings chief;
+  for (const auto& metric : run.metrics) {
+    if (metric.better == Direction::neither) continue;
+    usable.push_back(metric.name);
+    if (!metric.is_detail()) chief.push_back(metric.name);
+  }
+  const auto choices = abbreviate(join(chief, ", "), 400);
+  if (run.find_metric(*named))
+    return text_of("the objective '{}' does not say which way is better. These do: {}.", *named, choices);
+  return text_of("no trial gave the objective '{}'.{} The trials have: {}.", *named, did_you_mean(*named, usable),
+                 choices);
+}
+
+}  // namespace aorta

@@ -1,0 +1,177 @@
+#include "core/judge/run_cautions.hpp"
+
+#include <cmath>
+#include <map>
+#include <numeric>
+#include <set>
+
+#include "core/judge/comparisons.hpp"
+#include "core/judge/student.hpp"
+#include "support/averages.hpp"
+
+namespace aorta {
+namespace {
+
+struct Residual {
+  const StoredTrial* trial;
+  double value;  // the log of the trial's value, less the cell's median log
+};
+
+std::vector<Residual> residuals_of(const StoredCell& cell, std::uint32_t metric) {
+  std::vector<Residual> residuals;
+  std::vector<double> logs;
+  for (const auto& trial : cell.trials) {
+    const auto value = trial.metric(metric);
+    if (trial.is_sample() && value && *value > 0) residuals.push_back({&trial, logs.emplace_back(std::log(*value))});
+  }
+  if (logs.size() < 3) return {};
+  const double centre = median_of(logs);
+  for (auto& residual : residuals) residual.value -= centre;
+  return residuals;
+}
+
+// Spearman's test of the values against their order.
+double trend_p(const std::vector<double>& values) {
+  std::vector<std::size_t> order(values.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](std::size_t index) { return values[index]; });
+  double squares = 0;
+  for (std::size_t rank = 0; rank < order.size(); ++rank)
+    squares += std::pow(static_cast<double>(rank) - static_cast<double>(order[rank]), 2);
+  const auto n = static_cast<double>(values.size());
+  const double rho = 1 - 6 * squares / (n * (n * n - 1));
+  return two_sided_p(rho * std::sqrt((n - 2) / std::max(1e-12, 1 - rho * rho)), n - 2);
+}
+
+using Finding = std::optional<std::string>;
+
+bool all_are_paired(const Judgement& judgement, std::optional<std::uint32_t> metric) {
+  return std::ranges::all_of(judgement.cells, [&](const CellJudgement& cell) {
+    const auto* compared = find_comparison(cell.comparisons, metric);
+    return compared == nullptr || compared->estimate.paired;
+  });
+}
+
+Finding find_drift(const Run& run, std::uint32_t metric, bool paired) {
+  std::vector<Residual> timeline;
+  std::set<std::string> hosts;
+  for (const auto& cell : run.cells) {
+    for (const auto& place : cell.places) hosts.insert(place.host);
+  }
+  for (const auto& cell : run.cells) {
+    const auto residuals = residuals_of(cell, metric);
+    timeline.insert(timeline.end(), residuals.begin(), residuals.end());
+  }
+  if (timeline.size() < 8) return {};
+  // By round, not by time alone: when cells run one after another, each starts again from its own median.
+  std::ranges::stable_sort(timeline, {}, [one_clock = hosts.size() <= 1](const Residual& each) {
+    return std::pair(each.trial->index, one_clock ? each.trial->started_at_us : 0);
+  });
+  std::vector<double> values;
+  values.reserve(timeline.size());
+  for (const auto& point : timeline) values.push_back(point.value);
+  const auto third = static_cast<std::ptrdiff_t>(values.size() / 3);
+  const double change =
+      std::expm1(median_of({values.end() - third, values.end()}) - median_of({values.begin(), values.begin() + third}));
+  if (std::abs(change) <= run.recipe.judging.threshold || trend_p(values) > 0.001) return {};
+  return text_of("drift: {} moved by {:+.1f}% from the first third of the trials to the last. {}",
+                 run.metrics[metric].name, 100 * change,
+                 paired ? "Comparisons within rounds cancel most of it, but the means include it."
+                        : "The cells did not run in shared rounds, so it can pass for an effect.");
+}
+
+Finding find_slow_first_trials(const Run& run, std::uint32_t metric) {
+  const bool is_rate = run.metrics[metric].better == Direction::higher;
+  Strings slow;
+  for (const auto& cell : run.cells) {
+    auto residuals = residuals_of(cell, metric);
+    if (residuals.size() < 4 || residuals.front().trial->index != 0) continue;
+    for (auto& residual : residuals) residual.value *= is_rate ? -1 : 1;
+    std::vector<double> deviations;
+    double slowest_other = -INFINITY;
+    for (auto other = residuals.begin() + 1; other != residuals.end(); ++other) {
+      deviations.push_back(std::abs(other->value));
+      slowest_other = std::max(slowest_other, other->value);
+    }
+    const double first = residuals.front().value;
+    if (first > slowest_other && first > std::max(0.1, 8 * median_of(deviations))) {
+      slow.push_back(text_of("{} ({:+.0f}%)", cell.cell.name, 100 * std::expm1(is_rate ? -first : first)));
+    }
+  }
+  if (slow.empty()) return {};
+  return text_of("slow first trial: in {}, trial 0 {} than the rest in {}. A warm-up (warmup: {}) discards it.",
+                 run.metrics[metric].name, run.metrics[metric].is_time() ? "took longer" : "was worse",
+                 abbreviate(join(slow, ", "), 300), run.recipe.warmup + 1);
+}
+
+Finding find_split_rounds(const Run& run) {
+  std::map<std::int64_t, const Placement*> first_places;
+  std::set<std::int64_t> split_rounds;
+  for (const auto& cell : run.cells) {
+    for (const auto& trial : cell.trials) {
+      if (!trial.is_sample() || !trial.place) continue;
+      const auto& place = cell.places[*trial.place];
+      if (!first_places.try_emplace(trial.index, &place).first->second->is_same_hardware(place))
+        split_rounds.insert(trial.index);
+    }
+  }
+  if (split_rounds.empty()) return {};
+  return text_of(
+      "mixed hardware: the cells ran trial {} on different hosts or devices, and a difference between those "
+      "can pass for an effect.",
+      number_spans({split_rounds.begin(), split_rounds.end()}));
+}
+
+Finding find_repeats_of_baseline(const Run& run) {
+  Strings repeats;
+  for (const auto& cell : run.cells) {
+    if (cell.baseline && !cell.cell.effect.empty() && cell.cell.effect == run.cells[*cell.baseline].cell.effect)
+      repeats.push_back(cell.cell.name);
+  }
+  if (repeats.empty()) return {};
+  return text_of(
+      "same as the baseline in effect: {}. The command is equal, and any variable that differs "
+      "was already set to that value when aorta started.",
+      abbreviate(join(repeats, ", "), 300));
+}
+
+Finding find_overhead(const Run& run, const MetricInfo& objective) {
+  const auto is_profiled = [](const StoredCell& cell) {
+    return std::ranges::any_of(cell.trials, &StoredTrial::profiled);
+  };
+  const auto is_bare = [&](const StoredCell& cell) { return cell.count(TrialVerdict::pass) > 0 && !is_profiled(cell); };
+  if (run.cells.size() < 2 || std::ranges::none_of(run.cells, is_profiled)) return {};
+  if (std::ranges::any_of(run.cells, is_bare))
+    return "only some cells ran under a profiler, and its overhead can pass for an effect";
+  if (objective.role == MetricRole::step_time || objective.role == MetricRole::printed)
+    return "the trials ran under a profiler, whose overhead is greatest in cells that launch many kernels";
+  return "wall times were taken under a profiler, and include its overhead and the writing of its files";
+}
+
+}  // namespace
+
+void add_run_cautions(const Run& run, Judgement& judgement) {
+  const auto add = [&](CautionKind kind, const Finding& finding, bool weakens_a_verdict) {
+    if (finding) judgement.warnings.push_back(*finding);
+    if (finding && weakens_a_verdict) judgement.cautions.push_back({kind, *finding});
+  };
+  const auto objective = judgement.objective ? run.metrics[*judgement.objective] : MetricInfo();
+  // Two runs are apart in time by nature.
+  const bool is_sweep = run.kind == RunKind::sweep;
+  for (std::uint32_t metric = 0; metric < run.metrics.size(); ++metric) {
+    const bool decides = metric == judgement.objective || is_gated(run, metric);
+    const auto& info = run.metrics[metric];
+    // One of the two step times is enough.
+    const bool is_other_step_time = info.role == MetricRole::step_time &&
+                                    (objective.role == MetricRole::step_time || info.name == steady_step_time_metric);
+    if (!decides && (!info.is_time() || is_other_step_time)) continue;
+    if (is_sweep) add(CautionKind::drift, find_drift(run, metric, all_are_paired(judgement, metric)), decides);
+    add(CautionKind::first_trial, find_slow_first_trials(run, metric), decides);
+  }
+  if (is_sweep) add(CautionKind::hardware, find_split_rounds(run), !all_are_paired(judgement, judgement.objective));
+  if (is_sweep) add(CautionKind::same_effect, find_repeats_of_baseline(run), true);
+
+  add(CautionKind::profiler, find_overhead(run, objective), !follows_from_kernels(objective));
+}
+
+}  // namespace aorta

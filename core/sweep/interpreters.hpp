@@ -1,0 +1,11 @@
+#pragma once
+
+#include "core/model/cell.hpp"
+
+namespace aorta {
+
+// Where each Python that the cells may run is, which packages it has, and the variables that tell interpreters where
+// to find code. Each name reads as the subject of a sentence.
+NamedList<std::string> describe_interpreters(const std::vector<Cell>& cells);
+
+}  // namespace aorta
