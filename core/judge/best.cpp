@@ -131,6 +131,8 @@ class Contest {
 std::optional<Best> find_best(const Run& run, const Judgement& judgement) {
   const auto baselines = std::ranges::count_if(run.cells, [](const StoredCell& cell) { return !cell.baseline; });
   if (!judgement.objective || run.cells.size() < 2 || baselines > 1) return std::nullopt;
+  const auto is_repeated = [](const StoredCell& cell) { return cell.trials.size() > 1; };
+  if (run.kind != RunKind::sweep && std::ranges::none_of(run.cells, is_repeated)) return std::nullopt;
   return Contest(run, judgement, *judgement.objective).best();
 }
 

@@ -5,7 +5,8 @@
 
 namespace aorta {
 
-// Nothing if there is only one cell, if cells have several baselines, or if none gave the objective.
+// Nothing if there is only one cell, if cells have several baselines, if none gave the objective, or of two single
+// recordings.
 std::optional<Best> find_best(const Run& run, const Judgement& judgement);
 
 }  // namespace aorta

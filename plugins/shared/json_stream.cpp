@@ -25,7 +25,7 @@ class FileStream {
   }
 
   char Peek() const { return *next_; }
-  char Take() {
+  [[gnu::always_inline]] char Take() {
     const char c = *next_;
     if (++next_ >= end_) refill();
     return c;
@@ -118,7 +118,7 @@ class Router : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Router> {
     return found != routes_.end() ? &*found : nullptr;
   }
 
-  bool add(std::string_view text, std::optional<std::uint64_t> number, double real) {
+  [[gnu::always_inline]] bool add(std::string_view text, std::optional<std::uint64_t> number, double real) {
     if (active_ != nullptr) record_.add(std::string_view(path_).substr(active_->path.size() + 1), text, number, real);
     return true;
   }

@@ -1,11 +1,12 @@
 """`aorta check-gpu`, with stand-ins for the profilers, the compiler and the payload."""
 
 import os
+import signal
 import socket
 from pathlib import Path
 
 import pytest
-from harness import STAND_INS, aorta, script, trace, write
+from harness import STAND_INS, aorta, is_alive, lines, script, start, trace, wait_until, write
 
 GEMM = ("sgemm_tiled", 2_000_000)
 PAYLOAD = 'test "$*" = "4096 20" && echo mean_kernel_ms=2.05'
@@ -31,6 +32,17 @@ def test_the_known_answers_pass_and_the_report_names_no_host():
     assert report.endswith("Result: passed\n")
     assert socket.gethostname() not in report.split()
     aorta("bundle", "aorta_gpu_check/rocprofv3")
+
+
+def test_ctrl_c_ends_the_sweep_and_its_payload():
+    running = start(
+        "check-gpu", "--collect", "rocprofv3", "--payload", script("payload", "echo $$ > pid; exec sleep 100")
+    )
+    wait_until(lambda: lines("pid"))
+    running.send_signal(signal.SIGINT)
+    assert "interrupted" in running.communicate(timeout=60)[1] and running.returncode == 1
+    assert not is_alive(lines("pid")[0])
+    assert not Path("aorta_gpu_check/rocprofv3/.aorta-probe.lock").exists()
 
 
 def test_rocprofv2_is_checked_too():

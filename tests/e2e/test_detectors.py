@@ -130,7 +130,7 @@ def test_tier4_fires_on_real_errors_and_not_on_their_look_alikes():
         "Traceback (most recent call last):": "tier4:python_traceback",
         "[rank3]: Traceback (most recent call last):": "tier4:python_traceback",
         "we print 'Traceback (most recent call last):' on failure": "",
-        "hipErrorOutOfMemory": "tier4:hip_error",
+        "hipErrorOutOfMemory": "tier1:gpu_out_of_memory tier4:hip_error",
         "hipError_OutOfMemory": "tier4:hip_error",
         "RuntimeError: HIP error: invalid device function": "tier4:hip_error",
         "warning: ignoring return value of type hipError_t": "",
@@ -246,9 +246,48 @@ def test_disabling_an_unknown_detector_is_an_error():
     assert "Did you mean 'tier2:hang'?" in sweep("true", "--disable-detector", "tier2:hung", status=1).stderr
 
 
+GPU, HOST = "tier1:gpu_out_of_memory", "tier1:host_out_of_memory"
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 372.53 GiB.", GPU),
+        ("torch.OutOfMemoryError: HIP out of memory. Tried to allocate 2.00 GiB.", GPU),
+        ("RESOURCE_EXHAUSTED: Out of memory while trying to allocate 400000000000 bytes.", GPU),
+        ("what():  std::bad_alloc: cudaErrorMemoryAllocation: out of memory", GPU),
+        ("RuntimeError: CUDA error: CUBLAS_STATUS_ALLOC_FAILED when calling cublasCreate(handle)", GPU),
+        ("DefaultCPUAllocator: can't allocate memory: you tried to allocate 4000000000000 bytes.", HOST),
+        ("numpy._core._exceptions._ArrayMemoryError: Unable to allocate 7.28 TiB for an array", HOST),
+        ("slurmstepd: error: Detected 1 oom_kill event in StepId=7.0.", HOST),
+        ("ValueError: the memory format is unknown", "tier1:exit_nonzero"),
+    ],
+)
+def test_running_out_of_memory_is_the_first_cause(line, cause):
+    write("log", line)
+    sweep("cat log >&2; exit 1")
+    assert cells()["default"]["top_failure_detector_id"] == cause
+    assert line in cells()["default"]["evidence"][0]["text"]
+
+
+def test_a_real_allocation_that_fails_is_named():
+    done = sweep(command=["/usr/bin/python3", "-c", "bytearray(1 << 60)"])
+    assert f"1 of 1 trial failed ({HOST})" in done.stdout
+
+
+def test_memory_that_a_program_got_by_without_fails_no_trial():
+    sweep("echo CUDA out of memory, trying a smaller batch", "--strict")
+
+
+@pytest.mark.parametrize(("ending", "cause"), [("kill -KILL $$", HOST), ("exit 1", "tier1:exit_nonzero")])
+def test_a_kill_for_want_of_memory_counts_only_if_ours_was_killed(ending, cause):
+    sweep(f"echo '3,9,5,-;Memory cgroup out of memory: Killed process 77 (python)' >> $AORTA_KERNEL_LOG; {ending}")
+    assert cells()["default"]["top_failure_detector_id"] == cause
+
+
 def test_list_patterns_shows_the_ids_that_can_be_disabled():
     ids = re.findall(r"(?m)^  (tier\d:\w+)$", aorta("sweep", "list-patterns", "--all").stdout)
-    assert len(ids) == 22
+    assert len(ids) == 24
     sweep("false", disable_detectors=ids)
     assert result()["capture"]["disabled_detectors"] == sorted(ids)
 

@@ -3,8 +3,35 @@
 import subprocess
 from pathlib import Path
 
+import pytest
 from golden import BARE_ENVIRONMENT, GOLDEN, UNFINISHED, outputs, unpack_runs
-from harness import cells, files_in, recipe, words
+from harness import aorta, cells, files_in, matrix, recipe, words
+
+# What follows from the objective and the error budgets. These keys stay, and their values may be corrected.
+JUDGED = {"headline_metric", "overview", "conclusions", "gates", "warnings", "verdict", "significant", "more_trials"}
+
+
+def assert_still_holds(old, new, path):
+    if isinstance(old, dict):
+        assert old.keys() <= new.keys(), path
+        for key in old.keys() - (JUDGED if "samples" not in path else set()):
+            assert_still_holds(old[key], new[key], f"{path}.{key}")
+    elif isinstance(old, list):
+        kept = [item for item in new if not isinstance(item, dict) or item.get("name") != "steady_step_time_ms"]
+        assert len(kept) == len(old), path
+        for before, after in zip(old, kept):
+            assert_still_holds(before, after, path)
+    else:
+        assert new == old, path
+
+
+@pytest.mark.parametrize("name", ["kernels", "counters", "ranks", "stopped", "unfinished"])
+def test_every_key_and_figure_that_1_0_reported_still_holds(name):
+    unpack_runs()
+    run = f"probe_results/{name}"
+    old = matrix(run)
+    aorta("sweep", "report", run, "--report", "json", status=4 if name == "kernels" else 0)
+    assert_still_holds(old, matrix(run), name)
 
 
 def test_every_output_is_as_stored():

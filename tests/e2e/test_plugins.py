@@ -181,7 +181,7 @@ def test_a_bad_record_costs_only_that_record(order):
 
 @pytest.mark.parametrize("fault", [*FAULTS, "refuse", "escape", "manifest"])
 def test_a_broken_reporter_costs_only_its_own_report(fault):
-    done = unruly_sweep(f"report:{fault}", report=["unruly", "json"])
+    done = unruly_sweep(f"report:{fault}", report=["unruly", "json"], status=1)
     assert "warning: reporter 'unruly'" in done.stderr
     assert cells()["default"]["passed_count"] == 1
     assert not list(RUN.parent.rglob("*.txt*"))

@@ -310,7 +310,7 @@ def test_a_kill_while_results_are_on_their_way_leaves_the_old_report():
     ours, theirs = socket.socketpair()
     with ours, theirs:
         report = 9  # in Callback; the file of results that should come with it does not
-        ours.sendall(b"aort" + struct.pack("IQ", report, len(request)) + request)
+        ours.sendall(b"aort" + struct.pack("=IQ", report, len(request)) + request)
         ours.shutdown(socket.SHUT_WR)
         subprocess.run(["sh", "-c", 'exec "$0" __worker 3<&0', AORTA], stdin=theirs, check=True)
         assert b"cannot map the results" in ours.recv(4096)

@@ -83,7 +83,26 @@ def test_an_interrupted_round_is_finished_on_the_device_that_began_it():
     aorta("sweep", "run", "--recipe", path, "--devices", "2,0,1", "--strict", "--", "sh", "-c", shell)
     assert [(device("A_1", trial), device("A_2", trial)) for trial in range(3)] == [("0", "0"), ("1", "1"), ("2", "2")]
     assert len(ran()) == 9
-    assert all(each["paired"] for each in matrix()["comparisons"])
+    assert not any(each["paired"] for each in matrix()["comparisons"]), "the interruption split every round"
+    assert "ran at different times" in matrix()["conclusions"][0]["cautions"][-1]
+
+
+def test_one_trial_a_cell_is_spread_over_every_device():
+    done = sweep(f"{NOTE}; {meet(4)}", "--strict", devices=[0, 1, 2, 3], env_axis={"A": [1, 2, 3, 4]})
+    assert sorted(device(f"A_{cell}", 0) for cell in range(1, 5)) == ["0", "1", "2", "3"]
+    assert "idle" not in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("trials", "hint"),
+    [
+        (1, "2 of the 4 devices will sit idle, because there are fewer cells. --trials 4 uses all"),
+        (3, "1 of the 4 devices will sit idle, because each round stays on one device"),
+        (5, "in the last round, 3 of the 4 devices will sit idle. --trials 8 takes no longer"),
+    ],
+)
+def test_idle_devices_are_counted(trials, hint):
+    assert hint in sweep("true", "--dry-run", devices=[0, 1, 2, 3], env_axis={"A": [1, 2]}, trials=trials).stderr
 
 
 def test_a_warm_up_that_was_cut_short_leaves_nothing_after_a_resume():

@@ -58,7 +58,7 @@ class Reader {
 
   std::uint32_t name() const { return name_; }
   // As it stands in the file, quotes and all.
-  std::string_view field(int column) const {
+  [[gnu::always_inline]] std::string_view field(int column) const {
     const auto at = static_cast<std::size_t>(column);
     const std::uint32_t start = (at <= name_column_ ? front_ : back_)[at] + 1;
     return {text_ + start, (at < name_column_ ? front_ : back_)[at + 1] - start};
