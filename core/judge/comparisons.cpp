@@ -109,12 +109,12 @@ Family family_of(const Run& run, const Comparison& comparison, std::optional<std
   return run.metrics[comparison.id].is_detail() ? Family::details : Family::metrics;
 }
 
-// The rest of the promised 5% is a margin for trimmed statistics, which stray from Student's far out in the tails. A
-// small family never gets there, and few trials are not trimmed.
+// The rest of the promised 5% is a margin for trimmed statistics, which stray from Student's in the tails. A single
+// comparison does not get that far out, and few trials are not trimmed.
 double alpha_of(Family family, const std::vector<Comparison*>& members) {
   if (family == Family::gated_kernels) return 0.01;  // they come on top of their gate's sum
   const auto is_trimmed = [](const Comparison* each) { return trim_count(each->estimate.trials) > 0; };
-  const bool needs_margin = members.size() > 10 && std::ranges::any_of(members, is_trimmed);
+  const bool needs_margin = members.size() > 1 && std::ranges::any_of(members, is_trimmed);
   return (family == Family::objective || family == Family::gates) && !needs_margin ? 0.04 : family_alpha;
 }
 

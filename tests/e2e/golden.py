@@ -31,7 +31,8 @@ cp files/$AORTA_CELL/${RANK:-$AORTA_TRIAL}/* "$folder"
 exec "$@"
 """
 LAUNCHER = 'for rank in 0 1 2; do [ $AORTA_CELL$AORTA_TRIAL$rank = skewed22 ] || RANK=$rank WORLD_SIZE=3 "$@"; done'
-WORK = """echo step=$((100 + $1 + AORTA_TRIAL)).5; echo step=$(($1 + AORTA_TRIAL % 2)); echo rate=$((9000 / $1)).$AORTA_TRIAL
+WORK = """echo step=$((100 + $1 + AORTA_TRIAL)).5; echo step=$(($1 + AORTA_TRIAL % 2)); \
+echo rate=$((9000 / $1)).$AORTA_TRIAL
 [ $AORTA_CELL = flaky ] && [ $AORTA_TRIAL != 1 ] && echo 'loss is NaN <b> | "so"' >&2 && exit 3
 [ $AORTA_CELL$AORTA_TRIAL = "$(cat stop-at 2>/dev/null)" ] && kill -TERM $(cut -d' ' -f4 /proc/$PPID/stat) && sleep 9
 exit 0

@@ -57,6 +57,7 @@ def test_a_sweep_with_a_slow_kernel_and_a_failure(browser):
 
     assert browser.each("main > section", "id") == ["conclusion", "matrix", "failures", "kernels", "logs"]
     cards = browser.each("#conclusion .card")
+    assert cards.pop(0).startswith("best base")
     assert cards[0].startswith("fails flaky failed 1 of 6 trials")
     assert re.match(r"worse slowed is slower than base: .* of that is gemm_tiled", cards[1])
     assert any(card.startswith("gate tripped slowed") for card in cards)
@@ -98,7 +99,8 @@ def test_two_hundred_cells_with_curves(browser):
     sweep("echo rate=$(({n} * THREADS * 100 + AORTA_TRIAL))", metrics=printed, report=["html"], **keys)
     show(browser, PAGE, "cells")
     browser.enter("#matrix select", "rate")
-    assert browser.each("#conclusion .card")[0].startswith("overview Of 199 cells")
+    best, overview = browser.each("#conclusion .card")[:2]
+    assert best.startswith("best n_25-THREADS_8") and overview.startswith("overview Of 199 cells")
     assert len(browser.each("#matrix tbody tr")) == 200
     assert sorted(browser.each("#curves h3")) == ["rate by THREADS", "rate by n"]
     assert browser.each("#curves polyline", "points.length").count(25) == 8

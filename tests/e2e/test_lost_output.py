@@ -1,4 +1,4 @@
-"""Output that is lost is never status 0, and a helper that is killed costs neither the reports nor the workload's end."""
+"""Lost output is never status 0, and a killed helper costs neither the reports nor the workload's end."""
 
 import os
 import resource
