@@ -1,10 +1,11 @@
 # Libraries are linked from their archives, so that the installed tree can be copied into a container that has none of
-# them. fmt, toml++ and RapidJSON are used as headers.
+# them. fmt, toml++, protozero and RapidJSON are used as headers.
 option(AORTA_STATIC_LIBRARIES "Link the libraries' archives; those of SQLite and zlib must be position-independent" ON)
 
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(tomlplusplus REQUIRED)
+find_path(AORTA_PROTOZERO_INCLUDE protozero/pbf_reader.hpp REQUIRED)
 find_package(RapidJSON REQUIRED)
 add_library(Aorta::rapidjson INTERFACE IMPORTED)
 target_include_directories(Aorta::rapidjson INTERFACE ${RAPIDJSON_INCLUDE_DIRS} ${RapidJSON_INCLUDE_DIRS})

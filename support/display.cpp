@@ -55,6 +55,13 @@ std::string signed_duration_text(std::optional<double> nanoseconds) {
   return (*nanoseconds > 0 ? "+" : "") + duration_text(nanoseconds);
 }
 
+std::string bytes_text(double bytes) {
+  for (const auto& [size, unit] : {std::pair{1e9, " GB"}, {1e6, " MB"}, {1e3, " kB"}}) {
+    if (bytes >= size) return significant(bytes / size) + unit;
+  }
+  return significant(bytes) + " B";
+}
+
 std::string count_text(std::optional<double> count) {
   return is_figure(count) ? with_thousands(*count, std::floor(*count) == *count ? 0 : 1) : no_figure;
 }

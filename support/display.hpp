@@ -19,6 +19,8 @@ std::string figure_text(std::optional<double> value);
 // "12.3 us"
 std::string duration_text(std::optional<double> nanoseconds);
 std::string signed_duration_text(std::optional<double> nanoseconds);
+// "201.3 MB"
+std::string bytes_text(double bytes);
 std::string count_text(std::optional<double> count);
 std::string share_text(std::optional<double> fraction);
 // For an interval of ratios in percent: 1, or 2 if only that tells its ends apart.

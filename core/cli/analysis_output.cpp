@@ -3,8 +3,10 @@
 #include "core/judge/judge.hpp"
 #include "core/report/analysis/counter_rows.hpp"
 #include "core/report/analysis/counter_views.hpp"
+#include "core/report/analysis/timeline_views.hpp"
 #include "core/report/analysis/views.hpp"
 #include "core/report/document.hpp"
+#include "core/store/windows.hpp"
 #include "support/json.hpp"
 
 namespace aorta {
@@ -18,9 +20,11 @@ std::string scalars_text(const Summary& summary) {
 }
 
 std::string chosen_view(const Arguments& arguments) {
+  if (!arguments.has("by") && arguments.has("window")) return name_of(TimelineView::timeline);
   if (!arguments.has("by")) return arguments.has("operators") || arguments.has("operator") ? "operator" : "";
   Strings names;
   std::ranges::copy(names_of(View::kernel), std::back_inserter(names));
+  std::ranges::copy(names_of(TimelineView::timeline), std::back_inserter(names));
   std::ranges::copy(names_of(CounterView::metric), std::back_inserter(names));
   return arguments.choice("by", names);
 }
@@ -28,13 +32,13 @@ std::string chosen_view(const Arguments& arguments) {
 }  // namespace
 
 Flags analysis_output_flags() {
-  return {
-      {"format", "table|json|csv", "How to print it; default table"},
-      {"by", "VIEW",
-       "kernel (the default), device, process, rank, api, copy, marker, operator; with counters also metric, counter, "
-       "roofline, dispatch; with samples instruction"},
-      {"top", "N", "Rows to show; default 30 in a table, and 0 means all"},
-      {"busy", nullptr, "Add busy, idle and overlapped time per device, and the longest gaps"}};
+  return {{"format", "table|json|csv", "How to print it; default table"},
+          {"by", "VIEW",
+           "kernel (the default), timeline, step, class, device, process, rank, api, copy, marker, collective, "
+           "operator; with counters also metric, counter, "
+           "roofline, dispatch; with samples instruction"},
+          {"top", "N", "Rows to show; default 30 in a table, and 0 means all"},
+          {"busy", nullptr, "Add busy, idle and overlapped time per device, and the longest gaps"}};
 }
 
 AnalysisOutput::AnalysisOutput(const Arguments& arguments)
@@ -51,6 +55,8 @@ std::string AnalysisOutput::text_of_view(const Summary& summary) const {
     if (text.empty()) show_message(std::string(trim(counter_view_as_table(summary, *view, top_))));
     return text;
   }
+  if (const auto view = enum_named<TimelineView>(view_))
+    return is_csv ? timeline_view_as_csv(summary, *view) : timeline_view_as_table(summary, *view, top_);
   const auto view = enum_named<View>(view_).value_or(default_view(summary));
   if (is_csv) return view_as_csv(summary, view, top_);
   return view_as_table(summary, view, top_) + scalars_text(summary) + (view_.empty() ? counter_digest(summary) : "");
@@ -61,7 +67,8 @@ int AnalysisOutput::show(const Analysis& analysis, PluginContext& context) const
   print(format_ == "json" ? to_json(analysis) + "\n" : text_of_view(analysis.summary));
   if (format_ == "table" && arguments_.has("busy")) print("\n" + occupancy_as_table(analysis.summary));
   if (!arguments_.has("report")) return exit_ok;
-  const auto run = run_of_analysis(analysis, abbreviate(join(arguments_.words, " "), 100));
+  auto run = run_of_analysis(analysis, abbreviate(join(arguments_.words, " "), 100));
+  settle_windows(run);
   const auto judgement = judge_run(run);
   return write_requested_reports(arguments_, context, run, build_results(run, judgement)) ? exit_ok : exit_error;
 }

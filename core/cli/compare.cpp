@@ -1,4 +1,5 @@
 #include "core/cli/recorded_input.hpp"
+#include "core/cli/stored_input.hpp"
 #include "core/judge/judge.hpp"
 #include "core/judge/objective.hpp"
 #include "core/judge/two_runs.hpp"
@@ -8,11 +9,16 @@
 #include "core/report/terminal.hpp"
 #include "core/store/cell_file.hpp"
 #include "core/store/layout.hpp"
-#include "core/sweep/policies.hpp"
 #include "support/json.hpp"
 
 namespace aorta {
 namespace {
+
+Analysis analyze_side(const std::string& path, const Arguments& arguments, PluginContext& context) {
+  auto reading = reading_of_flags(arguments);
+  reading.timeline = reading.recorded_operators = true;
+  return analyze_input({path}, arguments, context, {}, reading);
+}
 
 // Each file or folder directly in `folder` is one trial.
 Run load_each(const std::string& folder, const Arguments& arguments, PluginContext& context) {
@@ -25,7 +31,7 @@ Run load_each(const std::string& folder, const Arguments& arguments, PluginConte
   for (const auto& name : names) {
     const auto path = path_join(folder, name);
     try {
-      const auto analysis = analyze_input({path}, arguments, context);
+      const auto analysis = analyze_side(path, arguments, context);
       if (analysis.summary.kernels_before_filter == 0 && analysis.summary.scalars.empty()) fail("it holds no kernel");
       if (run) add_trial(*run, analysis);
       if (!run) run = run_of_analysis(analysis, folder);
@@ -50,17 +56,12 @@ Run load_side(const std::string& path, const Arguments& arguments, PluginContext
     if (std::ranges::any_of(names, [&](const std::string& name) { return is_run_directory(path_join(path, name)); }))
       read_manifest(path);
     if (arguments.has("each")) return load_each(path, arguments, context);
-    return run_of_analysis(analyze_input({path}, arguments, context), path);
+    return run_of_analysis(analyze_side(path, arguments, context), path);
   }
-  auto reading_flags = filter_flags();
-  std::ranges::copy(counter_flags(), std::back_inserter(reading_flags));
-  for (const auto& flag : reading_flags) {
-    if (!arguments.has(flag.name)) continue;
-    throw UsageError(text_of(
-        "--{} applies to raw profiler output. {} is a sweep, which was read when it ran.{}", flag.name, path,
-        flag.name == std::string_view("kernel")
-            ? " To gate on some kernels, give --recipe a file with gates: [{kernel: REGEX, max_regression: 3%}]."
-            : ""));
+  for (const auto& flag : counter_flags()) {
+    if (arguments.has(flag.name))
+      throw UsageError(
+          text_of("--{} applies to raw profiler output. {} is a sweep, which was read when it ran.", flag.name, path));
   }
   auto manifest = read_manifest(folder);
   auto recipe = stored_recipe(manifest.recipe);
@@ -71,7 +72,7 @@ Run load_side(const std::string& path, const Arguments& arguments, PluginContext
 
     recipe.section("confound", folder).put("baseline_cell", {});
   }
-  return open_run(folder, manifest, recipe);
+  return open_run_with_flags(folder, manifest, recipe, arguments, context);
 }
 
 void apply_judging(Run& run, const Arguments& arguments) {
@@ -94,6 +95,7 @@ void print_through_reporter(const std::string& name, const Run& run, const Resul
 
 int run_compare_command(const Arguments& arguments) {
   const auto format = arguments.choice("format", {"table", "json", "markdown"});
+  const bool by_operator = arguments.choice("by", {"kernel", "operator"}) == "operator" || arguments.has("operators");
   PluginContext context(arguments);
   auto labels = arguments.words;
   for (auto& label : labels) label.erase(std::max<std::size_t>(label.find_last_not_of('/') + 1, 1));
@@ -116,7 +118,7 @@ int run_compare_command(const Arguments& arguments) {
   show_warnings(results);
 
   if (format == "table") {
-    print(comparison_text(results));
+    print(comparison_text(results, by_operator));
   } else if (format == "json") {
     JsonWriter writer(JsonStyle::indented, print);
     write_value(writer, results);
@@ -142,6 +144,7 @@ Command compare_command() {
           2,
           "Compare two run directories, two cells, or two raw profiler outputs",
           {{{"format", "table|json|markdown", "How to print it; default table"},
+            {"by", "kernel|operator", "What the table of GPU time lists; default kernels, and the chief operators"},
             {"recipe", "FILE", "Take gates and threshold from this recipe, not from the candidate's"},
             {"each", nullptr, "Take each file or folder in a folder of raw output as one trial"},
             {"strict", nullptr, "Exit 3 unless every trial of the candidate ran and passed"}},

@@ -1,5 +1,6 @@
 #include "core/cli/recorded_input.hpp"
 #include "core/recipe/counter_settings.hpp"
+#include "core/report/analysis/timeline_views.hpp"
 #include "core/store/manifest.hpp"
 
 namespace aorta {
@@ -13,18 +14,19 @@ Reading reading_of_flags(const Arguments& arguments) {
   read_filter(root.section("filter", "the flags"));
   auto reading = read_reading(root);
   reading.occupancy = arguments.has("busy");
+  reading.timeline = arguments.has("busy") || arguments.has("window") || arguments.has("report") ||
+                     enum_named<TimelineView>(arguments.value("by").value_or("")).has_value();
   reading.list_dispatches = arguments.value("by") == "dispatch";
   reading.operators |= arguments.value("by") == "operator";
   return reading;
 }
 
 Analysis analyze_input(const Strings& paths, const Arguments& arguments, PluginContext& context,
-                       const Strings& kernel_patterns) {
-  const auto reading = reading_of_flags(arguments);
+                       const Strings& kernel_patterns, const std::optional<Reading>& reading) {
   for (const auto& request : context.option_flags) context.catalog.find(request, std::nullopt);
-  auto analysis = analyze_paths(
-      {paths, reading, kernel_patterns, requests_from_flag(arguments, "collect"), context.option_layers()},
-      context.catalog, context.worker);
+  auto analysis = analyze_paths({paths, reading ? *reading : reading_of_flags(arguments), kernel_patterns,
+                                 requests_from_flag(arguments, "collect"), context.option_layers()},
+                                context.catalog, context.worker);
   for (const auto& path : paths) {
     if (!is_run_directory(path)) continue;
     analysis.warnings.push_back(

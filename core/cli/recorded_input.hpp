@@ -11,6 +11,6 @@ Flags recorded_input_flags();
 Reading reading_of_flags(const Arguments& arguments);
 // A kernel must match all of `kernel_patterns`, as well as the flags.
 Analysis analyze_input(const Strings& paths, const Arguments& arguments, PluginContext& context,
-                       const Strings& kernel_patterns = {});
+                       const Strings& kernel_patterns = {}, const std::optional<Reading>& reading = {});
 
 }  // namespace aorta

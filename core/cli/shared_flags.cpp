@@ -48,13 +48,15 @@ Flags plugin_flags() {
 }
 
 Flags filter_flags() {
-  return {{"kernel", "REGEX", "Count only kernels whose name holds a match", true},
-          {"exclude-kernel", "REGEX", "Leave out kernels whose name holds a match", true},
-          {"dispatch", "N|A:B", "Count only these launches of each kernel, numbered from 1", true},
-          {"device", "N", "Count only this device, as the profiler numbers it", true},
-          {"skip-first", "N", "Leave out each kernel's first N launches"},
-          {"operators", nullptr, "Attribute kernels to the PyTorch or Triton operator that launched them"},
-          {"operator", "GLOB", "The same, and keep only such operators in the tree", true}};
+  return {
+      {"kernel", "REGEX", "Count only kernels whose name holds a match", true},
+      {"exclude-kernel", "REGEX", "Leave out kernels whose name holds a match", true},
+      {"dispatch", "N|A:B", "Count only these launches of each kernel, numbered from 1", true},
+      {"device", "N", "Count only this device, as the profiler numbers it", true},
+      {"skip-first", "N", "Leave out each kernel's first N launches"},
+      {"window", "WINDOW", "The part of a recording that counts: auto (the default), all, steps:A:B or marker:REGEX"},
+      {"operators", nullptr, "Attribute kernels to the PyTorch or Triton operator that launched them"},
+      {"operator", "GLOB", "The same, and keep only such operators in the tree", true}};
 }
 
 Flags counter_flags() {
@@ -94,6 +96,7 @@ void apply_filter_flags(Node& root, const Arguments& arguments) {
     if (arguments.has(flag)) set_from_flag(root, "filter." + replace_all(flag, "-", "_"), flag, arguments.values(flag));
   }
   apply_flag(root, "filter.skip_first", arguments, "skip-first");
+  apply_flag(root, "window", arguments, "window");
   if (arguments.has("operators")) set_from_flag(root, "operators", "operators", true);
 }
 

@@ -67,8 +67,8 @@ void fold_in_sidecars(Node& root, const Strings& sidecars) {
 }
 
 void apply_sweep_flags(Node& root, const Arguments& arguments) {
-  for (const std::string flag : {"ticket", "trials", "warmup", "order", "seed", "env-passthrough-mode", "launcher",
-                                 "ranks", "executor", "jobs", "devices"}) {
+  for (const std::string flag : {"ticket", "trials", "profile-trials", "warmup", "order", "seed",
+                                 "env-passthrough-mode", "launcher", "ranks", "executor", "jobs", "devices"}) {
     apply_flag(root, replace_all(flag, "-", "_"), arguments, flag);
   }
   apply_flag(root, "timeout_per_trial", arguments, "timeout");
@@ -123,6 +123,7 @@ Flags sweep_flags() {
           {"env", "NAME=A,B", "Sweep a variable; write \\, for a comma in a value", true},
           {"param", "NAME=A,B", "Sweep a value that replaces {NAME} in the command", true},
           {"trials", "N", "Trials per cell; default 5"},
+          {"profile-trials", "N", "Run the trials bare, and N more per cell under the profilers to explain them"},
           {"warmup", "N", "Runs per cell that are discarded first"},
           {"order", "interleaved|sequential", "Run the cells in rounds (the default), or one after another"},
           {"seed", "N", "Seeds the order of the cells in each round"},

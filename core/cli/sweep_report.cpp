@@ -1,4 +1,5 @@
 #include "core/cli/shared_flags.hpp"
+#include "core/cli/stored_input.hpp"
 #include "core/cli/sweep_plan.hpp"
 #include "core/judge/judge.hpp"
 #include "core/judge/objective.hpp"
@@ -6,7 +7,6 @@
 #include "core/report/reporting.hpp"
 #include "core/report/terminal.hpp"
 #include "core/store/lock.hpp"
-#include "core/sweep/policies.hpp"
 
 namespace aorta {
 namespace {
@@ -20,7 +20,7 @@ int run_report_command(const Arguments& arguments) {
   Strings warnings;
   const auto reporters = context.choose(PluginRole::reporter, arguments, recipe, warnings);
   context.check_option_flags(reporters);
-  auto run = open_run(folder, manifest, recipe);
+  auto run = open_run_with_flags(folder, manifest, recipe, arguments, context);
   if (const auto problem = objective_problem(run)) throw UsageError(*problem + " Choose with --objective.");
   if (lock_holder(folder))
     warnings.emplace_back("the sweep is still running, so this covers only the trials that have finished");
@@ -53,6 +53,7 @@ Command sweep_report_command() {
             {"output", "DIR", "Write here, not into RUN_DIR"}},
            baseline_flags(),
            judging_flags(),
+           filter_flags(),
            plugin_flags()},
           {"aorta sweep report probe_results/_no_ticket_ --report html,junit",
            "aorta sweep report probe_results/T-1 --baseline xnack-none --threshold 5%"},

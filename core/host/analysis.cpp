@@ -133,6 +133,22 @@ std::string with_details(const std::string& message, const Strings& details) {
                           warnings));
 }
 
+// A collector that cannot read its files costs only those, if another can read its own.
+Reply<Readout> read_what_can_be(Analysis& analysis, std::size_t readers, std::uint64_t bytes, Worker& worker) {
+  auto reply = worker.call(ReadRequest{analysis.recording}, bytes);
+  if (reply.ok() || readers < 2) return reply;
+  auto rest = analysis.recording;
+  std::erase_if(rest.inputs, [&](const CollectorInput& input) {
+    const auto alone = worker.call(ReadRequest{{{input}, rest.reading, rest.kernel_patterns}}, bytes);
+    if (!alone.ok())
+      analysis.warnings.push_back(text_of("the files of '{}' are left out: {}", input.collector, alone.message));
+    return !alone.ok();
+  });
+  if (rest.inputs.empty()) return reply;
+  analysis.recording = rest;
+  return worker.call(ReadRequest{rest}, bytes);
+}
+
 }  // namespace
 
 Analysis analyze_paths(const AnalysisRequest& request, Catalog& catalog, Worker& worker) {
@@ -169,7 +185,7 @@ Analysis analyze_paths(const AnalysisRequest& request, Catalog& catalog, Worker&
         text_of("files of {} are added together; choose one with --collect NAME", join(readers, " and ")));
   }
 
-  auto reply = worker.call(ReadRequest{analysis.recording}, bytes);
+  auto reply = read_what_can_be(analysis, readers.size(), bytes, worker);
   for (const auto& warning : reply.warnings) append_unique(analysis.warnings, warning);
   if (!reply.ok()) {
     fail("{}", with_details(
@@ -177,6 +193,7 @@ Analysis analyze_paths(const AnalysisRequest& request, Catalog& catalog, Worker&
                    analysis.warnings));
   }
   analysis.summary = std::move(reply.answer.summary);
+  collectors[files.begin()->first].info.advise(analysis.summary);
   ranks.check_none_missing(analysis.summary, analysis.warnings);
   return analysis;
 }

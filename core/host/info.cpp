@@ -39,6 +39,16 @@ void OptionSpec::fields(Fields& field) {
   field("type", type);
 }
 
+void PluginInfo::advise(Summary& summary) const {
+  const auto trace = std::ranges::find(options, "trace", &OptionSpec::name);
+  if (!summary.timeline || summary.timeline->has_api_calls || trace == options.end()) return;
+  Strings words;
+  for (const char* word : {"kernel", "memory_copy", "api", "hip", "marker"}) {
+    if (contains(trace->choices, word)) words.emplace_back(word);
+  }
+  if (words.size() > 1) summary.timeline->advice = text_of("--option {}.trace={}", name, join(words, ","));
+}
+
 void PluginInfo::fields(Fields& field) {
   field("path", path);
   field("name", name);

@@ -50,6 +50,8 @@ struct PluginInfo {
   bool plays(PluginRole role) const {
     return implements(role == PluginRole::collector ? Callback::read : Callback::report);
   }
+  // Tells a timeline that lacks API calls which option would record them.
+  void advise(Summary& summary) const;
   bool answers_to(std::string_view word) const { return word == name || contains(aliases, word); }
   void fields(Fields& field);
 };

@@ -7,6 +7,7 @@
 #include "core/judge/bias.hpp"
 #include "core/judge/comparisons.hpp"
 #include "core/judge/wording.hpp"
+#include "core/store/windows.hpp"
 #include "support/display.hpp"
 #include "support/format.hpp"
 
@@ -86,11 +87,32 @@ class CellCautions {
                 collectors.front(), list_words({collectors.begin() + 1, collectors.end()}, 3), collectors[1]));
   }
 
+  void check_overhead(std::uint32_t id, const Samples& bare) {
+    constexpr double much = 0.1;
+    Samples profiled;
+    for (const auto& trial : cell_.trials) {
+      for (const auto& [metric, value] : or_none(trial.profiled_metrics)) {
+        if (metric == id && trial.is_sample()) profiled.push_back({trial.index, value});
+      }
+    }
+    if (profiled.empty()) return;
+    const double ratio = estimate_centre(profiled).value / estimate_centre(bare).value;
+    if (!(std::abs(ratio - 1) > much)) return;
+    add(CautionKind::profiler,
+        text_of("the profilers change {} by {}. The verdict is from the bare trials, and the causes may be distorted",
+                noun_of(run_.metrics[id]), change_text(ratio, {}, {})));
+  }
+
   void check_metric(std::uint32_t id) {
     const auto& metric = run_.metrics[id];
     const auto samples = metric_samples(cell_, id);
     if (samples.empty()) return;
-    if (samples.size() < passed_)
+    const bool is_recorded = follows_from_kernels(metric) || is_of_recorded_steps(run_, metric);
+    const auto could_give = count_passing([&](const StoredTrial& trial) {
+      return run_.recipe.profile_trials == 0 || trial.profiled_metrics.has_value() == is_recorded;
+    });
+    check_overhead(id, samples);
+    if (samples.size() < could_give)
       add(CautionKind::partial_metric, text_of("only {} gave {}", of_passed(samples.size()), metric.name));
     if (metric.better == Direction::neither) return;
     const auto tail = find_slow_tail(cell_, id, metric.better);

@@ -12,15 +12,16 @@ struct KernelTimes {
   Samples zeros;
   std::map<std::uint32_t, Samples> by_kernel;
 
-  explicit KernelTimes(const StoredCell& cell) {
+  explicit KernelTimes(const StoredCell& cell,
+                       std::vector<KernelSample> StoredTrial::*kernels = &StoredTrial::kernels) {
     std::vector<const StoredTrial*> trials;
     for (const auto& trial : cell.trials) {
-      if (!trial.is_sample() || trial.kernels.empty()) continue;
+      if (!trial.is_sample() || (trial.*kernels).empty()) continue;
       trials.push_back(&trial);
       zeros.push_back({trial.index, 0, trial.pairing});
     }
     for (std::size_t at = 0; at < trials.size(); ++at) {
-      for (const auto& sample : trials[at]->kernels)
+      for (const auto& sample : trials[at]->*kernels)
         by_kernel.try_emplace(sample.kernel, zeros).first->second[at].value = sample.total_ns;
     }
   }
@@ -61,6 +62,12 @@ class Estimator {
     for (std::uint32_t metric = 0; metric < run_.metrics.size(); ++metric)
       add(Comparison::Kind::metric, metric, metric_samples(base, metric), metric_samples(cell, metric));
     add_kernels(baseline_times_.try_emplace(*cell.baseline, base).first->second, KernelTimes(cell));
+    if (gates_by_steps(run_)) {
+      const KernelTimes own(cell, &StoredTrial::step_kernels);
+      const KernelTimes of_base(base, &StoredTrial::step_kernels);
+      for (const auto& [kernel, samples] : of_base.by_kernel)
+        add(Comparison::Kind::step_kernel, kernel, samples, own.of(kernel));
+    }
     comparisons_.shrink_to_fit();
     return std::exchange(comparisons_, {});
   }
@@ -97,11 +104,12 @@ Verdict verdict_of(const Run& run, const Comparison& comparison) {
   return estimate.rose == (better == Direction::higher) ? Verdict::better : Verdict::worse;
 }
 
-enum class Family { objective, gates, gated_kernels, metrics, details };
+enum class Family { objective, gates, gated_kernels, metrics, details, step_kernels };
 
 Family family_of(const Run& run, const Comparison& comparison, std::optional<std::uint32_t> objective,
                  const Estimator& estimator) {
   if (comparison.kind == Comparison::Kind::kernel_gate) return Family::gates;
+  if (comparison.kind == Comparison::Kind::step_kernel) return Family::step_kernels;
   if (comparison.kind == Comparison::Kind::kernel)
     return estimator.is_gated_kernel(comparison.id) ? Family::gated_kernels : Family::details;
   if (comparison.id == objective) return Family::objective;
@@ -134,6 +142,10 @@ void decide(const Run& run, const std::vector<Comparison*>& family, double alpha
 }
 
 }  // namespace
+
+bool gates_by_steps(const Run& run) {
+  return run.recipe.judging.fail_on_regression && run.follows_steps && !run.is_filtered;
+}
 
 bool is_gated(const Run& run, std::uint32_t metric) {
   return std::ranges::count(run.recipe.judging.gates, run.metrics[metric].name, &Gate::metric) > 0;

@@ -12,6 +12,8 @@ std::vector<std::vector<Comparison>> compare_cells(const Run& run, std::optional
 std::vector<FailureRate> compare_failure_rates(const Run& run);
 
 bool is_gated(const Run& run, std::uint32_t metric);
+// Whether --fail-on-regression takes kernels and GPU time from one steady step.
+bool gates_by_steps(const Run& run);
 Direction better_direction(const Run& run, const Comparison& comparison);
 Samples metric_samples(const StoredCell& cell, std::uint32_t metric);
 

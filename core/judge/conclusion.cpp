@@ -3,25 +3,12 @@
 #include <cmath>
 
 #include "core/judge/bias.hpp"
+#include "core/judge/causes.hpp"
 #include "core/judge/wording.hpp"
 #include "support/display.hpp"
 
 namespace aorta {
 namespace {
-
-// "; its L2 Cache Hit Rate fell from 81% to 40%"
-std::string describe_counters(const KernelChange& change) {
-  std::string text;
-  for (const auto& moved : change.counters) {
-    const auto amount = [&](double value) {
-      return moved.unit == "%" ? text_of("{:.0f}%", value) : significant(value);
-    };
-    text += text_of("{} its {} {} from {} to {}{}", text.empty() ? ";" : ", and", moved.title,
-                    moved.after > moved.before ? "rose" : "fell", amount(moved.before), amount(moved.after),
-                    moved.unit == "%" || moved.unit.empty() ? "" : " " + moved.unit);
-  }
-  return text;
-}
 
 std::string describe_cause(const Run& run, const std::vector<KernelChange>& changes) {
   double total = 0;
@@ -29,19 +16,11 @@ std::string describe_cause(const Run& run, const std::vector<KernelChange>& chan
   const auto top =
       std::ranges::find_if(changes, [&](const KernelChange& change) { return change.delta_ns() * total > 0; });
   if (top == changes.end()) return "";
-  const auto name = [&](std::uint32_t kernel) { return short_kernel_name(run.kernels[kernel], 80); };
-  std::string how = text_of("which {}", name_of(top->kind()));
-  if (top->replaces) {
-    how = "which replaced " + name(*top->replaces);
-  } else if (top->kind() == ChangeKind::changed) {
-    const bool by_calls = top->from_calls_ns() / top->delta_ns() > 0.5;
-    how = by_calls ? (total > 0 ? "called more often" : "called less often")
-                   : (total > 0 ? "whose calls are slower" : "whose calls are faster");
-  }
+
   const double share = top->delta_ns() / total;
   if (share < 0.1) return ", spread over many kernels";
-  return text_of(", and {} of that is {}, {}", share > 0.995 ? "all" : text_of("{:.0f}%", 100 * share),
-                 name(top->kernel), how + describe_counters(*top));
+  return text_of(", and {} of that is {}", share > 0.995 ? "all" : text_of("{:.0f}%", 100 * share),
+                 describe_kernel_change(run, *top));
 }
 
 std::string describe_objective(const Run& run, const Comparison& comparison, const std::string& base,
@@ -137,6 +116,51 @@ std::string describe_hidden_kernel(const Run& run, std::span<const Comparison> c
                  replace_all(describe_amount(largest->estimate, {.role = MetricRole::gpu_time}), "GPU ", ""));
 }
 
+// The spread of one run's steps is all that there is to show, and says nothing of the next run.
+std::string describe_single_runs(const std::string& base, const TypicalTime& before, const TypicalTime& after) {
+  const auto spread = [](const TypicalTime& time) {
+    const auto& steps = or_none(time.median->steps);
+    return steps.steady_count < 2 ? duration_text(time.mean.parts.total()) + " in one step"
+                                  : text_of("{} +/- {} over {} steps", duration_text(time.mean.parts.total()),
+                                            duration_text(steps.step_deviation_ns), steps.steady_count);
+  };
+  const double change = after.mean.parts.total() / before.mean.parts.total() - 1;
+  return text_of("has steps {:.1f}% {} than those of {}: {}, against {}.", 100 * std::abs(change),
+                 change < 0 ? "shorter" : "longer", base, spread(after), spread(before));
+}
+
+// Causes belong to a change that is certain, or that is all there is to go by.
+bool calls_for_causes(const Comparison& objective) {
+  return !objective.withheld && (is_decided(objective.verdict) || !objective.estimate.low);
+}
+
+std::string describe_causes(const Run& run, const Comparison& objective, const Explanation& found) {
+  const auto& metric = run.metrics[objective.id];
+  const auto& time = found.time;
+  if (found.text.empty()) return "";
+  const auto figures = text_of("{} against {}", duration_text(time.candidate_ns), duration_text(time.baseline_ns));
+  if (run.steps_are_recorded && metric.name == steady_step_time_metric)
+    return objective.estimate.low ? text_of(" Steps take {}. {}", figures, found.text) : " " + found.text;
+  if (metric.is_time() && objective.estimate.rose != (time.candidate_ns > time.baseline_ns)) return "";
+  if (time.is_of_a_step) return text_of(" In the recording a step takes {}. {}", figures, found.text);
+  // The kernels' own sentence says more, where they are the cause.
+  if (found.causes.front().cause == Cause::kernel || metric.role == MetricRole::gpu_time) return "";
+  return text_of(" The recording spans {}. {}", figures, found.text);
+}
+
+// A total that goes the other way is start-up's, which the steps leave out.
+std::string describe_left_out(const Run& run, const Comparison& objective, std::span<const Comparison> comparisons,
+                              const TypicalTime& time) {
+  const auto gpu = std::ranges::find_if(comparisons, [&](const Comparison& each) { return is_gpu_time(run, each); });
+  const auto* of_a_step = find_comparison(comparisons, run.find_metric(step_gpu_time_metric));
+  if (gpu == comparisons.end() || &*gpu == &objective || of_a_step == nullptr || !is_decided(gpu->verdict) ||
+      gpu->estimate.rose == of_a_step->estimate.rose)
+    return "";
+  return text_of(" Summed over the whole trial, GPU time is {}, with {} launches outside the steady steps.",
+                 change_text(gpu->estimate.ratio, gpu->estimate.low, gpu->estimate.high),
+                 count_text(or_none(time.median->steps).left_out_launches));
+}
+
 std::string describe_failures(const FailureRate& rate, const FailureRate& base) {
   if (!rate.p) return "";
   const auto counts = text_of(" failed {} of {} against the baseline's {} of {}", rate.failed,
@@ -161,9 +185,10 @@ std::string why_not_compared(const Run& run, const StoredCell& cell, const Store
 
 }  // namespace
 
-Conclusion conclude(const Run& run, std::size_t cell, std::optional<std::uint32_t> objective,
-                    std::span<const Comparison> comparisons, const std::vector<KernelChange>& changes,
-                    const std::vector<FailureRate>& rates) {
+Conclusion conclude(const Run& run, std::size_t cell, const Judgement& judgement,
+                    const std::vector<KernelChange>& changes, const std::vector<FailureRate>& rates) {
+  const auto objective = judgement.objective;
+  const auto& comparisons = judgement.cells[cell].comparisons;
   const auto& name = run.cells[cell].cell.name;
   const auto baseline = run.cells[cell].baseline.value_or(cell);
   const auto& base = run.cells[baseline].cell.name;
@@ -178,19 +203,36 @@ Conclusion conclude(const Run& run, std::size_t cell, std::optional<std::uint32_
                             why_not_compared(run, run.cells[cell], run.cells[baseline], objective),
                             describe_contrary(run, std::nullopt, objective, comparisons), failures)};
   }
+  const auto& before = judgement.cells[baseline].time;
+  const auto& after = judgement.cells[cell].time;
+  std::optional<Explanation> found;
+  if (before && after && calls_for_causes(*compared)) found = explain_change(run, *before, *after, changes);
+  const auto causes = found ? describe_causes(run, *compared, *found) : "";
+  const bool is_single = before && after && found && !compared->estimate.low && run.steps_are_recorded &&
+                         run.metrics[compared->id].name == steady_step_time_metric;
+
   // That a cell fails matters more than how fast it is when it does not.
-  auto text = text_of("{}{} {}", fails_more ? text_of("{}{} In its passing trials, ", name, counts) : "", name,
-                      describe_objective(run, *compared, base, changes));
+  auto text = text_of(
+      "{}{} {}{}", fails_more ? text_of("{}{} In its passing trials, ", name, counts) : "", name,
+      is_single ? describe_single_runs(base, *before, *after) : describe_objective(run, *compared, base, changes),
+      causes);
+  if (is_single) text += " This is one run a side, so there is no verdict.";
   text += describe_contrary(run, compared->verdict, objective, comparisons);
-  text += is_decided(compared->verdict) ? describe_gpu_time(run, *compared, comparisons, changes)
-                                        : describe_hidden_kernel(run, comparisons);
+  if (!is_decided(compared->verdict)) {
+    text += describe_hidden_kernel(run, comparisons);
+  } else {
+    text += causes.empty() || !after ? describe_gpu_time(run, *compared, comparisons, changes)
+                                     : describe_left_out(run, *compared, comparisons, *after);
+  }
   return {.cell = name,
           .verdict = compared->verdict,
           .metric = run.metrics[compared->id].name,
           .ratio = compared->estimate.ratio,
           .fails_more = fails_more,
           .withheld = compared->withheld,
-          .text = fails_more ? text : text + failures};
+          .text = fails_more ? text : text + failures,
+          .causes = or_none(found).causes,
+          .time = found ? std::optional(found->time) : std::nullopt};
 }
 
 std::optional<std::string> overview_of(const std::vector<Conclusion>& all, const MetricInfo& objective) {

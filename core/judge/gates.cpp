@@ -103,7 +103,7 @@ class GateCheck {
 
   std::string subject(const Comparison& comparison) const {
     if (comparison.kind == Kind::metric) return run_.metrics[comparison.id].name;
-    if (comparison.kind == Kind::kernel) return short_kernel_name(run_.kernels[comparison.id], 80);
+    if (comparison.kind != Kind::kernel_gate) return short_kernel_name(run_.kernels[comparison.id], 80);
     return "the total of the matching kernels";
   }
 
@@ -156,7 +156,7 @@ GateResult apply_gate(const Run& run, std::uint32_t index, std::size_t cell, std
     const bool applies = each.kind == Kind::metric ? run.metrics[each.id].name == gate.metric
                          : each.kind == Kind::kernel
                              ? has_kernels && gate.kernel && gate.kernel->found_in(run.kernels[each.id])
-                             : each.id == index;
+                             : each.kind == Kind::kernel_gate && each.id == index;
     if (applies) check.consider(each);
   }
   return check.finish([&] { return explain_missing(run, gate); });
@@ -168,14 +168,18 @@ GateResult apply_any_regression(const Run& run, std::size_t cell, std::optional<
   const double threshold = run.recipe.judging.threshold;
   const Gate gate{.limit = threshold, .limit_text = text_of("{:g}%", 100 * threshold)};
   GateCheck check(run, gate, run.cells[cell], "no regression");
+  const bool by_steps = gates_by_steps(run);
   const auto is_watched = [&](std::uint32_t metric) {
-    return metric == objective ||
+    if (by_steps && metric != objective && run.metrics[metric].role == MetricRole::gpu_time) return false;
+    return metric == objective || (by_steps && run.metrics[metric].name == step_gpu_time_metric) ||
            (run.metrics[metric].role > MetricRole::other && run.metrics[metric].better != Direction::neither);
   };
   // The first to trip it is the one that its message names.
   if (const auto* compared = find_comparison(comparisons, objective)) check.consider(*compared);
   for (const auto& each : comparisons) {
-    if (each.kind == Kind::kernel || (each.kind == Kind::metric && is_watched(each.id))) check.consider(each);
+    if (each.kind == (by_steps ? Kind::step_kernel : Kind::kernel) ||
+        (each.kind == Kind::metric && is_watched(each.id)))
+      check.consider(each);
   }
   const auto& base = run.cells[run.cells[cell].baseline.value_or(cell)];
   for (std::uint32_t metric = 0; metric < run.metrics.size(); ++metric) {

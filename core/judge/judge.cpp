@@ -8,6 +8,7 @@
 #include "core/judge/gates.hpp"
 #include "core/judge/objective.hpp"
 #include "core/judge/run_cautions.hpp"
+#include "core/judge/typical_time.hpp"
 
 namespace aorta {
 namespace {
@@ -31,8 +32,7 @@ void judge_against_baseline(const Run& run, std::size_t index, const Judgement& 
     explain_by_counters(run, cell, base.kernel_figures, judged.kernel_figures, changes);
     judged.attribution = list_changes(run, cell, changes);
   }
-  auto& conclusion =
-      judged.conclusion.emplace(conclude(run, index, judgement.objective, judged.comparisons, changes, rates));
+  auto& conclusion = judged.conclusion.emplace(conclude(run, index, judgement, changes, rates));
   const auto& base_name = run.cells[cell.baseline.value_or(index)].cell.name;
   for (const auto& caution : judgement.cautions) {
     if (!caution.cell || caution.cell == cell.cell.name || caution.cell == base_name)
@@ -50,7 +50,7 @@ Judgement judge_run(const Run& run) {
   for (std::size_t index = 0; index < run.cells.size(); ++index) {
     const auto& cell = run.cells[index];
     judgement.cells.push_back({rates[index], typical_values(run, cell), typical_kernels(cell),
-                               typical_kernel_figures(cell), judge_confound(run, index, rates),
+                               typical_kernel_figures(cell), judge_confound(run, index, rates), typical_time(run, cell),
                                std::move(comparisons[index])});
   }
   add_cell_cautions(run, judgement);

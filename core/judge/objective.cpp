@@ -9,7 +9,7 @@ namespace aorta {
 
 namespace {
 
-// The steady step time, the declared metrics that have a direction, GPU time, wall time.
+// The printed steps, the declared metrics that have a direction, the recorded steps, GPU time, wall time.
 std::vector<std::uint32_t> default_order(const Run& run) {
   std::vector<std::uint32_t> order;
   const auto add = [&](MetricRole role, std::string_view name = {}) {
@@ -19,10 +19,16 @@ std::vector<std::uint32_t> default_order(const Run& run) {
         order.push_back(id);
     }
   };
-  add(MetricRole::step_time, steady_step_time_metric);
-  add(MetricRole::step_time);
+  if (!run.steps_are_recorded) {
+    add(MetricRole::step_time, steady_step_time_metric);
+    add(MetricRole::step_time);
+  }
   for (const auto& declared : run.recipe.metrics) add(MetricRole::printed, declared.name);
   add(MetricRole::printed);
+  // Bare trials have no recording.
+  if (run.recipe.profile_trials > 0) add(MetricRole::wall_time);
+  // A filter asks for the time of some kernels, and a step is that of all.
+  if (!run.is_filtered) add(MetricRole::step_time);
   add(MetricRole::gpu_time);
   add(MetricRole::wall_time);
   return order;

@@ -140,11 +140,12 @@ Finding find_overhead(const Run& run, const MetricInfo& objective) {
     return std::ranges::any_of(cell.trials, &StoredTrial::profiled);
   };
   const auto is_bare = [&](const StoredCell& cell) { return cell.count(TrialVerdict::pass) > 0 && !is_profiled(cell); };
-  if (run.cells.size() < 2 || std::ranges::none_of(run.cells, is_profiled)) return {};
+  if (run.cells.size() < 2 || run.recipe.profile_trials > 0 || std::ranges::none_of(run.cells, is_profiled)) return {};
   if (std::ranges::any_of(run.cells, is_bare))
     return "only some cells ran under a profiler, and its overhead can pass for an effect";
   if (objective.role == MetricRole::step_time || objective.role == MetricRole::printed)
-    return "the trials ran under a profiler, whose overhead is greatest in cells that launch many kernels";
+    return "the trials ran under a profiler, whose overhead is greatest in cells that launch many kernels; "
+           "--profile-trials 2 judges by bare trials";
   return "wall times were taken under a profiler, and include its overhead and the writing of its files";
 }
 

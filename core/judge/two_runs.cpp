@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "core/store/windows.hpp"
 #include "support/files.hpp"
 #include "support/json.hpp"
 
@@ -14,7 +15,13 @@ std::size_t adopt_cell(Run& joined, const Run& from, std::size_t index, const st
   cell.cell.name = from.cells.size() > 1 ? path_join(label, cell.cell.name) : label;
   cell.baseline.reset();
   for (auto& trial : cell.trials) {
+    std::erase_if(trial.metrics,
+                  [&](const auto& metric) { return is_of_recorded_steps(from, from.metrics[metric.first]); });
     for (auto& metric : trial.metrics) metric.first = joined.metric_id(from.metrics[metric.first]);
+    if (trial.profiled_metrics) {
+      for (auto& metric : *trial.profiled_metrics) metric.first = joined.metric_id(from.metrics[metric.first]);
+    }
+    for (auto& sample : trial.step_kernels) sample.kernel = joined.kernel_id(from.kernels[sample.kernel]);
     for (auto& sample : trial.kernels) sample.kernel = joined.kernel_id(from.kernels[sample.kernel]);
     std::ranges::sort(trial.kernels, {}, &KernelSample::kernel);
     for (auto& figure : trial.kernel_figures)
@@ -33,6 +40,8 @@ void drop_times(Run& run) {
   for (auto& cell : run.cells) {
     for (auto& trial : cell.trials) {
       trial.kernels.clear();
+      trial.step_kernels.clear();
+      trial.timeline.reset();
       std::erase_if(trial.metrics, [&](const auto& figure) {
         const auto& metric = run.metrics[figure.first];
         return metric.unit == "ms" || metric.role == MetricRole::printed;
@@ -200,6 +209,9 @@ Run join_runs(const Run& baseline, const std::string& baseline_label, const Run&
   if (baseline.timed_under_counters != candidate.timed_under_counters) drop_times(joined);
   check_filters(baseline, candidate, joined);
   check_patterns(baseline, candidate, joined);
+  joined.is_filtered = baseline.is_filtered || candidate.is_filtered;
+  joined.recipe.profile_trials = std::min(baseline.recipe.profile_trials, candidate.recipe.profile_trials);
+  settle_windows(joined);
   return joined;
 }
 

@@ -17,14 +17,12 @@ Accumulator::Kernel& Accumulator::new_kernel(aorta_name name, std::int32_t devic
   return kernels_.back();
 }
 
-inline void Accumulator::count(Kernel& kernel, const Launch& launch) const {
+inline void Accumulator::count(Kernel& kernel, const Launch& launch) {
   if (launch.duration_ns < 0) {
     kernel.series.add_untimed();
     return;
   }
   kernel.series.add(launch.duration_ns);
-  if (rules_.keep_intervals)
-    kernel.intervals.push_back({launch.start_ns, launch.start_ns + launch.duration_ns, kernel.name});
 }
 
 void Accumulator::offer(Kernel& kernel, Launch launch) {
@@ -48,7 +46,8 @@ void Accumulator::add(std::span<const aorta_dispatch> records) {
   for (const auto& record : records) {
     const bool timed = (record.flags & AORTA_DISPATCH_UNTIMED) == 0;
     const Launch launch{record.dispatch_id, timed ? record.start_ns : 0, timed ? record.end_ns - record.start_ns : -1};
-    checksum_ += static_cast<std::uint64_t>(launch.start_ns) * (static_cast<std::uint64_t>(launch.duration_ns) * 2 + 1);
+    fingerprints_[AORTA_KIND_KERNEL].add(launch.start_ns, std::max<std::int64_t>(launch.duration_ns, 0));
+    overlong_.add(record);
     auto& entry = kernel(record.name, record.device);
     if (!entry.kept) continue;
     if (is_large) entry.series.save_memory();
@@ -69,22 +68,27 @@ Series& Accumulator::other(std::uint32_t kind, aorta_name name, bool is_large) {
 void Accumulator::add(std::span<const aorta_range> records) {
   rules_.records_seen += records.size();
   const bool is_large = rules_.is_large();
-  for (const auto& record : records) other(record.kind, record.name, is_large).add(record.end_ns - record.start_ns);
+  for (const auto& record : records) {
+    fingerprints_.at(record.kind).add(record.start_ns, record.end_ns - record.start_ns);
+    other(record.kind, record.name, is_large).add(record.end_ns - record.start_ns);
+  }
 }
 
 void Accumulator::add(std::span<const aorta_copy> records) {
   rules_.records_seen += records.size();
   const bool is_large = rules_.is_large();
   for (const auto& record : records) {
+    fingerprints_[AORTA_KIND_COPY].add(record.start_ns, record.end_ns - record.start_ns);
     if (!rules_.filter.keeps_device(record.device)) continue;
     auto& series = other(AORTA_KIND_COPY, record.name, is_large);
     series.add(record.end_ns - record.start_ns);
-    series.add_bytes(record.bytes);
+    series.add_bytes(record.bytes, record.memory == AORTA_MEMORY_PAGEABLE);
   }
 }
 
 void Accumulator::add(std::span<const aorta_total> records) {
   for (const auto& record : records) {
+    fingerprints_.at(record.kind).merge({record.calls, static_cast<std::uint64_t>(record.total_ns)});
     if (record.kind != AORTA_KIND_KERNEL) {
       if (record.kind != AORTA_KIND_COPY || rules_.filter.devices.empty())
         other(record.kind, record.name, false).add(record);
@@ -101,7 +105,9 @@ void Accumulator::add(std::span<const aorta_total> records) {
 }
 
 void Accumulator::merge(Accumulator&& other) {
-  checksum_ += other.checksum_;
+  for (std::size_t kind = 0; kind < fingerprints_.size(); ++kind)
+    fingerprints_.at(kind).merge(other.fingerprints_.at(kind));
+  overlong_.merge(other.overlong_);
   if (kernels_.empty()) {
     kernels_.swap(other.kernels_);
     first_of_name_.swap(other.first_of_name_);
@@ -110,7 +116,7 @@ void Accumulator::merge(Accumulator&& other) {
     auto& ours = kernel(theirs.name, theirs.device);
     ours.series.merge(std::move(theirs.series));
     for (const auto& launch : theirs.earliest) offer(ours, launch);
-    ours.intervals.insert(ours.intervals.end(), theirs.intervals.begin(), theirs.intervals.end());
+
     if (rules_.is_large()) ours.series.save_memory();
   }
   for (auto& [key, series] : other.others_)

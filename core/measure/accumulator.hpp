@@ -5,7 +5,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "core/measure/occupancy.hpp"
+#include "core/measure/overlong.hpp"
+#include "core/measure/repeats.hpp"
 #include "core/measure/series.hpp"
 #include "core/recipe/filter.hpp"
 
@@ -15,7 +16,7 @@ namespace aorta {
 struct SummingRules {
   const Filter& filter;
   const NameTable& names;
-  bool keep_intervals = false;
+
   std::atomic<std::uint64_t> records_seen{0};
 
   // Beyond this many records quantiles come from histograms, so that memory stays flat.
@@ -42,7 +43,6 @@ class Accumulator {
     // Rows come in any order, so a launch's number is not known before the end. Those that the filter singles
     // out by number are the earliest, and wait here in a max-heap of bounded size.
     std::vector<Launch> earliest{};
-    std::vector<Interval> intervals{};
   };
 
   explicit Accumulator(SummingRules& rules) : rules_(rules), deciding_(rules.filter.deciding_launches()) {}
@@ -58,14 +58,14 @@ class Accumulator {
   std::vector<Kernel>& kernels() { return kernels_; }
   // Keyed by kind and name.
   std::map<std::pair<std::uint32_t, aorta_name>, Series>& others() { return others_; }
-  // Depends on the times of all dispatches, and not on their order.
-  std::uint64_t checksum() const { return checksum_; }
+  const Fingerprints& fingerprints() const { return fingerprints_; }
+  const OverlongWatch& overlong() const { return overlong_; }
 
  private:
   Kernel& kernel(aorta_name name, std::int32_t device);
   Kernel& new_kernel(aorta_name name, std::int32_t device);
   void offer(Kernel& kernel, Launch launch);
-  void count(Kernel& kernel, const Launch& launch) const;
+  static void count(Kernel& kernel, const Launch& launch);
   Series& other(std::uint32_t kind, aorta_name name, bool is_large);
 
   SummingRules& rules_;
@@ -73,7 +73,8 @@ class Accumulator {
   std::vector<std::uint32_t> first_of_name_;  // index + 1 into kernels_
   std::vector<Kernel> kernels_;
   std::map<std::pair<std::uint32_t, aorta_name>, Series> others_;
-  std::uint64_t checksum_ = 0;
+  Fingerprints fingerprints_{};
+  OverlongWatch overlong_;
 };
 
 }  // namespace aorta

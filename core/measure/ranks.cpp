@@ -2,9 +2,9 @@
 
 #include <cmath>
 
+#include "core/measure/kernel_classes.hpp"
 #include "support/display.hpp"
 #include "support/format.hpp"
-#include "support/regex.hpp"
 
 namespace aorta {
 namespace {
@@ -23,18 +23,9 @@ std::optional<double> fraction_of(long double part, long double whole) {
 
 }  // namespace
 
-bool is_collective_kernel(std::string_view name) {
-  static const Regex collective(
-      "(?<![a-z])(?:nccl|rccl|msccl|nvshmem|rocshmem|cross_device_reduce)|"
-      "(?:(?<![A-Za-z])[ar]|(?<![A-Z])[AR])(?i:ll_?(?:reduce|gather|to_?all)|educe_?scatter)");
-  // The arguments of an ordinary kernel may mention either.
-  const auto own = replace_all(name, "(anonymous namespace)", "");
-  return collective.found_in(std::string_view(own).substr(0, own.find_first_of("<(")));
-}
-
 std::size_t RankSums::kernel_id(const std::string& name) {
   const auto [entry, is_new] = kernel_ids_.try_emplace(name, kernels_.size());
-  if (is_new) kernels_.push_back({name, is_collective_kernel(name)});
+  if (is_new) kernels_.push_back({name, class_of_kernel(name) == communication_class});
   return entry->second;
 }
 

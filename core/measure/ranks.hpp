@@ -9,9 +9,6 @@
 // How a job's GPU time divides among its ranks. Only durations are used, so clocks of different hosts never meet.
 namespace aorta {
 
-// By name: the kernels of the communication libraries, and others that are named after a collective.
-bool is_collective_kernel(std::string_view name);
-
 // The mean over one or more trials. A rank that waits for another does so inside a collective kernel, so ranks are
 // compared by the rest of their GPU time, their compute time.
 class RankSums {

@@ -18,6 +18,7 @@ struct ProcessIdentity {
   std::uint64_t pid = 0;
   std::int32_t rank = AORTA_NO_RANK;
   std::uint32_t pass = 0;  // later ones give only counters, samples and devices
+  bool is_alone = false;
 };
 
 class StreamHandler {
@@ -28,6 +29,7 @@ class StreamHandler {
   virtual void add(std::span<const aorta_copy> records) = 0;
   virtual void add(std::span<const aorta_total> /*records*/) {}
   virtual void add(std::span<const aorta_sample> /*records*/) {}
+  virtual void add(std::span<const aorta_collective> /*records*/) {}
   virtual void add(const aorta_dispatch& /*dispatch*/, std::span<const aorta_counter> /*values*/) {}
   virtual void close() {}
 };
@@ -44,6 +46,7 @@ class RecordHandler {
  public:
   virtual ~RecordHandler() = default;
   virtual bool wants_detail() const = 0;
+  virtual bool wants_shapes() const { return false; }
   virtual std::unique_ptr<ProcessHandler> open_process(const ProcessIdentity& identity) = 0;
   virtual void metric(const Scalar& /*metric*/) {}
   NameTable& names() { return names_; }

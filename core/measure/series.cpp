@@ -28,6 +28,7 @@ void Series::merge(Series&& other) {
   min_ns_ = std::min(min_ns_, other.min_ns_);
   max_ns_ = std::max(max_ns_, other.max_ns_);
   bytes_ += other.bytes_;
+  pageable_bytes_ += other.pageable_bytes_;
   extremes_unknown_ |= other.extremes_unknown_;
   quantiles_unknown_ |= other.quantiles_unknown_;
   durations_.merge(std::move(other.durations_));
@@ -40,6 +41,7 @@ SeriesRow Series::row(const std::string& name, const Tally& whole) {
                 .share = tally_.share_of(whole),
                 .untimed_calls = tally_.untimed_calls,
                 .bytes = bytes_,
+                .pageable_bytes = pageable_bytes_,
                 .quantiles_approximate = !durations_.is_exact()};
   if (!tally_.has_time()) return row;
   if (!tally_.calls_unknown)

@@ -43,7 +43,10 @@ class Series {
     ++tally_.calls;
     ++tally_.untimed_calls;
   }
-  void add_bytes(std::uint64_t bytes) { bytes_ += bytes; }
+  void add_bytes(std::uint64_t bytes, bool is_pageable) {
+    bytes_ += bytes;
+    pageable_bytes_ += is_pageable ? bytes : 0;
+  }
   void add(const aorta_total& total);
   void merge(Series&& other);
 
@@ -60,6 +63,7 @@ class Series {
   std::int64_t min_ns_ = std::numeric_limits<std::int64_t>::max();
   std::int64_t max_ns_ = 0;
   std::uint64_t bytes_ = 0;
+  std::uint64_t pageable_bytes_ = 0;
   bool extremes_unknown_ = false;
   bool quantiles_unknown_ = false;
   Distribution durations_;

@@ -5,6 +5,7 @@
 #include "core/measure/empty_filter.hpp"
 #include "core/measure/launches.hpp"
 #include "core/measure/ranks.hpp"
+#include "core/measure/timeline/replay.hpp"
 #include "support/format.hpp"
 
 namespace aorta {
@@ -14,12 +15,28 @@ std::optional<std::int64_t> unless_unknown(std::int64_t value, std::int64_t unkn
   return value == unknown ? std::nullopt : std::optional(value);
 }
 
+void add_to_row(CollectiveRow& row, const CollectiveRow& more) {
+  row.calls += more.calls;
+  row.total_ns += more.total_ns;
+  row.bytes += more.bytes;
+}
+
+std::int32_t sole_device(const std::vector<Accumulator::Kernel>& kernels) {
+  const auto is_elsewhere = [&](const Accumulator::Kernel& each) { return each.device != kernels.front().device; };
+  return kernels.empty() || std::ranges::any_of(kernels, is_elsewhere) ? AORTA_NO_DEVICE : kernels.front().device;
+}
+
 }  // namespace
 
 class Summarizer::Process final : public ProcessHandler {
  public:
   Process(Summarizer& owner, ProcessIdentity identity)
-      : owner_(owner), identity_(std::move(identity)), gathered_{Accumulator(owner.rules_)} {}
+      : owner_(owner),
+        identity_(std::move(identity)),
+        number_(owner.log_.open_process(identity_)),
+        gathered_{Accumulator(owner.rules_)} {}
+
+  std::uint32_t number() const { return number_; }
 
   std::unique_ptr<StreamHandler> open_stream() override;
 
@@ -35,18 +52,19 @@ class Summarizer::Process final : public ProcessHandler {
     const std::lock_guard lock(mutex_);
     gathered_.sums.merge(std::move(stream.sums));
     std::ranges::move(stream.counted, std::back_inserter(gathered_.counted));
-    gathered_.operators.merge(std::move(stream.operators));
+    for (const auto& [key, row] : stream.collectives) add_to_row(gathered_.collectives[key], row);
     gathered_.hot_spots.merge(stream.hot_spots);
   }
 
   void close() override {
     gathered_.sums.number_launches();
-    owner_.take_process(identity_, gathered_);
+    owner_.take_process({number_, identity_, std::move(gathered_)});
   }
 
  private:
   Summarizer& owner_;
   ProcessIdentity identity_;
+  std::uint32_t number_;
   std::mutex mutex_;
   Gathered gathered_;
 };
@@ -54,18 +72,16 @@ class Summarizer::Process final : public ProcessHandler {
 class Summarizer::Stream final : public StreamHandler {
  public:
   Stream(Process& process, Summarizer& owner)
-      : process_(process), for_operators_(owner.options_.operators), gathered_{Accumulator(owner.rules_)} {}
+      : process_(process), log_(owner.logs_events() ? &owner.log_ : nullptr), gathered_{Accumulator(owner.rules_)} {}
 
-  void add(std::span<const aorta_dispatch> records) override {
-    gathered_.sums.add(records);
-    if (!for_operators_) return;
-    for (const auto& record : records) gathered_.operators.launches.push_back({record});
+  void add(std::span<const aorta_dispatch> records) override { sum_and_log(records); }
+  void add(std::span<const aorta_range> records) override { sum_and_log(records); }
+  void add(std::span<const aorta_copy> records) override { sum_and_log(records); }
+  void add(std::span<const aorta_collective> records) override {
+    for (const auto& each : records)
+      add_to_row(gathered_.collectives[{each.name, each.group, each.group_size}],
+                 {.calls = 1, .total_ns = each.duration_ns, .bytes = each.bytes});
   }
-  void add(std::span<const aorta_range> records) override {
-    gathered_.sums.add(records);
-    if (for_operators_) std::ranges::copy(records, std::back_inserter(gathered_.operators.ranges));
-  }
-  void add(std::span<const aorta_copy> records) override { gathered_.sums.add(records); }
   void add(std::span<const aorta_total> records) override { gathered_.sums.add(records); }
   void add(std::span<const aorta_sample> records) override { gathered_.hot_spots.add(records); }
   void add(const aorta_dispatch& dispatch, std::span<const aorta_counter> values) override {
@@ -74,15 +90,21 @@ class Summarizer::Stream final : public StreamHandler {
   void close() override { process_.take(std::move(gathered_)); }
 
  private:
+  template <typename Record>
+  void sum_and_log(std::span<const Record> records) {
+    gathered_.sums.add(records);
+    if (log_ != nullptr) log_->add(process_.number(), records);
+  }
+
   Process& process_;
-  bool for_operators_;
+  EventLog* log_;
   Gathered gathered_;
 };
 
 std::unique_ptr<StreamHandler> Summarizer::Process::open_stream() { return std::make_unique<Stream>(*this, owner_); }
 
 Summarizer::Summarizer(const Filter& filter, SummaryOptions options)
-    : options_(std::move(options)), rules_{filter, names(), options_.occupancy}, operators_(filter, names()) {}
+    : options_(std::move(options)), rules_{filter, names()} {}
 
 std::unique_ptr<ProcessHandler> Summarizer::open_process(const ProcessIdentity& identity) {
   return std::make_unique<Process>(*this, identity);
@@ -93,23 +115,29 @@ void Summarizer::metric(const Scalar& metric) {
   metrics_.push_back(metric);
 }
 
-bool Summarizer::is_saved_twice(const ProcessIdentity& identity, const Accumulator& records) {
-  if (records.checksum() == 0) return false;
-  const auto& first = process_by_checksum_.try_emplace(records.checksum(), identity).first->second;
-  return first.format != identity.format && (first.pid == identity.pid || first.pid == 0 || identity.pid == 0);
+void Summarizer::take_process(Closed process) {
+  const std::lock_guard lock(mutex_);
+  const bool has_totals = std::ranges::any_of(process.gathered.sums.fingerprints(), &Fingerprint::is_only_totals);
+  if (has_totals && process.gathered.counted.empty() && process.identity.rank == AORTA_NO_RANK) {
+    with_totals_.push_back(std::move(process));
+  } else {
+    count_once(std::move(process));
+  }
 }
 
-void Summarizer::take_process(const ProcessIdentity& identity, Gathered& gathered) {
-  const std::lock_guard lock(mutex_);
-  if (is_saved_twice(identity, gathered.sums)) {
-    return append_unique(warnings_, "the same run is here in more than one format; it is counted once");
-  }
-  if (options_.operators) operators_.add_process(std::move(gathered.operators));
+void Summarizer::count_once(Closed process) {
+  auto& gathered = process.gathered;
+  process.finding = repeats_.check(process.number, process.identity, gathered.sums.fingerprints());
+  if (process.finding.repeated)
+    append_unique(warnings_, "the same run is here in more than one file; it is counted once");
+  if (process.finding.repeated && !process.finding.fresh[AORTA_KIND_KERNEL] &&
+      (!counters_.processes.empty() || !hot_spots_.empty()))
+    return absorb(process);
   hot_spots_.merge(gathered.hot_spots);
-  if (gathered.counted.empty()) return absorb(identity, gathered.sums);
+  if (gathered.counted.empty()) return absorb(process);
   keep_filtered_launches(gathered.counted, rules_.filter, names());
-  counters_.processes.push_back({identity, std::move(gathered.counted)});
-  if (identity.pass == 0) timed_under_counters_.emplace_back(identity, std::move(gathered.sums));
+  counters_.processes.push_back({process.identity, std::move(gathered.counted)});
+  if (process.identity.pass == 0) timed_under_counters_.push_back(std::move(process));
 }
 
 // Returns whether the summary's times were taken while counters were collected.
@@ -120,7 +148,7 @@ bool Summarizer::settle_counted_times() {
         "some processes were timed while counters were collected and some were not; only the others' times count");
     return false;
   }
-  for (auto& [identity, records] : timed_under_counters_) absorb(identity, records);
+  for (auto& process : timed_under_counters_) absorb(process);
   if (all_kernels_.calls > all_kernels_.untimed_calls) {
     warnings_.emplace_back(
         "kernel times were taken while counters were collected, which runs kernels one at a time and changes their "
@@ -129,13 +157,27 @@ bool Summarizer::settle_counted_times() {
   return true;
 }
 
-void Summarizer::absorb(const ProcessIdentity& identity, Accumulator& records) {
+void Summarizer::absorb(Closed& process) {
+  const auto& identity = process.identity;
+  auto& records = process.gathered.sums;
+  const auto fresh = process.finding.fresh;
+  log_.count_process(process.number, fresh, process.finding.repeated.value_or(process.number),
+                     sole_device(records.kernels()));
   const auto add_series = [&](std::pair<std::uint32_t, aorta_name> key, Series& series) {
     auto& total = series_[key];
     total.merge(std::move(series));
     if (rules_.is_large()) total.save_memory();
   };
-  for (auto& [key, series] : records.others()) add_series(key, series);
+  const auto is_repeat = [&](std::uint32_t kind) { return process.finding.repeated && !fresh[kind]; };
+  for (auto& [key, series] : records.others()) {
+    if (!is_repeat(key.first)) add_series(key, series);
+  }
+  if (is_repeat(AORTA_KIND_KERNEL)) return;
+  const auto& print = records.fingerprints()[AORTA_KIND_KERNEL];
+  has_kernel_totals_ |= print.is_only_totals() && identity.pid == 0;
+  has_kernel_launches_ |= print.times != 0;
+  overlong_.merge(records.overlong());
+  for (const auto& [key, row] : process.gathered.collectives) add_to_row(collectives_[key], row);
 
   std::map<std::int32_t, Share> shares;
   for (auto& kernel : records.kernels()) {
@@ -149,7 +191,7 @@ void Summarizer::absorb(const ProcessIdentity& identity, Accumulator& records) {
     if (options_.kernels_by_process || identity.rank != AORTA_NO_RANK) share.kernels.emplace_back(kernel.name, tally);
     auto& device = devices_[{identity.host, kernel.device}];
     device.tally.merge(tally);
-    device.intervals.insert(device.intervals.end(), kernel.intervals.begin(), kernel.intervals.end());
+
     all_kernels_.merge(tally);
     add_series({AORTA_KIND_KERNEL, kernel.name}, kernel.series);
   }
@@ -207,7 +249,6 @@ std::vector<DeviceRow> Summarizer::device_rows() {
     if (device.tally.calls == 0 || key.second == AORTA_NO_DEVICE) continue;
     rows.push_back({key.first, key.second, device.name, device.tally.known_calls(), device.tally.known_total(),
                     device.tally.share_of(all_kernels_), device.attributes});
-    if (!device.intervals.empty()) rows.back().occupancy = measure_occupancy(std::move(device.intervals), names());
   }
   return rows;
 }
@@ -226,10 +267,40 @@ std::vector<std::int64_t> Summarizer::ranks_lacking_a_pass() const {
   return lacking;
 }
 
+std::vector<CollectiveRow> Summarizer::collective_rows() {
+  std::vector<CollectiveRow> rows;
+  for (const auto& [key, sums] : collectives_) {
+    const auto& [name, group, size] = key;
+    rows.push_back(
+        {names().text(name), group != 0 ? names().text(group) : "", size, sums.calls, sums.total_ns, sums.bytes});
+  }
+  std::ranges::sort(rows, {}, [](const CollectiveRow& row) { return std::tuple(-row.total_ns, row.name, row.group); });
+  return rows;
+}
+
+void Summarizer::replay(Summary& summary) {
+  if (!logs_events()) return;
+  log_.close();
+  OperatorTree tree(rules_.filter, names());
+  const bool has_tree = options_.operators || (options_.recorded_operators && log_.has_operators());
+  replay_events(log_, names(), rules_.filter,
+                {options_.timeline, options_.occupancy, !summary.timed_under_counters, options_.window,
+                 has_tree ? &tree : nullptr},
+                summary, warnings_);
+  if (has_tree) tree.add_to_summary(summary, warnings_);
+}
+
 Summary Summarizer::summary(Strings& warnings) {
+  for (auto& process : std::exchange(with_totals_, {})) count_once(std::move(process));
+  if (has_kernel_totals_ && has_kernel_launches_) {
+    warnings_.emplace_back(
+        "a table of kernel totals matches none of the traces beside it, so it is added to them. If they describe one "
+        "run, analyze one of the files alone.");
+  }
   if (const auto lacking = ranks_lacking_a_pass(); !lacking.empty())
     warnings_.push_back(text_of("the counters of {} are missing from a pass", name_ranks(lacking)));
   const bool timed_under_counters = settle_counted_times();
+  if (const auto overlong = overlong_.warning(names())) warnings_.push_back(*overlong);
   std::map<aorta_name, std::size_t> positions;
   auto kernels = series_of_kind(AORTA_KIND_KERNEL, &positions);
   if (kernels.empty() && !kernels_seen_.empty())
@@ -255,11 +326,13 @@ Summary Summarizer::summary(Strings& warnings) {
   result.api_calls = series_of_kind(AORTA_KIND_API_CALL);
   result.copies = series_of_kind(AORTA_KIND_COPY);
   result.markers = series_of_kind(AORTA_KIND_MARKER);
+  result.collectives = collective_rows();
   result.scalars = std::move(metrics_);
   result.timed_under_counters = timed_under_counters;
+  result.is_filtered = rules_.filter.narrows_kernels();
   counters_.list_dispatches = options_.list_dispatches;
   add_counters_to_summary(std::move(counters_), options_.counters, names(), result, warnings_);
-  if (options_.operators) operators_.add_to_summary(result, warnings_);
+  replay(result);
   if (!hot_spots_.empty()) result.profile.instructions = hot_spots_.rows(rules_.filter, names(), warnings_);
   for (auto& warning : warnings_) append_unique(warnings, std::move(warning));
   return result;

@@ -9,13 +9,17 @@
 #include "core/measure/counters/hot_spots.hpp"
 #include "core/measure/operators/tree.hpp"
 #include "core/measure/records.hpp"
+#include "core/recipe/window.hpp"
 
 namespace aorta {
 
 struct SummaryOptions {
+  bool timeline = false;
+  Window window{};
   bool occupancy = false;
   bool kernels_by_process = false;
   bool operators = false;
+  bool recorded_operators = false;
   bool list_dispatches = false;  // those that have counters
   CounterSettings counters{};
 };
@@ -25,7 +29,8 @@ class Summarizer final : public RecordHandler {
  public:
   Summarizer(const Filter& filter, SummaryOptions options);
 
-  bool wants_detail() const override { return options_.operators; }
+  bool wants_detail() const override { return options_.timeline || wants_shapes(); }
+  bool wants_shapes() const override { return options_.operators || options_.recorded_operators; }
   std::unique_ptr<ProcessHandler> open_process(const ProcessIdentity& identity) override;
   void metric(const Scalar& metric) override;
 
@@ -38,11 +43,14 @@ class Summarizer final : public RecordHandler {
   class Process;
   class Stream;
 
+  // By operation, group and its size.
+  using Collectives = std::map<std::tuple<aorta_name, aorta_name, std::uint32_t>, CollectiveRow>;
+
   // What a stream gathers, and then its process.
   struct Gathered {
     Accumulator sums;
     std::vector<CountedLaunch> counted{};
-    OperatorRecords operators{};
+    Collectives collectives{};
     HotSpots hot_spots{};
   };
 
@@ -57,13 +65,23 @@ class Summarizer final : public RecordHandler {
     std::string name;
     std::optional<DeviceAttributes> attributes;
     Tally tally;
-    std::vector<Interval> intervals;
   };
 
-  void take_process(const ProcessIdentity& identity, Gathered& gathered);
-  bool is_saved_twice(const ProcessIdentity& identity, const Accumulator& records);
+  // A process whose records are all there.
+  struct Closed {
+    std::uint32_t number;  // in the log
+    ProcessIdentity identity;
+    Gathered gathered;
+    Repeats::Finding finding{};
+  };
+
+  bool logs_events() const { return wants_detail() || options_.occupancy; }
+  void take_process(Closed process);
+  void count_once(Closed process);
+  void replay(Summary& summary);
+  std::vector<CollectiveRow> collective_rows();
   bool settle_counted_times();
-  void absorb(const ProcessIdentity& identity, Accumulator& records);
+  void absorb(Closed& process);
   std::vector<SeriesRow> series_of_kind(std::uint32_t kind, std::map<aorta_name, std::size_t>* positions = nullptr);
   std::vector<ProcessRow> process_rows(const std::map<aorta_name, std::size_t>& positions);
   std::vector<DeviceRow> device_rows();
@@ -75,15 +93,20 @@ class Summarizer final : public RecordHandler {
   Tally all_kernels_;
   std::vector<Share> shares_;
   std::map<std::pair<std::string, std::int32_t>, Device> devices_;
-  std::map<std::uint64_t, ProcessIdentity> process_by_checksum_;
+  Repeats repeats_;
+  std::vector<Closed> with_totals_;  // held back, since a file that lists the calls themselves may follow
+  bool has_kernel_totals_ = false;
+  bool has_kernel_launches_ = false;
+  OverlongWatch overlong_;
+  Collectives collectives_;
+  EventLog log_;
   std::set<aorta_name> kernels_seen_;
   std::set<std::int32_t> devices_seen_;
   std::map<std::int32_t, std::string> rank_hosts_;
   std::vector<Scalar> metrics_;
   CounterInput counters_;
   // Held back until it is known whether there are ordinary times, with which they must not mix.
-  std::vector<std::pair<ProcessIdentity, Accumulator>> timed_under_counters_;
-  OperatorTree operators_;
+  std::vector<Closed> timed_under_counters_;
   HotSpots hot_spots_;
   Strings warnings_;
 };

@@ -35,6 +35,7 @@ struct Comparison {
     metric,
     kernel,
     kernel_gate,  // the summed time of the kernels that a gate's pattern matches
+    step_kernel,  // its time in one steady step
   };
 
   Kind kind;
@@ -84,12 +85,22 @@ struct Confound {
   std::optional<double> step_time_ratio;
 };
 
+// Where the time goes in a cell's typical trial: in one steady step if the run follows steps, else in all of it.
+struct TypicalTime {
+  Breakdown mean;
+  std::size_t trials = 0;
+  Parts<double> errors;  // standard errors, from the trials or, if there is one, from its steps
+  KernelMeans step_kernels;
+  const Timeline* median = nullptr;  // the run owns it
+};
+
 struct CellJudgement {
   FailureRate failures;
   NamedList<Centre> typical;
   KernelMeans kernels;  // in a typical passing trial, longest first
   KernelFigures kernel_figures;
   Confound confound;
+  std::optional<TypicalTime> time;
   // These are against its baseline, if it has one.
   std::vector<Comparison> comparisons;
   std::optional<Attribution> attribution;

@@ -9,6 +9,8 @@ inline constexpr const char* wall_time_metric = "wall_time_ms";
 inline constexpr const char* step_time_metric = "step_time_ms";
 inline constexpr const char* steady_step_time_metric = "steady_step_time_ms";
 
+inline constexpr const char* step_gpu_time_metric = "step_gpu_time_ms";
+
 // Whether it is worked out from recorded kernels, and so is too low if some are missing.
 bool follows_from_kernels(const MetricInfo& metric);
 

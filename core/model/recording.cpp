@@ -32,6 +32,9 @@ void Reading::fields(Fields& field) {
   field("filter", filter);
   field("counters", counters);
   field("operators", operators);
+  field("recorded_operators", recorded_operators);
+  field("timeline", timeline);
+  field("window", window);
   field("occupancy", occupancy);
   field("kernels_by_process", kernels_by_process);
   field("list_dispatches", list_dispatches);

@@ -47,6 +47,9 @@ struct Reading {
   Value filter;  // as the recipe has these two
   Value counters;
   bool operators = false;
+  bool recorded_operators = false;  // operators too, if the files mark them
+  bool timeline = false;
+  std::string window;  // as the recipe has it
   bool occupancy = false;
   bool kernels_by_process = false;
   bool list_dispatches = false;  // those that have counters

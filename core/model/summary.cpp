@@ -9,6 +9,28 @@ void KernelRow::fields(Fields& field) {
   field.if_any("counters", counters);
   field.if_any("metrics", metrics);
   field.if_any("roofline", roofline);
+  field.if_any("step_calls", step_calls);
+  field.if_any("step_ns", step_ns);
+}
+
+std::optional<double> CollectiveRow::bus_bandwidth() const {
+  if (bytes == 0 || total_ns == 0 || group_size < 2) return std::nullopt;
+  const auto operation = replace_all(lower(name), "_", "");
+  const double others = (group_size - 1.0) / group_size;
+  const bool is_shared =
+      has_text(operation, "allgather") || has_text(operation, "reducescatter") || has_text(operation, "alltoall");
+  const double factor = has_text(operation, "allreduce") ? 2 * others : (is_shared ? others : 1);
+  return factor * static_cast<double>(bytes) / static_cast<double>(total_ns);
+}
+
+void CollectiveRow::fields(Fields& field) {
+  field("name", name);
+  field("group", group);
+  field("group_size", group_size);
+  field("calls", calls);
+  field("total_ns", total_ns);
+  field("bytes", bytes);
+  field.written("bus_gb_per_s", bus_bandwidth());
 }
 
 void Gap::fields(Fields& field) {
@@ -98,7 +120,10 @@ void Summary::fields(Fields& field) {
   field("api_calls", api_calls);
   field("copies", copies);
   field("markers", markers);
+  field.if_any("collectives", collectives);
+  field.if_any("timeline", timeline);
   field("scalars", scalars);
+  field.if_any("filtered", is_filtered);
   field.if_any("timed_under_counters", timed_under_counters);
   field.if_any("lost_records", lost_records);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "schemas/results/profile.hpp"
+#include "schemas/results/timeline.hpp"
 
 namespace aorta {
 
@@ -10,7 +11,23 @@ struct KernelRow : SeriesRow {
   std::optional<NamedList<CounterTotal>> counters;
   std::optional<NamedList<MetricFigure>> metrics;
   std::optional<RooflinePoint> roofline;
+  double step_calls = 0;  // in one steady step of one device
+  double step_ns = 0;
 
+  void fields(Fields& field);
+};
+
+// The collectives of one operation in one process group.
+struct CollectiveRow {
+  std::string name;
+  std::string group;
+  std::uint32_t group_size = 0;
+  std::int64_t calls = 0;
+  std::int64_t total_ns = 0;
+  std::uint64_t bytes = 0;
+
+  // In GB/s, as nccl-tests define it.
+  std::optional<double> bus_bandwidth() const;
   void fields(Fields& field);
 };
 
@@ -23,7 +40,7 @@ struct Gap {
   void fields(Fields& field);
 };
 
-// One device from its first kernel's start to its last one's end.
+// One device from its first kernel's or copy's start to its last one's end.
 struct Occupancy {
   std::int64_t span_ns = 0;
   std::int64_t busy_ns = 0;
@@ -114,7 +131,10 @@ struct Summary {
   std::vector<SeriesRow> api_calls;
   std::vector<SeriesRow> copies;
   std::vector<SeriesRow> markers;
+  std::vector<CollectiveRow> collectives;
+  std::optional<Timeline> timeline;
   std::vector<Scalar> scalars;
+  bool is_filtered = false;  // by kernel or by launch
   bool timed_under_counters = false;
   bool lost_records = false;  // an unknown part of the recording is missing
 

@@ -1,5 +1,6 @@
 #include "core/recipe/counter_settings.hpp"
 
+#include "core/recipe/window.hpp"
 #include "support/ceilings.hpp"
 
 namespace aorta {
@@ -23,6 +24,10 @@ Reading read_reading(const Node& root) {
   Reading reading;
   if (const auto* counters = root.find("counters")) reading.counters = counters->to_value();
   if (const auto* operators = root.find("operators")) reading.operators = operators->as_boolean();
+  if (const auto* window = root.find("window")) {
+    read_window(*window);
+    reading.window = window->as_text();
+  }
   if (const auto* filter = root.find("filter")) {
     reading.filter = filter->to_value();
     reading.operators |= filter->find("operator") != nullptr;

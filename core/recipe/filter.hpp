@@ -23,6 +23,9 @@ struct Filter {
   std::uint64_t skip_first = 0;
   Strings operators;  // globs; they narrow the operator tree alone
 
+  bool narrows_kernels() const {
+    return kernel.size() + required_kernel.size() + exclude_kernel.size() + deciding_launches() > 0;
+  }
   bool keeps_name(std::string_view name) const;
   bool keeps_device(std::int32_t device) const { return devices.empty() || contains(devices, device); }
   bool keeps_launch(std::uint64_t number) const;

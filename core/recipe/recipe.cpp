@@ -100,6 +100,12 @@ void read_execution(const Node& root, Recipe& recipe) {
   if (const auto* mode = root.find("env_passthrough_mode"))
     recipe.env_passthrough_mode = mode->as_choice({"inherit", "file"});
   if (const auto* stop = root.find("stop_after")) recipe.stop_after = read_stop_after(*stop);
+  if (const auto* profiled = root.find("profile_trials")) {
+    recipe.profile_trials = profiled->as_integer(0, max_trial_count);
+    if (recipe.profile_trials > 0 && recipe.stop_after)
+      profiled->reject("it cannot be used with stop_after, which hunts for failures; remove one of them");
+    recipe.trials += recipe.profile_trials;
+  }
 }
 
 }  // namespace

@@ -40,7 +40,9 @@ struct Redaction {
 // Everything in a recipe that holds for all cells. cells.hpp reads the axes and commands.
 struct Recipe {
   std::optional<std::string> ticket;
-  std::int64_t trials = 5;
+  std::int64_t trials = 5;  // those under profilers too
+  // If not 0, this many come first and run under the profilers, and the rest run bare.
+  std::int64_t profile_trials = 0;
   std::int64_t warmup = 0;
   bool interleaved = true;
   std::uint64_t seed = 0;
@@ -62,6 +64,8 @@ struct Recipe {
   Redaction redaction;
   Scaling scaling;
 
+  // A warm-up has a negative index.
+  bool runs_bare(std::int64_t index) const { return profile_trials > 0 && (index < 0 || index >= profile_trials); }
   std::int64_t max_trials() const { return stop_after ? stop_after->max_trials : trials; }
 };
 
@@ -71,6 +75,8 @@ inline constexpr std::array trial_setting_keys{"collect",
                                                "filter",
                                                "counters",
                                                "operators",
+                                               "window",
+                                               "profile_trials",
                                                "launcher",
                                                "ranks",
                                                "metrics",

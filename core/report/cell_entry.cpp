@@ -20,7 +20,7 @@ void add_steps(const StoredCell& cell, CellResult& entry) {
   }
   std::vector<double> walls_ms;
   for (const auto& trial : cell.trials) {
-    if (trial.launched) walls_ms.push_back(trial.wall_seconds * 1000);
+    if (trial.launched && !trial.profiled_metrics) walls_ms.push_back(trial.wall_seconds * 1000);
   }
   entry.steps = step_statistics(walls_ms);
   entry.step_source = walls_ms.empty() ? StepSource::missing : StepSource::wall_clock_total;
@@ -159,7 +159,14 @@ CellResult cell_entry(const Run& run, const StoredCell& cell, const CellJudgemen
                    .notes = cell.notes,
                    .typical = judged.typical,
                    .samples = columns_of(run, cell),
-                   .profile = cell.profile};
+                   .profile = cell.profile,
+                   .api_calls = cell.api_calls,
+                   .copies = cell.copies,
+                   .markers = cell.markers};
+  if (judged.time) {
+    auto& timeline = entry.timeline.emplace(*judged.time->median);
+    (run.follows_steps && timeline.steps ? *timeline.steps : timeline.whole) = judged.time->mean;
+  }
   if (cell.baseline) entry.baseline = run.cells[*cell.baseline].cell.name;
   if (rate.valid > 0) entry.failure_rate_interval = rate_interval(rate.failed, rate.valid);
   add_steps(cell, entry);

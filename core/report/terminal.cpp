@@ -31,7 +31,11 @@ std::pair<std::vector<const ComparisonRow*>, std::size_t> metrics_worth_showing(
   constexpr std::size_t most_details = 15;
   std::vector<const ComparisonRow*> shown;
   std::vector<const ComparisonRow*> details;
-  for (const auto& each : results.comparisons) (results.is_detail(each.name) ? details : shown).push_back(&each);
+  for (const auto& each : results.comparisons) {
+    // With one trial a side they would only repeat the table of operators.
+    if (each.name.starts_with("operator:") && !each.low) continue;
+    (results.is_detail(each.name) ? details : shown).push_back(&each);
+  }
   std::ranges::stable_sort(details, std::greater(), [](const ComparisonRow* each) {
     const double before = each->baseline_value;
     const double after = each->candidate_value;
@@ -60,6 +64,60 @@ std::string kernel_change_table(const Attribution& attribution) {
   if (table.empty()) return "";
   return text_of("\nChange in GPU time of {}, by kernel ({} in all):\n{}", printable(attribution.candidate),
                  signed_duration_text(attribution.delta_ns), table.to_text());
+}
+
+// The two sides' time in each part of a step, or of the whole recording.
+std::string parts_table(const Results& results, const Conclusion& conclusion) {
+  const auto named = [&](const std::string& name) { return std::ranges::find(results.cells, name, &CellResult::name); };
+  const auto& cell = *named(conclusion.cell);
+  const auto& base = *named(cell.baseline.value_or(cell.name));
+  if (!conclusion.time || !cell.timeline || !base.timeline) return "";
+  const auto parts_of = [&](const Timeline& timeline) {
+    return (conclusion.time->is_of_a_step ? or_none(timeline.steps) : timeline.whole).parts;
+  };
+  const auto before = parts_of(*base.timeline);
+  const auto after = parts_of(*cell.timeline);
+  Table table({"Part", ">Baseline", ">Candidate", ">Change"});
+  const auto add = [&](const char* part, double one, double other) {
+    if (one + other > 0) table.add({part, duration_text(one), duration_text(other), signed_duration_text(other - one)});
+  };
+  for (const auto cause : all_causes) add(name_of(cause), before[cause], after[cause]);
+  add("all", before.total(), after.total());
+  return text_of("\n{} of {}:\n{}", conclusion.time->is_of_a_step ? "One steady step" : "The whole recording",
+                 printable(cell.name), table.to_text());
+}
+
+// The operators that launch kernels themselves, so that the rows add up; they match where kernels' names do not.
+std::string operator_table(const Results& results, const CellResult& cell, std::size_t most_rows) {
+  const auto base = std::ranges::find(results.cells, cell.baseline, &CellResult::name);
+  if (base == results.cells.end()) return "";
+  struct Side {
+    double calls = 0;
+    double total_ns = 0;
+  };
+  NamedList<std::array<Side, 2>> rows;
+  for (const std::size_t side : {0, 1}) {
+    const auto& operators = or_none(or_none((side == 0 ? *base : cell).profile).operators);
+    if (operators.empty()) return "";
+    for (const auto& each : operators) {
+      for (const auto& kernel : each.kernels) {
+        auto& sum = entry_named(rows, each.name).at(side);
+        sum = {sum.calls + static_cast<double>(kernel.calls.value_or(0)),
+               sum.total_ns + static_cast<double>(kernel.total_ns.value_or(0))};
+      }
+    }
+  }
+  std::ranges::stable_sort(rows, std::greater(),
+                           [](const auto& row) { return std::abs(row.value[1].total_ns - row.value[0].total_ns); });
+  Table table({">Baseline", ">Candidate", ">Change", ">Launches", "Operator"});
+  for (const auto& [name, sides] : first_of(rows, most_rows)) {
+    table.add({duration_text(sides[0].total_ns), duration_text(sides[1].total_ns),
+               signed_duration_text(sides[1].total_ns - sides[0].total_ns),
+               text_of("{} -> {}", count_text(sides[0].calls), count_text(sides[1].calls)), abbreviate(name, 70)});
+  }
+  return text_of(
+      "\nGPU time of {} in one trial, by the operator that launched it:\n{}{}", printable(cell.name), table.to_text(),
+      rows.size() > most_rows ? text_of("... and {} more (--by operator shows all)\n", rows.size() - most_rows) : "");
 }
 
 }  // namespace
@@ -142,7 +200,7 @@ std::string verdicts_text(const Results& results) {
   return text;
 }
 
-std::string comparison_text(const Results& results) {
+std::string comparison_text(const Results& results, bool by_operator) {
   Table metrics({"Candidate", "Metric", ">Baseline", ">Candidate", "Change (95% interval)", "Verdict"});
   const auto [shown, left_out] = metrics_worth_showing(results);
   for (const auto* each : shown) {
@@ -152,7 +210,12 @@ std::string comparison_text(const Results& results) {
   }
   auto text = verdicts_text(results) + (metrics.empty() ? "" : "\n" + metrics.to_text());
   if (left_out > 0) text += text_of("... and {} more of counters or operators (--format json has all)\n", left_out);
-  for (const auto& attribution : results.attributions) text += kernel_change_table(attribution);
+  for (const auto& conclusion : results.conclusions) text += parts_table(results, conclusion);
+  std::string operators;
+  for (const auto& cell : results.cells) operators += operator_table(results, cell, by_operator ? SIZE_MAX : 8);
+  text += operators;
+  for (const auto& attribution : results.attributions)
+    text += by_operator && !operators.empty() ? "" : kernel_change_table(attribution);
 
   Table differences({"Differs", "Baseline", "Candidate"});
   for (const auto& each : results.environment_differences)

@@ -17,6 +17,6 @@ std::string verdicts_text(const Results& results);
 void show_warnings(const Results& results);
 
 // Every metric and the kernels that changed most, for `aorta compare`.
-std::string comparison_text(const Results& results);
+std::string comparison_text(const Results& results, bool by_operator);
 
 }  // namespace aorta

@@ -5,6 +5,7 @@
 #include "core/store/cell_file.hpp"
 #include "core/store/pairing.hpp"
 #include "core/store/trial_files.hpp"
+#include "core/store/windows.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/json.hpp"
@@ -44,23 +45,30 @@ const Summary& summary_with_kernels(StoredCell& cell, const TrialResult& trial) 
   return *chosen;
 }
 
-void add_recordings(Run& run, const TrialResult& trial, const std::string& artifact_root) {
-  for (const auto& collection : trial.collections) {
-    if (collection.folder.empty()) continue;
-    const CollectorInput whole{{.options = collection.options},
-                               collection.collector,
-                               path_join(artifact_root, folder_name(collection.folder))};
-    Recording recording{.reading = run.recipe.reading, .kernel_patterns = run.manifest.kernel_patterns};
-    for (const auto& rank : collection.summary.ranks) {
-      if (!trial.ranks) break;  // not launched by aorta, so there are no folders by rank
-      auto& input = recording.inputs.emplace_back(whole);
-      input.folder = path_join(whole.folder, rank_folder_name(rank.rank));
-      input.rank = rank.rank;
-      input.host = rank.host;
-    }
-    if (recording.inputs.empty()) recording.inputs.push_back(whole);
-    run.recordings.push_back({run.cells.size() - 1, trial.index, std::move(recording)});
+Recording recording_of(const Run& run, const TrialResult& trial, const Collection& collection,
+                       const TrialPaths& paths) {
+  const CollectorInput whole{{.options = collection.options},
+                             collection.collector,
+                             path_join(paths.artifact_root, folder_name(collection.folder))};
+  Recording recording{.reading = run.recipe.reading, .kernel_patterns = run.manifest.kernel_patterns};
+  for (const auto& rank : collection.summary.ranks) {
+    if (!trial.ranks) break;  // not launched by aorta, so there are no folders by rank
+    auto& input = recording.inputs.emplace_back(whole);
+    input.folder = path_join(whole.folder, rank_folder_name(rank.rank));
+    input.rank = rank.rank;
+    input.host = rank.host;
   }
+  if (recording.inputs.empty()) recording.inputs.push_back(whole);
+  return recording;
+}
+
+// Only what the profilers recorded counts in a trial that runs beside bare ones.
+void set_profiled_metrics_aside(const Run& run, StoredTrial& trial) {
+  const auto others = std::ranges::stable_partition(
+      trial.metrics, [&](const auto& figure) { return follows_from_kernels(run.metrics[figure.first]); });
+  trial.profiled_metrics.emplace(others.begin(), others.end());
+  trial.metrics.erase(others.begin(), others.end());
+  trial.warmup_steps.reset();
 }
 
 void add_inputs(Run& run, const NamedFiles& inputs) {
@@ -122,7 +130,12 @@ void add_stored_trial(Run& run, const TrialResult& read, const TrialPaths& paths
 
   add_notes(cell, read, paths);
   add_inputs(run, read.inputs);
-  add_recordings(run, read, paths.artifact_root);
+  if (trial.index < run.recipe.profile_trials) set_profiled_metrics_aside(run, trial);
+  if (trial.is_sample()) cell.keep_other_records(summary);
+  for (const auto& collection : read.collections) {
+    if (!collection.folder.empty())
+      run.recordings.push_back({run.cells.size() - 1, trial.index, recording_of(run, read, collection, paths)});
+  }
   cell.trials.push_back(std::move(trial));
 }
 
@@ -135,8 +148,8 @@ struct SurplusTrials {
     return text_of(
         "the reports leave out {} from an earlier run, because the sweep now asks for {} a cell. To include them, run "
         "it with {} {}.",
-        count_of(trials, "stored trial"), recipe.max_trials(), recipe.stop_after ? "--max-trials" : "--trials",
-        highest_index + 1);
+        count_of(trials, "stored trial"), recipe.max_trials() - recipe.profile_trials,
+        recipe.stop_after ? "--max-trials" : "--trials", highest_index + 1 - recipe.profile_trials);
   }
 };
 
@@ -154,7 +167,7 @@ std::vector<std::int64_t> stored_indexes(const std::string& cell_folder, std::in
   return indexes;
 }
 
-CellHistory load_trials(Run& run, const Policy& policy, SurplusTrials& surplus) {
+CellHistory load_trials(Run& run, const Policy& policy, const Reread& reread, SurplusTrials& surplus) {
   auto& cell = run.cells.back();
   CellHistory history;
   if (!is_real_folder(cell.real_folder) || !has_cell_file(cell.real_folder)) return history;
@@ -172,8 +185,13 @@ CellHistory load_trials(Run& run, const Policy& policy, SurplusTrials& surplus) 
       const TrialPaths paths(cell.real_folder, index);
       auto trial = read_trial(paths);
       if (!trial.sitting) add_steady_step_time(trial);  // aorta 1.0.0 stored only the steps
+      for (auto& collection : trial.collections) {
+        if (reread && !collection.folder.empty())
+          reread(recording_of(run, trial, collection, paths), collection, trial);
+      }
       add_stored_trial(run, trial, paths);
       history.add(index, trial.verdict());
+      if (index < run.recipe.profile_trials) continue;
       const auto& own_steps = trial.findings.step_times_ms;
       if (steps.empty()) steps.reserve(own_steps.size() * indexes.size());
       steps.insert(steps.end(), own_steps.begin(), own_steps.end());
@@ -205,7 +223,8 @@ void note_missing_trials(Run& run, bool may_stop_early) {
 
 }  // namespace
 
-Run load_run(const std::string& folder, Manifest manifest, const Node& recipe, const Policy& policy) {
+Run load_run(const std::string& folder, Manifest manifest, const Node& recipe, const Policy& policy,
+             const Reread& reread) {
   Run run;
   run.folder = folder;
   run.manifest = std::move(manifest);
@@ -225,7 +244,7 @@ Run load_run(const std::string& folder, Manifest manifest, const Node& recipe, c
   SurplusTrials surplus;
   for (const auto& listed : run.manifest.cells) {
     run.cells.push_back({listed, listed.name, path_join(real_folder, listed.name)});
-    const auto history = load_trials(run, policy, surplus);
+    const auto history = load_trials(run, policy, reread, surplus);
     run.cells.back().trials_wanted = policy.trials_wanted(history);
     run.cells.back().missing_trials = policy.trials_left(history);
   }
@@ -234,11 +253,13 @@ Run load_run(const std::string& folder, Manifest manifest, const Node& recipe, c
   note_missing_trials(run, policy.stopping_verdict().has_value());
   run.baseline = baseline_index({run.manifest.cells.begin(), run.manifest.cells.end()}, recipe);
   run.assign_baselines();
+  settle_windows(run);
   return run;
 }
 
 void for_each_printed_step(const StoredCell& cell, const std::function<void(const double&)>& visit) {
   for (const auto& trial : cell.trials) {
+    if (trial.profiled_metrics) continue;
     try {
       std::ranges::for_each(read_trial(TrialPaths(cell.real_folder, trial.index)).findings.step_times_ms, visit);
     } catch (const SystemError& error) {

@@ -28,6 +28,14 @@ bool StoredCell::lacks_records() const {
   });
 }
 
+void StoredCell::keep_other_records(const Summary& summary) {
+  constexpr std::size_t most_kept = 50;
+  if (!api_calls.empty() || !copies.empty() || !markers.empty()) return;
+  std::ranges::copy(first_of(summary.api_calls, most_kept), std::back_inserter(api_calls));
+  std::ranges::copy(first_of(summary.copies, most_kept), std::back_inserter(copies));
+  std::ranges::copy(first_of(summary.markers, most_kept), std::back_inserter(markers));
+}
+
 void Run::add_caution(CautionKind about, const std::string& text) {
   append_unique(warnings, text);
   if (std::ranges::count(cautions, text, &Caution::text) == 0) cautions.push_back({about, text});
@@ -56,6 +64,7 @@ void Run::add_figures(StoredTrial& trial, const Metrics& figures, const Summary&
   }
   timed_under_counters |= summary.timed_under_counters;
   trial.lost_records |= summary.lost_records;
+  is_filtered |= summary.is_filtered;
   for (const auto& kernel : summary.kernels) {
     for (const auto& [name, figure] : or_none(kernel.metrics)) {
       const auto* described = summary.profile.metric(name);
@@ -69,13 +78,18 @@ void Run::add_figures(StoredTrial& trial, const Metrics& figures, const Summary&
   for (const auto& kernel : summary.kernels) {
     trial.kernels.push_back({kernel_id(kernel.name), kernel.calls ? static_cast<double>(*kernel.calls) : NAN,
                              static_cast<double>(kernel.total_ns.value_or(0))});
+    if (kernel.step_calls > 0)
+      trial.step_kernels.push_back({trial.kernels.back().kernel, kernel.step_calls, kernel.step_ns});
   }
   std::ranges::sort(trial.kernels, {}, &KernelSample::kernel);
+  if (summary.timeline) trial.timeline = std::make_shared<Timeline>(*summary.timeline);
 }
 
 void Run::drop_kernel_figures(StoredTrial& trial) const {
   trial.kernels.clear();
   trial.kernel_figures.clear();
+  trial.step_kernels.clear();
+  trial.timeline.reset();
   std::erase_if(trial.metrics, [&](const auto& figure) { return follows_from_kernels(metrics[figure.first]); });
 }
 
@@ -154,6 +168,7 @@ void add_trial(Run& run, const Analysis& analysis) {
   run.recipe.trials = trial.index + 1;
   cell.trials.push_back(std::move(trial));
   cell.ranks.add(analysis.summary);
+  cell.keep_other_records(analysis.summary);
   run.prefer_whole_recordings(cell);
 }
 

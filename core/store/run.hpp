@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <set>
 #include <unordered_map>
 
@@ -48,6 +49,10 @@ struct StoredTrial {
   std::vector<std::pair<std::uint32_t, double>> metrics;  // the first is into Run::metrics
   std::vector<KernelSample> kernels;                      // sorted by kernel; empty if none was recorded
   std::vector<KernelFigure> kernel_figures;
+  std::shared_ptr<const Timeline> timeline;
+  std::vector<KernelSample> step_kernels;  // like `kernels`, in one steady step; empty if its steps do not count
+  // It ran under the profilers beside bare trials, so these figures are kept out of `metrics`.
+  std::optional<std::vector<std::pair<std::uint32_t, double>>> profiled_metrics;
 
   // Failed and timed-out trials are never samples.
   bool is_sample() const { return verdict == TrialVerdict::pass; }
@@ -70,12 +75,17 @@ struct StoredCell {
   Strings kernel_collectors;
   std::optional<std::size_t> baseline;  // the cell that this one is compared with
   std::optional<Profile> profile;       // of its first passing trial that has one
-  Digests inputs;                       // as of its latest trial
+  std::vector<SeriesRow> api_calls;     // the longest, of its first passing trial that has kernels
+  std::vector<SeriesRow> copies;
+  std::vector<SeriesRow> markers;
+  Digests inputs;  // as of its latest trial
   std::vector<Placement> places;
   RankSums ranks;  // of its passing trials that have every rank
 
   std::size_t count(TrialVerdict verdict) const;
   std::size_t timeouts() const;
+  // Takes those lists from the summary, unless it has some.
+  void keep_other_records(const Summary& summary);
   // Whether its kernels' figures come from recordings that lost records.
   bool lacks_records() const;
 };
@@ -98,6 +108,9 @@ struct Run {
 
   bool wall_time_was_collected = false;  // rather than filled in from each trial's own clock
   bool timed_under_counters = false;
+  bool is_filtered = false;
+  bool follows_steps = false;       // the recordings of all cells have steps that can be compared
+  bool steps_are_recorded = false;  // the steady step time is theirs, since the command printed none
   std::size_t baseline = 0;
   std::vector<StoredCell> cells;
   std::vector<MetricInfo> metrics;

@@ -54,8 +54,8 @@ std::unique_ptr<Policy> policy_of(const Recipe& recipe) {
   return std::make_unique<FixedPlan>(recipe.trials, recipe.interleaved);
 }
 
-Run open_run(const std::string& folder, Manifest manifest, const Node& recipe) {
-  return load_run(folder, std::move(manifest), recipe, *policy_of(read_recipe(recipe)));
+Run open_run(const std::string& folder, Manifest manifest, const Node& recipe, const Reread& reread) {
+  return load_run(folder, std::move(manifest), recipe, *policy_of(read_recipe(recipe)), reread);
 }
 
 Run open_run(const std::string& folder) {

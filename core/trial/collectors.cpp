@@ -259,7 +259,7 @@ void Collectors::Session::read_one(std::size_t index, const Cell& cell, TrialRes
   const auto& plugin = owner_.active_[index].plugin;
   const auto& info = plugin.info;
   ReadRequest request{{inputs_of(plugin, cell, trial.ending), owner_.reading_, owner_.kernel_patterns_}};
-  request.reading.kernels_by_process = true;
+  request.reading.kernels_by_process = request.reading.timeline = true;
   if (request.inputs.empty()) return;
   auto reply = call(index, request);
   if (!info.folder.empty()) trial.metrics.add({info.metric_prefix + "_artifact_dir"}, folder_of(plugin));
@@ -269,6 +269,7 @@ void Collectors::Session::read_one(std::size_t index, const Cell& cell, TrialRes
   note_incomplete_ranks(reply.answer, trial);
   auto& summary = reply.answer.summary;
   summary.lost_records = lost_records_.contains(index);
+  info.advise(summary);
   // A sum over some of the ranks would pass for a faster job.
   if (info.folder.empty() || !trial.lacks_ranks()) trial.metrics.add_summary(info.metric_prefix, summary, notes_);
   const bool saw_kernels = summary.kernels_before_filter > 0;

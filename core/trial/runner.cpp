@@ -98,7 +98,7 @@ Variables trial_variables(const Cell& cell, const Recipe& recipe, const TrialPat
   set_variable(env, {"AORTA_CELL", cell.name});
   set_variable(env, {"AORTA_TRIAL", std::to_string(index)});
   set_variable(env, {"AORTA_ARTIFACT_DIR", paths.logs_folder});
-  if (recipe.reading.operators) {
+  if (recipe.reading.operators && !recipe.runs_bare(index)) {
     // Python runs the sitecustomize.py there as it starts.
     const auto theirs = effective_value(env, "PYTHONPATH").value_or("");
     set_variable(env, {"PYTHONPATH", installed_path("share/aorta/operators") + (theirs.empty() ? "" : ":" + theirs)});
@@ -168,10 +168,13 @@ Ending TrialRunner::run_pass(const WrappedCommand& command, const TrialPaths& pa
 }
 
 void TrialRunner::run_passes(const Cell& cell, const TrialPaths& paths, const Variables& env, TrialResult& trial) {
-  Collectors::Session session(collectors_, paths, trial.notes);
+  std::optional<Collectors> bare;
+  if (recipe_.runs_bare(trial.index)) bare.emplace(collectors_).leave_out_profilers();
+  auto& collectors = bare ? *bare : collectors_;
+  Collectors::Session session(collectors, paths, trial.notes);
   std::optional<LaunchedJob> job;
-  if (!cell.launcher.empty()) job.emplace(cell, recipe_.scaling.ranks, collectors_, paths, trial);
-  for (std::uint32_t pass = 0; pass < collectors_.passes(); ++pass) {
+  if (!cell.launcher.empty()) job.emplace(cell, recipe_.scaling.ranks, collectors, paths, trial);
+  for (std::uint32_t pass = 0; pass < collectors.passes(); ++pass) {
     const bool had_passed = trial.passed();
     if (trial.setup_error || (!had_passed && !site_.runs_every_pass)) break;
     const auto command = job ? job->begin_pass(env, pass) : session.wrap({cell.command, env}, pass, false);

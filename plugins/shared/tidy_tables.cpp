@@ -137,6 +137,29 @@ void best_rows(const Results& outline, const AddRow& add) {
   for (const auto& cell : outline.best->tied_with) add({cell, outline.headline_metric, "tied"});
 }
 
+void cause_rows(const Results& outline, const AddRow& add) {
+  for (const auto& conclusion : outline.conclusions) {
+    for (const auto& each : conclusion.causes)
+      add({conclusion.cell, each.cause, each.name, each.change_ns, each.share});
+  }
+}
+
+void timeline_rows(const Results& /*outline*/, const CellResult& cell, const AddRow& add) {
+  if (!cell.timeline) return;
+  for (const auto cause : all_causes) {
+    const auto& steps = cell.timeline->steps;
+    add({cell.name, cause, cell.timeline->whole.parts[cause], steps ? Value(steps->parts[cause]) : Value()});
+  }
+}
+
+void other_record_rows(const Results& /*outline*/, const CellResult& cell, const AddRow& add) {
+  for (const auto& [kind, rows] :
+       {std::pair{"api", &cell.api_calls}, {"copy", &cell.copies}, {"marker", &cell.markers}}) {
+    for (const auto& each : *rows)
+      add({cell.name, kind, each.name, each.calls, each.total_ns, each.bytes > 0 ? Value(each.bytes) : Value()});
+  }
+}
+
 void gate_rows(const Results& outline, const AddRow& add) {
   for (const auto& each : outline.gates) add({each.cell, each.gate, each.status, each.message});
 }
@@ -205,7 +228,12 @@ const std::vector<TidyTable>& tidy_tables() {
        nullptr,
        conclusion_rows},
       {"cautions", {"cell TEXT", "kind TEXT", "text TEXT"}, nullptr, caution_rows},
-      {"best", {"cell TEXT", "metric TEXT", "standing TEXT"}, nullptr, best_rows}};
+      {"best", {"cell TEXT", "metric TEXT", "standing TEXT"}, nullptr, best_rows},
+      {"causes", {"cell TEXT", "cause TEXT", "name TEXT", "change_ns REAL", "share REAL"}, nullptr, cause_rows},
+      {"timeline", {"cell TEXT", "part TEXT", "recording_ns REAL", "step_ns REAL"}, timeline_rows},
+      {"other_records",
+       {"cell TEXT", "kind TEXT", "name TEXT", "calls INTEGER", "total_ns INTEGER", "bytes INTEGER"},
+       other_record_rows}};
   return tables;
 }
 

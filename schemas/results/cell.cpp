@@ -153,6 +153,10 @@ void CellResult::fields(Fields& field) {
   field.when(ranks.has_value(), "rank_notes", rank_notes);
   field("kernels", kernels);
   field.if_any("profile", profile);
+  field.if_any("timeline", timeline);
+  field.if_any("api_calls", api_calls);
+  field.if_any("copies", copies);
+  field.if_any("markers", markers);
 }
 
 }  // namespace aorta

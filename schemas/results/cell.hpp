@@ -1,6 +1,7 @@
 #pragma once
 
 #include "schemas/results/profile.hpp"
+#include "schemas/results/timeline.hpp"
 #include "support/long_list.hpp"
 #include "support/variables.hpp"
 
@@ -136,6 +137,11 @@ struct CellResult {
   Strings rank_notes;
   LongList<CellKernel> kernels;  // longest first
   std::optional<Profile> profile;
+  std::optional<Timeline> timeline;  // of its median trial, with the figures of a typical one
+  // The longest, in its first passing trial that has kernels.
+  std::vector<SeriesRow> api_calls;
+  std::vector<SeriesRow> copies;
+  std::vector<SeriesRow> markers;
 
   bool is_unreliable() const { return error_rate >= 0.1; }
   std::optional<double> typical_value(std::string_view metric) const;

@@ -16,6 +16,7 @@ void SeriesRow::fields(Fields& field) {
   field("share", share);
   field.if_any("untimed_calls", untimed_calls);
   field.if_any("bytes", bytes);
+  field.if_any("pageable_bytes", pageable_bytes);
   field.if_any("quantiles_approximate", quantiles_approximate);
 }
 
@@ -31,6 +32,8 @@ void OperatorRow::fields(Fields& field) {
   field("depth", depth);
   field("source", source);
   field("kernels", kernels);
+  field.if_any("shapes", shapes);
+  field.if_any("tflops", tflops);
 }
 
 void InstructionRow::fields(Fields& field) {

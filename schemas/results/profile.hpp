@@ -19,6 +19,7 @@ struct SeriesRow {
   std::optional<double> share;
   std::uint64_t untimed_calls = 0;
   std::uint64_t bytes = 0;
+  std::uint64_t pageable_bytes = 0;
   bool quantiles_approximate = false;
 
   void fields(Fields& field);
@@ -37,6 +38,8 @@ struct OperatorRow : SeriesRow {
   std::size_t depth = 0;
   std::string source;
   std::vector<TallyRow> kernels;  // launched by this operator itself
+  std::vector<TallyRow> shapes;   // of its inputs, those with the most time
+  std::optional<double> tflops;
 
   void fields(Fields& field);
 };

@@ -73,6 +73,8 @@ void Conclusion::fields(Fields& field) {
   field("withheld", withheld);
   field("text", text);
   field("cautions", cautions);
+  field("causes", causes);
+  field.if_any("time", time);
 }
 
 void GateResult::fields(Fields& field) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "schemas/results/terms.hpp"
+#include "schemas/results/timeline.hpp"
 #include "support/variables.hpp"
 
 namespace aorta {
@@ -41,7 +42,9 @@ struct Conclusion {
   bool fails_more = false;
   bool withheld = false;  // the verdict is inconclusive because of a caution, whatever the figures
   std::string text;
-  Strings cautions;  // of the cell, its baseline and the whole run
+  Strings cautions;                // of the cell, its baseline and the whole run
+  std::vector<CauseShare> causes;  // largest first
+  std::optional<TimeChange> time;
 
   // For a badge: the verdict, "fails", "withheld" or "not timed".
   const char* label() const;

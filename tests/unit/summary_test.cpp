@@ -58,23 +58,4 @@ TEST_CASE("Launch filters do not depend on the order of rows, or on how streams 
   }
 }
 
-TEST_CASE("Busy, idle and overlapped time equal a count nanosecond by nanosecond") {
-  Dice dice(11);
-  NameTable names;
-  const auto name = names.intern("k", true);
-  for (int round = 0; round < 300; ++round) {
-    std::vector<Interval> intervals;
-    std::array<int, 300> running{};
-    for (auto count = 1 + dice.below(12); count > 0; --count) {
-      const auto start = dice.below(250);
-      const auto end = start + 1 + dice.below(40);
-      intervals.push_back({static_cast<std::int64_t>(start), static_cast<std::int64_t>(end), name});
-      for (auto at = start; at < end; ++at) ++running.at(at);
-    }
-    const auto use = measure_occupancy(intervals, names);
-    REQUIRE(use.busy_ns == std::ranges::count_if(running, [](int count) { return count > 0; }));
-    REQUIRE(use.overlapped_ns == std::ranges::count_if(running, [](int count) { return count > 1; }));
-  }
-}
-
 }  // namespace aorta

@@ -4,8 +4,8 @@
 
 namespace aorta {
 
-// The size of each struct that a plugin fills in, as of ABI 1.0. It is the least that the host accepts, however many
-// fields are appended later.
+// The size of each struct that a plugin fills in, in the ABI that brought it. It is the least that the host accepts,
+// however many fields are appended later.
 template <typename Struct>
 inline constexpr std::size_t first_size = Struct::is_not_listed;
 
@@ -37,5 +37,7 @@ template <>
 inline constexpr std::size_t first_size<aorta_counter> = 16;
 template <>
 inline constexpr std::size_t first_size<aorta_sample> = 32;
+template <>
+inline constexpr std::size_t first_size<aorta_collective> = 32;
 
 }  // namespace aorta

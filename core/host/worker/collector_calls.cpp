@@ -175,9 +175,11 @@ CallStatus read_recording(const Recording& recording, RecordHandler& handler) {
 Reply<Readout> summarize_recording(const ReadRequest& request) {
   const auto filter = filter_of_recording(request);
   const auto& reading = request.reading;
-  Summarizer summarizer(filter,
-                        {reading.occupancy, reading.kernels_by_process, reading.operators, reading.list_dispatches,
-                         read_counter_settings(Node::from_value(reading.counters, "counters"))});
+  Summarizer summarizer(
+      filter,
+      {reading.timeline, read_window(Node::from_value(reading.window.empty() ? "auto" : reading.window, "window")),
+       reading.occupancy, reading.kernels_by_process, reading.operators, reading.recorded_operators,
+       reading.list_dispatches, read_counter_settings(Node::from_value(reading.counters, "counters"))});
   Reply<Readout> reply{read_recording(request, summarizer)};
   if (!reply.ok()) return reply;
   reply.answer.ranks_lacking_a_pass = summarizer.ranks_lacking_a_pass();

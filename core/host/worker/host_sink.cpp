@@ -25,6 +25,7 @@ bool is_sound(const aorta_copy& record) { return is_span(record.start_ns, record
 
 bool is_sound(const aorta_counter& record) { return std::isfinite(record.value); }
 bool is_sound(const aorta_sample& record) { return record.count > 0; }
+bool is_sound(const aorta_collective& record) { return record.duration_ns >= 0; }
 
 bool is_sound(const aorta_dispatch& record) {
   return (record.flags & AORTA_DISPATCH_UNTIMED) != 0 || is_span(record.start_ns, record.end_ns);
@@ -59,8 +60,13 @@ void HostSink::check(const Record* records, std::size_t count, std::size_t strid
   }
   const auto& names = handler_.names();
   const auto acceptable = [&](const Record& record) {
+    const auto is_name_or_none = [&](aorta_name name) { return name == 0 || names.is_valid(name); };
     if constexpr (std::is_same_v<Record, aorta_sample>) {
-      if (!names.is_valid(record.instruction) || (record.source != 0 && !names.is_valid(record.source))) return false;
+      if (!names.is_valid(record.instruction) || !is_name_or_none(record.source)) return false;
+    } else if constexpr (std::is_same_v<Record, aorta_range>) {
+      if (!is_name_or_none(record.shapes) || !is_name_or_none(record.scalars)) return false;
+    } else if constexpr (std::is_same_v<Record, aorta_collective>) {
+      if (!is_name_or_none(record.group)) return false;
     }
     return names.is_valid(record.name) && is_sound(record);
   };
@@ -98,7 +104,7 @@ HostSink::HostSink(HostCall& call, RecordHandler& handler, const CollectorInput&
     : call_(call), handler_(handler), input_(input) {
   sink_.struct_size = sizeof sink_;
   sink_.host_data = this;
-  sink_.wants = handler.wants_detail() ? AORTA_WANTS_DETAIL : 0;
+  sink_.wants = (handler.wants_detail() ? AORTA_WANTS_DETAIL : 0) | (handler.wants_shapes() ? AORTA_WANTS_SHAPES : 0);
   sink_.intern = [](const aorta_sink* sink, const char* text, std::uint32_t kind) {
     auto& self = host_of(sink);
     aorta_name name = 0;
@@ -136,6 +142,7 @@ HostSink::HostSink(HostCall& call, RecordHandler& handler, const CollectorInput&
   sink_.copies = push<aorta_copy>;
   sink_.totals = push<aorta_total>;
   sink_.samples = push<aorta_sample>;
+  sink_.collectives = push<aorta_collective>;
   sink_.counters = push_counters;
   sink_.metric = [](const aorta_sink* sink, const aorta_metric* metric) {
     host_of(sink).call_.shielded([&] { host_of(sink).add_metric(metric); });
@@ -153,8 +160,9 @@ aorta_process* HostSink::open_process(const aorta_process_info* given) {
   auto host = input_.host.value_or(text(info.host));
   // Ranks that do not say where they ran must not be taken to share devices, or a clock.
   if (host.empty() && input_.rank) host = text_of("(host of rank {})", *input_.rank);
-  process->handler = handler_.open_process(
-      {host, text(info.format), info.pid, static_cast<std::int32_t>(input_.rank.value_or(info.rank)), info.pass});
+  process->handler = handler_.open_process({host, text(info.format), info.pid,
+                                            static_cast<std::int32_t>(input_.rank.value_or(info.rank)), info.pass,
+                                            (info.flags & AORTA_PROCESS_ALONE) != 0});
   auto* handle = process.get();
   const std::lock_guard lock(mutex_);
   processes_[handle] = std::move(process);

@@ -2,7 +2,7 @@
 
 #include <fnmatch.h>
 
-#include "core/measure/launches.hpp"
+#include "core/measure/operators/flops.hpp"
 #include "support/format.hpp"
 
 namespace aorta {
@@ -11,9 +11,10 @@ namespace {
 // Far beyond any model. Ranges that are opened and never closed must not make a chain without end.
 constexpr std::size_t deepest_operator = 100;
 
-Tally tally_of(const aorta_dispatch& dispatch) {
-  const bool timed = (dispatch.flags & AORTA_DISPATCH_UNTIMED) == 0;
-  return {.calls = 1, .untimed_calls = timed ? 0U : 1U, .total_ns = timed ? dispatch.end_ns - dispatch.start_ns : 0};
+constexpr std::size_t most_shapes = 10;
+
+Tally tally_of(std::int64_t length_ns) {
+  return {.calls = 1, .untimed_calls = length_ns < 0 ? 1U : 0U, .total_ns = std::max<std::int64_t>(length_ns, 0)};
 }
 
 std::vector<TallyRow> tally_rows(std::vector<std::pair<std::string, Tally>> tallies) {
@@ -26,12 +27,6 @@ std::vector<TallyRow> tally_rows(std::vector<std::pair<std::string, Tally>> tall
 }
 
 }  // namespace
-
-void OperatorRecords::merge(OperatorRecords&& other) {
-  launches.insert(launches.end(), other.launches.begin(), other.launches.end());
-  ranges.insert(ranges.end(), other.ranges.begin(), other.ranges.end());
-  other = {};
-}
 
 Strings OperatorTree::path_of(std::size_t branch) const {
   Strings path;
@@ -65,38 +60,41 @@ std::size_t OperatorTree::branch_of_marker(std::size_t enclosing, aorta_name tex
   return entry->second = branch;
 }
 
-std::unordered_map<std::uint64_t, std::size_t> OperatorTree::branches_by_correlation(std::vector<aorta_range> ranges) {
-  // On each thread by start. Of two that start together the longer is outside, and a marker is outside a call.
-  std::ranges::sort(ranges, [](const aorta_range& a, const aorta_range& b) {
-    return std::tie(a.thread_id, a.start_ns, b.kind, b.end_ns) < std::tie(b.thread_id, b.start_ns, a.kind, a.end_ns);
-  });
-  std::unordered_map<std::uint64_t, std::size_t> of_calls;
-  std::unordered_map<std::uint64_t, std::size_t> of_markers;
-  std::vector<std::pair<const aorta_range*, std::size_t>> open;
-  for (const auto& range : ranges) {
-    while (!open.empty() &&
-           (open.back().first->thread_id != range.thread_id || open.back().first->end_ns <= range.start_ns)) {
-      open.pop_back();
-    }
-    const auto enclosing = open.empty() ? 0 : open.back().second;
-    if (range.kind == AORTA_KIND_MARKER) {
-      of_markers[range.correlation_id] = open.emplace_back(&range, branch_of_marker(enclosing, range.name)).second;
-    } else {
-      of_calls.try_emplace(range.correlation_id, enclosing);
-    }
-  }
-  of_calls.merge(of_markers);
-  of_calls.erase(0);
-  return of_calls;
+OperatorTree::CallSite OperatorTree::enter(CallSite enclosing, aorta_name marker, aorta_name shapes,
+                                           aorta_name scalars) {
+  auto site = enclosing;
+  site.branch = static_cast<std::uint32_t>(branch_of_marker(enclosing.branch, marker));
+  site.shapes = shapes;
+  if (shapes == 0 || enclosing.flops > 0) return site;
+  const auto [flops, is_new] = known_flops_.try_emplace({marker, shapes, scalars});
+  if (is_new)
+    flops->second = operator_flops(names_.text(marker), names_.text(shapes), scalars != 0 ? names_.text(scalars) : "");
+  return flops->second > 0 ? CallSite{site.branch, shapes, site.branch, ++counted_calls_, flops->second} : site;
 }
 
-void OperatorTree::credit(std::size_t branch, const aorta_dispatch& dispatch) {
-  const auto tally = tally_of(dispatch);
+bool OperatorTree::passes_filter(const Launch& launch) {
+  const auto [number, is_new] = launch_numbers_.try_emplace({launch.process, launch.device, launch.name});
+  if (is_new ? filter_.keeps_name(names_.text(launch.name)) : number->second > 0) ++number->second;
+  return number->second > 0 && filter_.keeps_launch(number->second);
+}
+
+void OperatorTree::credit(const CallSite& site, const Launch& launch) {
+  if (!passes_filter(launch)) {
+    filtered_any_ = true;
+    return;
+  }
+  std::size_t branch = site.branch;
+  const auto tally = tally_of(launch.length_ns);
   all_.merge(tally);
   if (branch == 0) return;
   attributed_.merge(tally);
   if (!branches_[branch].is_chosen) return;
-  branches_[branch].kernels[dispatch.name].merge(tally);
+  branches_[branch].kernels[launch.name].merge(tally);
+  if (site.shapes != 0) branches_[branch].shapes[site.shapes].merge(tally);
+  if (auto& counted = branches_[site.counted_branch]; site.flops > 0) {
+    if (std::exchange(counted.last_counted_call, site.counted_call) != site.counted_call) counted.flops += site.flops;
+    counted.flops_ns += static_cast<double>(tally.total_ns);
+  }
   std::vector<std::string_view> credited;  // an operator may call itself
   for (; branch != 0; branch = branches_[branch].parent) {
     auto& each = branches_[branch];
@@ -109,15 +107,6 @@ void OperatorTree::credit(std::size_t branch, const aorta_dispatch& dispatch) {
   }
 }
 
-void OperatorTree::add_process(OperatorRecords records) {
-  keep_filtered_launches(records.launches, filter_, names_);
-  const auto branches = branches_by_correlation(std::move(records.ranges));
-  for (const auto& launch : records.launches) {
-    const auto branch = branches.find(launch.dispatch.correlation_id);
-    credit(branch != branches.end() ? branch->second : 0, launch.dispatch);
-  }
-}
-
 void OperatorTree::list_below(std::size_t parent, std::vector<OperatorRow>& rows) {
   std::vector<std::size_t> children;
   for (const auto& child : branches_[parent].children) {
@@ -127,10 +116,17 @@ void OperatorTree::list_below(std::size_t parent, std::vector<OperatorRow>& rows
                            [&](std::size_t index) { return branches_[index].series.tally().total_ns; });
   for (const auto index : children) {
     auto& branch = branches_[index];
-    std::vector<std::pair<std::string, Tally>> kernels;
-    for (const auto& [name, tally] : branch.kernels) kernels.emplace_back(names_.text(name), tally);
-    rows.push_back({branch.series.row(branch.name, all_), join(path_of(index), "/"), branch.depth - 1, branch.source,
-                    tally_rows(std::move(kernels))});
+    const auto named = [&](const std::map<aorta_name, Tally>& tallies) {
+      std::vector<std::pair<std::string, Tally>> list;
+      for (const auto& [name, tally] : tallies) list.emplace_back(names_.text(name), tally);
+      return tally_rows(std::move(list));
+    };
+    auto& row =
+        rows.emplace_back(OperatorRow{branch.series.row(branch.name, all_), join(path_of(index), "/"), branch.depth - 1,
+                                      branch.source, named(branch.kernels), named(branch.shapes)});
+    row.shapes.resize(std::min(row.shapes.size(), most_shapes));
+    // With some of its kernels left out, it would seem faster than it is.
+    if (branch.flops_ns > 0 && !filtered_any_) row.tflops = branch.flops / branch.flops_ns / 1000;
     list_below(index, rows);
   }
 }

@@ -128,7 +128,11 @@ std::string operators_text(const Profile& profile, std::size_t top) {
   std::ranges::sort(times, std::greater());
   const auto least = top > 0 && times.size() > top ? times[top - 1] : 0;
 
-  Table table({">Launches", ">Total", ">Share", ">Mean", ">Min", ">Max", "Operator"});
+  const bool has_rates =
+      std::ranges::any_of(operators, [](const OperatorRow& each) { return each.tflops.has_value(); });
+  Strings headings{">Launches", ">Total", ">Share", ">Mean", ">Min", ">Max", "Operator"};
+  if (has_rates) headings.insert(headings.end() - 1, ">TFLOP/s");
+  Table table(headings);
   std::size_t shown = 0;
   for (const auto& each : operators) {
     if (each.total_ns.value_or(0) < least) continue;
@@ -137,8 +141,17 @@ std::string operators_text(const Profile& profile, std::size_t top) {
     for (auto depth = each.depth; depth > 0; --depth) label += depth > 1 ? "| " : "+ ";
     label += abbreviate(each.name, 70);
     if (!each.source.empty()) label += text_of(" ({})", each.source);
-    table.add({count_text(each.calls), duration_text(each.total_ns), share_text(each.share),
-               duration_text(each.mean_ns), duration_text(each.min_ns), duration_text(each.max_ns), label});
+    if (each.tflops && each.shapes.size() == 1)
+      label += " " + abbreviate(replace_all(each.shapes.front().name, ", []", ""), 50);
+    Strings row{count_text(each.calls),
+                duration_text(each.total_ns),
+                share_text(each.share),
+                duration_text(each.mean_ns),
+                duration_text(each.min_ns),
+                duration_text(each.max_ns),
+                label};
+    if (has_rates) row.insert(row.end() - 1, each.tflops ? figure_text(each.tflops) : "");
+    table.add(std::move(row));
   }
   return text_of("Operators account for {} of GPU time\n\n{}{}", share_text(profile.operator_coverage), table.to_text(),
                  more_rows_note(operators.size(), shown));

@@ -32,6 +32,7 @@ constexpr ViewColumn device_column{"device", ">Device"};
 constexpr ViewColumn calls_column{"calls", ">Calls", count_text};
 constexpr ViewColumn total_column{"total_ns", ">Total", duration_text};
 constexpr ViewColumn share_column{"share", ">Share", share_text};
+constexpr ViewColumn bytes_column{"bytes", ">Bytes", count_text};
 
 template <typename Row, typename Values>
 Listing list_rows(const char* noun, std::vector<ViewColumn> columns, const std::vector<Row>& rows, std::size_t top,
@@ -52,12 +53,20 @@ Listing list_series(const char* noun, const char* heading, const std::vector<Row
                                   {"p99_ns", ">p99", duration_text},
                                   {"min_ns", ">Min", duration_text},
                                   {"max_ns", ">Max", duration_text}};
-  if (with_bytes) columns.push_back({"bytes", ">Bytes", count_text});
+  if (with_bytes)
+    columns.insert(columns.end(),
+                   {bytes_column, {"gb_per_s", ">GB/s", figure_text}, {"pageable_bytes", ">Pageable", count_text}});
   columns.push_back({"name", heading});
   auto listing = list_rows(noun, columns, rows, top, [&](const SeriesRow& row) {
     Value::Array values{row.calls,     row.total_ns, row.share,  row.mean_ns,
                         row.median_ns, row.p99_ns,   row.min_ns, row.max_ns};
-    if (with_bytes) values.push_back(row.bytes > 0 ? Value(row.bytes) : Value());
+    const auto if_any = [](std::uint64_t bytes) { return bytes > 0 ? Value(bytes) : Value(); };
+    if (with_bytes) {
+      const auto rate = row.bytes > 0 && row.total_ns > 0
+                            ? Value(static_cast<double>(row.bytes) / static_cast<double>(*row.total_ns))
+                            : Value();
+      values.insert(values.end(), {if_any(row.bytes), rate, if_any(row.pageable_bytes)});
+    }
     values.emplace_back(row.name);
     return values;
   });
@@ -97,6 +106,19 @@ Listing list_view(const Summary& summary, View view, std::size_t top) {
     case View::api: return list_series("API call", "API call", summary.api_calls, top);
     case View::copy: return list_series("copy", "Copy", summary.copies, top, true);
     case View::marker: return list_series("marker", "Marker range", summary.markers, top);
+    case View::collective:
+      return list_rows("collective",
+                       {{"name", "Collective"},
+                        {"group", "Group"},
+                        {"group_size", ">Ranks"},
+                        calls_column,
+                        total_column,
+                        bytes_column,
+                        {"bus_gb_per_s", ">Bus GB/s", figure_text}},
+                       summary.collectives, top, [](const CollectiveRow& row) {
+                         return Value::Array{row.name,     row.group, row.group_size,     row.calls,
+                                             row.total_ns, row.bytes, row.bus_bandwidth()};
+                       });
     case View::kernel: break;
   }
   return list_series("kernel", "Kernel", summary.kernels, top);
@@ -163,7 +185,7 @@ std::string view_as_table(const Summary& summary, View view, std::size_t top) {
                    others.empty() ? "" : text_of(" Try --by {}.", join(others, ", ")));
   }
   auto text = listing_table(listing);
-  if (view == View::api || view == View::copy || view == View::marker) return text;
+  if (view >= View::api) return text;
   if (view == View::rank || !is_lone_rank_zero(summary.ranks))
     text += balance_lines(summary.rank_balance, view == View::rank);
   return text_of("{} {} of {}, {} of GPU time\n\n{}", count_text(summary.dispatch_count),

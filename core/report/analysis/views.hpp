@@ -6,9 +6,9 @@ namespace aorta {
 
 // A summary as `aorta analyze` prints it.
 
-enum class View { kernel, device, process, rank, api, copy, marker };
+enum class View { kernel, device, process, rank, api, copy, marker, collective };
 constexpr auto names_of(View /*any*/) {
-  return std::array{"kernel", "device", "process", "rank", "api", "copy", "marker"};
+  return std::array{"kernel", "device", "process", "rank", "api", "copy", "marker", "collective"};
 }
 
 // The first view that has rows.

@@ -60,6 +60,11 @@ struct CopyEntry {
   std::uint32_t name, device, stream, correlation;
 };
 
+// Follows a CopyEntry, except in files of aorta 1.0.0.
+struct CopyMemory {
+  std::uint32_t is_pageable, is_pinned;
+};
+
 struct RangeEntry {
   std::uint64_t start_ns, end_ns;
   std::uint32_t name, thread, correlation, unused;

@@ -124,13 +124,19 @@ class FileReader {
 
   aorta_copy copy() const {
     const auto given = timed_entry<CopyEntry>();
+    CopyMemory memory{};
+    if (payload_.size() >= sizeof given + sizeof memory)
+      std::memcpy(&memory, payload_.data() + sizeof given, sizeof memory);
     return {name(given.name),
             static_cast<std::int32_t>(given.device),
             static_cast<std::int64_t>(given.start_ns),
             static_cast<std::int64_t>(given.end_ns),
             given.correlation,
             given.stream,
-            given.bytes};
+            given.bytes,
+            memory.is_pageable != 0 ? AORTA_MEMORY_PAGEABLE
+                                    : (memory.is_pinned != 0 ? AORTA_MEMORY_PINNED : AORTA_MEMORY_UNKNOWN),
+            0};
   }
 
   aorta_range range(std::uint32_t kind) const {
@@ -140,7 +146,11 @@ class FileReader {
             static_cast<std::int64_t>(given.start_ns),
             static_cast<std::int64_t>(given.end_ns),
             given.correlation,
-            given.thread};
+            given.thread,
+            AORTA_ROLE_UNKNOWN,
+            0,
+            0,
+            0};
   }
 
   std::string path_;

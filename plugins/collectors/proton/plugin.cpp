@@ -2,6 +2,7 @@
 
 #include "plugins/collectors/proton/launch.hpp"
 #include "support/error.hpp"
+#include "support/files.hpp"
 #include "support/json.hpp"
 #include "support/text.hpp"
 
@@ -16,24 +17,38 @@ std::optional<double> time_ns(const Value& metrics) {
   return std::nullopt;
 }
 
-// Inner nodes are scopes, whose time is that of the kernels below them. Returns the number of leaves skipped.
-std::size_t push_leaves(const Value& node, const sdk::Sink& sink, sdk::Stream& stream) {
+// A node's time is its own. Scopes have none, and a kernel may have children, such as source lines. Returns the number
+// of kernels skipped.
+std::size_t push_kernels(const Value& node, const sdk::Sink& sink, sdk::Stream& stream, std::size_t& pushed) {
   const auto& children = node.is_array() ? node.items() : node["children"].items();
   std::size_t skipped = 0;
-  for (const auto& child : children) skipped += push_leaves(child, sink, stream);
+  double below_ns = 0;
+  for (const auto& child : children) {
+    skipped += push_kernels(child, sink, stream, pushed);
+    below_ns += time_ns(child["metrics"]).value_or(0);
+  }
   const auto ns = time_ns(node["metrics"]);
   const auto& name = node["frame"]["name"].text();
-  if (!children.empty() || !ns || (name == "ROOT" && *ns == 0)) return skipped;
-  if (name.empty() || !(*ns >= 0 && *ns < 9e18)) return 1;
+  // Some tools write the sum of a scope's children into it.
+  const bool is_scope = (!children.empty() || name == "ROOT") && (ns == 0 || ns == below_ns);
+  if (!ns || is_scope) return skipped;
+  if (name.empty() || !(*ns >= 0 && *ns < 9e18)) return skipped + 1;
+  ++pushed;
   const double calls = node["metrics"]["count"].number();
   const bool is_count = calls >= 1 && calls < 9e18 && calls == std::floor(calls);
   stream.push(aorta_total{sink.intern(name, AORTA_KIND_KERNEL), AORTA_KIND_KERNEL,
                           is_count ? static_cast<std::uint64_t>(calls) : 0, std::llround(*ns), 0, 0});
-  return 0;
+  return skipped;
+}
+
+bool is_profile(const std::string& path) {
+  const auto head = try_read_file(path, 4096).value_or("");
+  return path.ends_with(".hatchet") || (trim(head).starts_with('[') && has_text(head, "\"children\"") &&
+                                        has_text(head, "\"frame\"") && has_text(head, "\"metrics\""));
 }
 
 bool recognise(const sdk::Call& /*call*/, const std::string& path, bool is_folder) {
-  return !is_folder && path.ends_with(".hatchet");
+  return !is_folder && is_profile(path);
 }
 
 void read(const sdk::Call& call, const sdk::Input& input, const sdk::Sink& sink) {
@@ -43,12 +58,14 @@ void read(const sdk::Call& call, const sdk::Input& input, const sdk::Sink& sink)
   Strings problems;
   std::size_t profiles = 0;
   for (const auto& path : input.files()) {
-    if (!path.ends_with(".hatchet")) continue;
+    if (!is_profile(path)) continue;
     ++profiles;
     const sdk::Process process(sink, {});
     sdk::Stream stream(process);
     try {
-      const auto skipped = push_leaves(read_json_file(path), sink, stream);
+      std::size_t pushed = 0;
+      const auto skipped = push_kernels(read_json_file(path), sink, stream, pushed);
+      if (pushed + skipped == 0 && input.outcome() == nullptr) call.warn(path + " holds no kernel with a time");
       if (skipped > 0)
         call.warn(text_of("{}: {} skipped: the name or the time is unsound", path, count_of(skipped, "kernel")));
     } catch (const Error& error) {

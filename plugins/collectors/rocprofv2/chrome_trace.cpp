@@ -2,11 +2,13 @@
 
 #include <map>
 
-#include "plugins/shared/json_stream.hpp"
+#include "plugins/shared/chrome/reader.hpp"
 #include "support/format.hpp"
 
 namespace aorta::rocprofv2 {
 namespace {
+
+using chrome::parse_count;
 
 constexpr std::uint64_t most_microseconds = INT64_MAX / 2000;
 
@@ -17,14 +19,18 @@ class ChromeTraceReader {
 
   // --kernel-trace lists a kernel under "gpu", and --hip-trace lists it again under "GPU". One of them counts.
   void read() {
-    const auto problem = stream_json(path_, {{"traceEvents", [this](const JsonRecord& event) { add(event); }}});
+    const auto trace = chrome::outline_trace(path_);
+    if (!trace) throw sdk::Invalid(path_ + " has no list of trace events");
+    chrome::Reader reader(*trace);
+    reader.read([this](const chrome::Event& event) { add(event); });
     if (kernels_ == 0 && saw_hip_kernels_) {
       second_pass_ = true;
-      stream_json(path_, {{"traceEvents", [this](const JsonRecord& event) { add(event); }}});
+      chrome::Reader(*trace).read([this](const chrome::Event& event) { add(event); });
     }
     add_instant_markers();
     const auto& call = sink_.call();
-    if (problem) call.warn_of_loss(*problem);
+    for (const auto& loss : reader.losses()) call.warn_of_loss(loss);
+    if (records_ == 0) call.warn(path_ + " holds no kernel, copy, API call or marker");
     sink_.report_skipped(path_, skipped_, "event");
     if (kernels_ > 0)
       call.warn(
@@ -32,11 +38,11 @@ class ChromeTraceReader {
   }
 
  private:
-  void add(const JsonRecord& event) {
-    if (event.text("ph") != "X") return;
-    const auto category = event.text("cat");
-    const auto lane = event.number("tid").value_or(0);
-    const auto correlation = event.number("args.cid").value_or(0);
+  void add(const chrome::Event& event) {
+    if (!event.is_span()) return;
+    const auto category = event.category;
+    const auto lane = parse_count(event.tid).value_or(0);
+    const auto correlation = parse_count(event.argument("cid")).value_or(0);
     saw_hip_kernels_ |= category == "GPU";
     if (category == (second_pass_ ? "GPU" : "gpu")) {
       aorta_dispatch dispatch{};
@@ -50,7 +56,7 @@ class ChromeTraceReader {
       add_marker_edge(event, lane);
     } else if (category == "CPU" && !second_pass_) {
       // API calls and markers share a category, so only the name tells them apart.
-      const auto name = event.text("name");
+      const auto name = event.name;
       const bool is_call =
           is_identifier(name) && (name.starts_with("hip") || name.starts_with("__hip") || name.starts_with("hsa_"));
       aorta_range range{0, is_call ? AORTA_KIND_API_CALL : AORTA_KIND_MARKER, 0, 0, correlation, lane};
@@ -59,15 +65,16 @@ class ChromeTraceReader {
   }
 
   // A ROCTx call has no end, so the plugin writes 0 less its start as the duration, in unsigned arithmetic.
-  static bool is_marker_edge(const JsonRecord& event) {
-    const auto start = event.number("ts").value_or(0);
-    return start > 0 && start <= most_microseconds && event.text("dur") == std::to_string(0 - start);
+  static bool is_marker_edge(const chrome::Event& event) {
+    const auto start = parse_count(event.start).value_or(0);
+    return start > 0 && start <= most_microseconds && event.duration == std::to_string(0 - start);
   }
 
   // An edge with no text ends the thread's innermost range.
-  void add_marker_edge(const JsonRecord& event, std::uint64_t thread) {
-    const auto time = static_cast<std::int64_t>(event.number("ts").value_or(0) * 1000);
-    const auto name = sink_.intern(std::string(event.text("name")), AORTA_KIND_MARKER);
+  void add_marker_edge(const chrome::Event& event, std::uint64_t thread) {
+    const auto time = static_cast<std::int64_t>(parse_count(event.start).value_or(0) * 1000);
+    const auto name = sink_.intern(chrome::unescape(event.name), AORTA_KIND_MARKER);
+    ++records_;
     auto& open = open_markers_[thread];
     if (name != rocm::blank_name) {
       open.push_back({name, AORTA_KIND_MARKER, time, time, 0, thread});
@@ -91,15 +98,16 @@ class ChromeTraceReader {
   }
 
   template <typename Record>
-  bool push(Record& record, std::uint32_t kind, const JsonRecord& event) {
-    const auto start = event.number("ts").value_or(UINT64_MAX);
-    const auto duration = event.number("dur").value_or(UINT64_MAX);
-    auto& name = names_[{kind, std::string(event.text("name"))}];
-    if (name == 0) name = sink_.intern(std::string(event.text("name")), kind);
+  bool push(Record& record, std::uint32_t kind, const chrome::Event& event) {
+    const auto start = parse_count(event.start).value_or(UINT64_MAX);
+    const auto duration = parse_count(event.duration).value_or(UINT64_MAX);
+    auto& name = names_[{kind, chrome::unescape(event.name)}];
+    if (name == 0) name = sink_.intern(chrome::unescape(event.name), kind);
     if (name >= rocm::blank_name || start > most_microseconds || duration > most_microseconds) {
       ++skipped_;
       return false;
     }
+    ++records_;
     record.name = name;
     record.start_ns = static_cast<std::int64_t>(start * 1000);
     record.end_ns = static_cast<std::int64_t>((start + duration) * 1000);
@@ -113,6 +121,7 @@ class ChromeTraceReader {
   std::map<std::pair<std::uint32_t, std::string>, aorta_name> names_;
   std::map<std::uint64_t, std::vector<aorta_range>> open_markers_;  // by thread
   bool closed_a_marker_ = false;
+  std::size_t records_ = 0;
   std::size_t kernels_ = 0;
   std::size_t skipped_ = 0;
   bool saw_hip_kernels_ = false;

@@ -34,8 +34,8 @@ class DatabaseReader {
     for (const auto& guid : guids) {
       guid_ = guid;
       load_tables();
-      read_dispatches(guids.size() > 1);
-      if (part_ == 0) read_counters();
+      if (sink_.wants_kernels()) read_dispatches(guids.size() > 1);
+      if (sink_.wants_kernels() && part_ == 0) read_counters();
       read_regions();
       read_copies();
       streams_.clear();

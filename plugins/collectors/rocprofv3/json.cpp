@@ -49,7 +49,7 @@ class JsonReader {
     };
     second_pass_ = std::ranges::any_of(processes_, needs_second_pass);
     if (second_pass_) run_pass(record_routes());
-    if (problem && pushed_ == 0) throw sdk::Invalid(*problem);
+    if (problem && pushed_ == 0 && sink_.wants_kernels()) throw sdk::Invalid(*problem);
     if (problem) sink_.call().warn_of_loss(*problem);
     sink_.report_skipped(path_, skipped_, "record");
   }
@@ -116,6 +116,7 @@ class JsonReader {
 
   std::vector<JsonRoute> record_routes() {
     std::vector<JsonRoute> routes{route("buffer_records.kernel_dispatch", [this](const JsonRecord& record) {
+      if (!sink_.wants_kernels()) return;
       tables().has_dispatch_list = true;
       const bool due = is_due();
       if (!due && !tables().has_samples) return;
@@ -139,12 +140,13 @@ class JsonReader {
       if (is_due()) add_copy(record);
     }));
     routes.push_back(route("callback_records.counter_collection", [this](const JsonRecord& record) {
-      tables().has_counter_list = true;
-      if (second_pass_) add_counters(record);
+      tables().has_counter_list = sink_.wants_kernels();
+      if (second_pass_ && sink_.wants_kernels()) add_counters(record);
     }));
     routes.push_back({"rocprofiler-sdk-tool",
                       [this](const JsonRecord&) {
-                        if (second_pass_ && tables().has_samples) samples_.push(stream(), sink_, path_);
+                        if (second_pass_ && tables().has_samples && sink_.wants_kernels())
+                          samples_.push(stream(), sink_, path_);
                         samples_ = {};
                         stream_.reset();
                         ++index_;

@@ -48,6 +48,16 @@ class KernelNames {
 // NaN, which is written as null, stands for nothing.
 double rounded(std::optional<double> number, double scale) { return std::round(number.value_or(NAN) * scale) / scale; }
 
+// Without what no picture shows, since there may be hundreds of cells.
+Value drawn_timeline(Timeline timeline) {
+  timeline.devices.clear();
+  timeline.whole.contributors.clear();
+  if (timeline.steps) timeline.steps->contributors.clear();
+  auto drawn = to_value(timeline);
+  if (timeline.steps) drawn.set("description", timeline.steps->describe());
+  return drawn;
+}
+
 struct DrawnKernel {
   static constexpr bool is_tuple = true;
   std::size_t name;
@@ -178,6 +188,7 @@ struct DrawnCell {
       field.written("rank_notes", cell.rank_notes);
     }
     if (profile) field.written("profile", profile);
+    if (cell.timeline) field.written("timeline", drawn_timeline(*cell.timeline));
     field.written("samples", drawn_samples(cell.samples));
   }
 };

@@ -1,4 +1,4 @@
-// The page, top to bottom: conclusion, matrix, failures, kernels, counters, curves, details.
+// The page, top to bottom: conclusion, matrix, failures, timeline, kernels, counters, curves, details.
 
 // The first few, and the rest behind a fold.
 function folded(items, shown, noun) {
@@ -74,7 +74,7 @@ function failuresSection() {
 }
 
 function matrixSections() {
-  if (results.metrics.length === 0 || results.kind === "analysis") return [failuresSection(), kernelsSection(), profileSection()];
+  if (results.metrics.length === 0 || results.kind === "analysis") return [failuresSection(), timelineSection(), kernelsSection(), profileSection()];
   const [matrix, curves] = [el("div"), el("div")];
   const axes = curveAxes();
   const show = (metric) => {
@@ -90,8 +90,7 @@ function matrixSections() {
       el("div", { class: "controls" }, chooser("Metric", names, first, show),
         el("span", { class: "muted" }, "Dots are trials, the bar is the 95% interval, and the dashed line is the baseline.")),
       matrix),
-    failuresSection(),
-    kernelsSection(),
+    failuresSection(), timelineSection(), kernelsSection(),
     profileSection(),
     axes.length > 0 && section("curves", "Parameter curves", curves),
   ];

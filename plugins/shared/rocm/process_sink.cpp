@@ -1,22 +1,10 @@
 #include "plugins/shared/rocm/process_sink.hpp"
 
+#include "plugins/shared/copies.hpp"
 #include "support/format.hpp"
 #include "support/text.hpp"
 
 namespace aorta::rocm {
-namespace {
-
-std::string copy_direction(std::string_view text) {
-  const auto squeezed = replace_all(lower(text), "_", "");
-  for (const std::string from : {"host", "device"}) {
-    for (const char* to : {"host", "device"}) {
-      if (squeezed.ends_with(from + "to" + to)) return from + " to " + to;
-    }
-  }
-  return std::string(text);
-}
-
-}  // namespace
 
 void FlawLog::add(const sdk::Call& call, const Strings& messages, std::uint64_t rows, bool lost_kernels) {
   constexpr std::size_t most_messages = 20;

@@ -36,6 +36,9 @@ class ProcessSink {
 
   const sdk::Call& call() const { return call_; }
   bool wants_detail() const { return sink_.wants_detail(); }
+  // For a whole file, when a table beside it has given its kernels, counters and samples.
+  void leave_out_kernels() { wants_kernels_ = false; }
+  bool wants_kernels() const { return wants_kernels_; }
   // Once for each file, with the number of rows that the messages are about.
   void report_flaws(const std::vector<std::string>& messages, std::uint64_t rows, bool lost_kernels = false) const;
   void report_skipped(const std::string& path, std::uint64_t count, const char* noun) const;
@@ -52,6 +55,7 @@ class ProcessSink {
   sdk::Sink sink_;
   sdk::ProcessInfo info_;
   FlawLog* flaws_;
+  bool wants_kernels_ = true;
   std::mutex mutex_;
   std::map<std::pair<std::string, std::uint64_t>, sdk::Process> processes_;
 };

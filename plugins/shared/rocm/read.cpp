@@ -17,6 +17,15 @@ int rank_of(const Recording& recording) {
 // The files that one process wrote.
 class ProcessFiles {
  public:
+  // Whether it has a file of the same kind already. Only their records can tell whether they hold one run or two.
+  bool has_one_like(const Recording& recording) const {
+    const auto table = tables_.find(recording.subject);
+    const auto* known =
+        recording.content >= Content::database ? whole_ : (table != tables_.end() ? table->second : nullptr);
+    return known != nullptr && known->content == recording.content && rank_of(*known) == rank_of(recording) &&
+           recording.content != Content::counters && recording.content != Content::agents;
+  }
+
   void add(const Recording& recording, std::uint32_t pass) {
     pass_ = pass;
     if (recording.content == Content::counters) counters_ = &recording;
@@ -28,7 +37,7 @@ class ProcessFiles {
   }
 
   void plan(const std::string& folder, const std::string& stem, WholeFileReader read_whole_file, const sdk::Call& call,
-            const sdk::Sink& sink, FlawLog& flaws, std::vector<Task>& tasks) const {
+            const sdk::Sink& sink, FlawLog& flaws, bool may_lack_tables, std::vector<Task>& tasks) const {
     const auto kernels = tables_.find("kernel");
     const bool has_trace = kernels != tables_.end() && rank_of(*kernels->second) == 0;
     const bool reads_whole = whole_ != nullptr && !has_trace;
@@ -37,6 +46,12 @@ class ProcessFiles {
     const auto process = std::make_shared<ProcessSink>(call, sink, info, &flaws);
     const auto append = [&](std::vector<Task> more) { std::ranges::move(more, std::back_inserter(tasks)); };
     if (reads_whole) return append(read_whole_file(*whole_, process));
+    const auto is_of_kernels = [](const auto& table) { return table.first == "kernel" || table.first == "agent"; };
+    if (whole_ != nullptr && whole_->generation == Generation::v3 && may_lack_tables &&
+        std::ranges::all_of(tables_, is_of_kernels)) {
+      process->leave_out_kernels();
+      append(read_whole_file(*whole_, process));
+    }
 
     const auto* trace =
         kernels != tables_.end() && kernels->second->content != Content::totals ? kernels->second : nullptr;
@@ -113,13 +128,34 @@ void read_recordings(Generation generation, WholeFileReader read_whole_file, con
   std::map<std::pair<std::string, std::string>, ProcessFiles> processes;
   for (std::size_t at = 0; at < recordings.size(); ++at) {
     const auto& path = recordings[at].path;
-    processes[{parent_folder(absolute_path(path)), process_stem(path)}].add(recordings[at], passes[at]);
+    std::pair key{parent_folder(absolute_path(path)), process_stem(path)};
+    if (processes[key].has_one_like(recordings[at])) key.second = base_name(path) + "/";
+    processes[key].add(recordings[at], passes[at]);
   }
   FlawLog flaws;
   std::vector<Task> tasks;
   for (const auto& [key, process] : processes)
-    process.plan(key.first, key.second, read_whole_file, call, sink, flaws, tasks);
+    process.plan(key.first, key.second, read_whole_file, call, sink, flaws, !is_live, tasks);
+  // One damaged file costs only its own records, unless there are no others.
+  std::mutex mutex;
+  Strings problems;
+  std::size_t failed = 0;
+  for (auto& task : tasks) {
+    task = [&, read = std::move(task)] {
+      try {
+        read();
+      } catch (const sdk::Invalid& error) {
+        const std::lock_guard lock(mutex);
+        append_unique(problems, error.what());
+        ++failed;
+      }
+    };
+  }
+  const auto all_tasks = tasks.size();
   run_in_parallel(std::move(tasks));
+  if (failed > 0 && (failed == all_tasks || recordings.size() == 1))
+    throw sdk::Invalid(abbreviate(join(problems, "\n"), 1500));
+  for (const auto& problem : problems) flaws.add(call, {problem}, 0, true);
   flaws.finish(call);
 }
 

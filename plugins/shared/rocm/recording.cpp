@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "plugins/shared/chrome/outline.hpp"
 #include "plugins/shared/csv/fields.hpp"
 #include "plugins/shared/input_file.hpp"
 #include "support/error.hpp"
@@ -145,12 +146,22 @@ void inspect_first_row(Recording& recording, std::string_view rows) {
 
 std::optional<Recording> identify_json(const std::string& path, std::string_view head) {
   if (has_text(head, "\"rocprofiler-sdk-tool\"")) return Recording{path, Generation::v3, Content::sdk_json};
-  // Many tools write Chrome traces; rocprofv2's are told by their name, or by their lanes and ids.
+  // Many tools write Chrome traces. rocprofv2's are told by their lanes and ids or, if nobody else's, by their name.
+  const auto trace = chrome::outline_trace(path);
   const bool is_v2 =
-      plain_file_name(path).ends_with("_output") || has_text(head, "HIPBLITKERNELS") || has_text(head, "\"cid\"");
-  return has_text(head, "\"traceEvents\"") && is_v2
-             ? std::optional(Recording{path, Generation::v2, Content::chrome_json})
-             : std::nullopt;
+      trace && (trace->writer == chrome::Writer::rocprofv2 ||
+                (trace->writer == chrome::Writer::unknown && plain_file_name(path).ends_with("_output")));
+  return is_v2 ? std::optional(Recording{path, Generation::v2, Content::chrome_json}) : std::nullopt;
+}
+
+// Other databases mention rocpd in their rows.
+bool has_rocpd_schema(std::string_view head) {
+  for (auto at = head.find("rocpd_"); at != std::string_view::npos; at = head.find("rocpd_", at + 1)) {
+    const auto before = head.substr(at - std::min<std::size_t>(at, 40), std::min<std::size_t>(at, 40));
+    const auto create = before.rfind("CREATE ");
+    if (create != std::string_view::npos && !contains(before.substr(create), '(')) return true;
+  }
+  return false;
 }
 
 // A file with a profiler's name, or its columns, that cannot be read must be reported and not passed over.
@@ -185,7 +196,8 @@ std::optional<Recording> identify_head(const std::string& path, InputFile& file)
   auto head = file.read(first_look);
   if (head.starts_with("SQLite format 3")) {
     head += file.read(1U << 18U);
-    if (!has_text(head, "rocpd_") && !has_text(base_name(path), "_results.db")) return std::nullopt;
+    if (!has_rocpd_schema(head) && (!has_text(base_name(path), "_results.db") || has_text(head, "CREATE ")))
+      return std::nullopt;
     if (file.is_compressed())
       return Recording{.path = path, .remark = "a database cannot be read gzipped; gunzip it first"};
     return Recording{path, Generation::v3, Content::database};
@@ -221,7 +233,7 @@ std::optional<Recording> identify(const std::string& path) {
 
 std::string process_stem(const std::string& path) {
   auto name = plain_file_name(path);
-  if (const auto* entry = table_word_in(name)) name.erase(name.rfind(entry->word), entry->word.size());
+  while (const auto* entry = table_word_in(name)) name.erase(name.rfind(entry->word), entry->word.size());
   return join(split(name, "_."), "_");
 }
 

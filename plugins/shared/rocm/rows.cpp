@@ -205,13 +205,14 @@ class RowReader {
     const auto times =
         columns_.start < 0 || columns_.end < 0 ? Times::ruined : read_times(dispatch.start_ns, dispatch.end_ns);
     if (times == Times::unusable) return false;
-    dispatch.flags = times == Times::ruined ? AORTA_DISPATCH_UNTIMED : 0;
+    dispatch.flags =
+        (times == Times::ruined ? AORTA_DISPATCH_UNTIMED : 0) | (columns_.stream >= 0 ? AORTA_DISPATCH_HAS_STREAM : 0);
+    dispatch.stream_id = row_.id(columns_.stream);
     dispatch.name = row_.name();
     dispatch.device = device(columns_.device);
     dispatch.dispatch_id = row_.id(columns_.dispatch);
     if (detailed_) {
       add_ids(dispatch);
-      dispatch.stream_id = row_.id(columns_.stream);
       for (std::size_t axis = 0; axis < 3; ++axis) {
         const bool is_flat = axis > 0 && columns_.grid[axis] < 0;
         set_launch_shape(dispatch, axis, is_flat ? 1 : row_.id(columns_.grid[axis]),

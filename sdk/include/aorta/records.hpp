@@ -16,6 +16,7 @@ class Sink {
 
   const aorta_sink* get() const { return sink_; }
   bool wants_detail() const { return (sink_->wants & AORTA_WANTS_DETAIL) != 0; }
+  bool wants_shapes() const { return (sink_->wants & AORTA_WANTS_SHAPES) != 0; }
   aorta_name intern(const std::string& text, uint32_t kind) const { return sink_->intern(sink_, text.c_str(), kind); }
 
   void metric(const std::string& name, double value, const char* unit, uint32_t better) const {
@@ -33,13 +34,15 @@ struct ProcessInfo {
   uint64_t pid = 0;
   int32_t rank = AORTA_NO_RANK;
   uint32_t pass = 0;
+  uint32_t flags = 0;
 };
 
 // Usable from any thread. It must outlive its streams.
 class Process {
  public:
   Process(Sink sink, const ProcessInfo& info) : sink_(sink.get()) {
-    const aorta_process_info raw{sizeof raw, info.host.c_str(), info.format.c_str(), info.pid, info.rank, info.pass};
+    const aorta_process_info raw{sizeof raw, info.host.c_str(), info.format.c_str(), info.pid,
+                                 info.rank,  info.pass,         info.flags,          0};
     handle_ = sink_->open_process(sink_, &raw);
   }
   Process(const Process&) = delete;
@@ -77,6 +80,9 @@ class Stream {
   void push(const aorta_copy& record) { add(copies_, record, sink_->copies); }
   void push(const aorta_total& record) { sink_->totals(handle_, &record, 1, sizeof record); }
   void push(const aorta_sample& record) { sink_->samples(handle_, &record, 1, sizeof record); }
+  void push(const aorta_collective& record) {
+    if (AORTA_HAS(sink_, aorta_sink, collectives)) sink_->collectives(handle_, &record, 1, sizeof record);
+  }
   void push_counters(const aorta_dispatch& dispatch, const std::vector<aorta_counter>& values) {
     sink_->counters(handle_, &dispatch, sizeof dispatch, values.data(), values.size(), sizeof(aorta_counter));
   }

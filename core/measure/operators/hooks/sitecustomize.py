@@ -2,6 +2,7 @@
 
 Python runs this file at start-up, because aorta puts its folder first on PYTHONPATH. Until the program imports one of
 those libraries it loads no module and patches nothing, and whatever goes wrong here, the program goes on.
+Under the collector torch, PyTorch's profiler records the operators itself, and aorta_torch.py is loaded instead.
 """
 
 import os
@@ -137,6 +138,12 @@ def mark_triton_launches(jit: "Any") -> None:
     jit.JITFunction.run = launch_in_range
 
 
+def run_torch_profiler(torch: "Any") -> None:
+    import runpy
+
+    runpy.run_path(os.path.join(os.path.dirname(__file__), "aorta_torch.py"))["record"](torch)
+
+
 class ImportWatcher:
     """A finder that finds nothing itself, and calls a function once its module has been loaded."""
 
@@ -179,5 +186,8 @@ def run_the_sitecustomize_that_this_one_hides() -> None:
         sys.modules.setdefault(__name__, this)
 
 
-sys.meta_path.insert(0, ImportWatcher({"torch": mark_torch_operators, "triton.runtime.jit": mark_triton_launches}))
+if "AORTA_TORCH_FOLDER" in os.environ:
+    sys.meta_path.insert(0, ImportWatcher({"torch": run_torch_profiler}))
+else:
+    sys.meta_path.insert(0, ImportWatcher({"torch": mark_torch_operators, "triton.runtime.jit": mark_triton_launches}))
 run_the_sitecustomize_that_this_one_hides()

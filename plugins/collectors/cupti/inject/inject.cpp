@@ -42,6 +42,7 @@ class Recorder {
     enable(trace.kernels, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
     enable(trace.copies, CUPTI_ACTIVITY_KIND_MEMCPY);
     enable(trace.copies, CUPTI_ACTIVITY_KIND_MEMCPY2);
+    enable(trace.copies, CUPTI_ACTIVITY_KIND_MEMSET);
     enable(trace.api_calls || trace.operators, CUPTI_ACTIVITY_KIND_RUNTIME);
     enable(trace.api_calls || trace.operators, CUPTI_ACTIVITY_KIND_DRIVER);
     enable(trace.markers || trace.operators, CUPTI_ACTIVITY_KIND_MARKER);

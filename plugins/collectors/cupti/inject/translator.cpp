@@ -35,7 +35,7 @@ std::string_view without_call_numbers(std::string_view name) {
 
 Trace::Trace(std::string_view words)
     : kernels(holds(words, "kernel")),
-      copies(holds(words, "memory_copy")),
+      copies(holds(words, "memory_copy") || holds(words, "operators")),
       api_calls(holds(words, "api")),
       markers(holds(words, "marker")),
       operators(holds(words, "operators")) {}
@@ -61,6 +61,7 @@ void Translator::add(const CUpti_Activity& record) {
     case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL: return add_kernel(record_as<CUpti_ActivityKernel9>(record));
     case CUPTI_ACTIVITY_KIND_MEMCPY: return add_copy(record_as<CUpti_ActivityMemcpy5>(record));
     case CUPTI_ACTIVITY_KIND_MEMCPY2: return add_copy(record_as<CUpti_ActivityMemcpyPtoP4>(record));
+    case CUPTI_ACTIVITY_KIND_MEMSET: return add_copy(record_as<CUpti_ActivityMemset4>(record));
     case CUPTI_ACTIVITY_KIND_RUNTIME:
     case CUPTI_ACTIVITY_KIND_DRIVER: return add_api_call(record_as<CUpti_ActivityAPI>(record));
     case CUPTI_ACTIVITY_KIND_MARKER: return add_marker(record_as<CUpti_ActivityMarker2>(record));
@@ -95,9 +96,18 @@ void Translator::add_copy(const Copy& copy) {
     ++loss_.unfinished;
     return;
   }
-  writer_.add(EntryType::copy,
-              CopyEntry{copy.start, copy.end, copy.bytes, writer_.name(direction_of(copy.copyKind), false),
-                        copy.deviceId, copy.streamId, copy.correlationId});
+  struct {
+    CopyEntry copy;
+    CopyMemory memory;
+  } entry{{copy.start, copy.end, copy.bytes, 0, copy.deviceId, copy.streamId, copy.correlationId}, {}};
+  if constexpr (std::is_same_v<Copy, CUpti_ActivityMemset4>) {
+    entry.copy.name = writer_.name("fill", false);
+  } else {
+    const auto is = [&](std::uint8_t kind) { return copy.srcKind == kind || copy.dstKind == kind ? 1U : 0U; };
+    entry.copy.name = writer_.name(direction_of(copy.copyKind), false);
+    entry.memory = {is(CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE), is(CUPTI_ACTIVITY_MEMORY_KIND_PINNED)};
+  }
+  writer_.add(EntryType::copy, entry);
 }
 
 void Translator::add_api_call(const CUpti_ActivityAPI& call) {
@@ -105,7 +115,9 @@ void Translator::add_api_call(const CUpti_ActivityAPI& call) {
   callback_name_(call.kind == CUPTI_ACTIVITY_KIND_RUNTIME ? CUPTI_CB_DOMAIN_RUNTIME_API : CUPTI_CB_DOMAIN_DRIVER_API,
                  call.cbid, &raw);
   if (raw == nullptr || call.start == 0 || call.end < call.start) return;
-  if (!trace_.api_calls && !holds(raw, "Launch")) return;
+  const bool shapes_the_timeline =
+      holds(raw, "Launch") || holds(raw, "Memcpy") || holds(raw, "Memset") || holds(raw, "Synchronize");
+  if (!trace_.api_calls && !shapes_the_timeline) return;
   // "cudaLaunchKernel_v7000" is what programs call as cudaLaunchKernel.
   std::string_view name = raw;
   const auto version = name.rfind("_v");

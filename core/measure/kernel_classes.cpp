@@ -1,0 +1,60 @@
+#include "core/measure/kernel_classes.hpp"
+
+#include <algorithm>
+#include <vector>
+
+#include "core/recipe/document.hpp"
+#include "support/files.hpp"
+#include "support/install.hpp"
+#include "support/process.hpp"
+
+namespace aorta {
+
+namespace {
+
+struct KernelClass {
+  std::string name;
+  std::vector<Regex> of_own_name;
+  std::vector<Regex> of_whole_name;
+};
+
+KernelClass read_class(const Node& node) {
+  node.allow_keys({"class", "name", "anywhere"});
+  const auto patterns = [&](const char* key) {
+    std::vector<Regex> list;
+    for (const auto& item : node.find(key) != nullptr ? node.find(key)->one_or_more() : std::vector<Node>())
+      list.push_back(item.as_regex());
+    return list;
+  };
+  return {node.require("class").as_text(), patterns("name"), patterns("anywhere")};
+}
+
+std::vector<KernelClass> read_classes() {
+  auto paths = split(environment_value("AORTA_KERNELS_PATH").value_or(""), ":");
+  paths.push_back(installed_path("share/aorta/kernels.toml"));
+  std::vector<KernelClass> classes;
+  for (const auto& path : paths) {
+    const auto document = read_document(path);
+    document.allow_keys({"class"});
+    for (const auto& node : document.require("class").one_or_more()) classes.push_back(read_class(node));
+  }
+  return classes;
+}
+
+}  // namespace
+
+std::string_view class_of_kernel(std::string_view name) {
+  static const auto classes = read_classes();
+  // The arguments of an ordinary kernel may mention anything.
+  auto own = replace_all(replace_all(name, "(anonymous namespace)", ""), "<unnamed>", "");
+  own.resize(std::min(own.size(), own.find_first_of("<(")));
+  const auto matches = [](const std::vector<Regex>& patterns, std::string_view text) {
+    return std::ranges::any_of(patterns, [&](const Regex& pattern) { return pattern.found_in(text); });
+  };
+  for (const auto& each : classes) {
+    if (matches(each.of_own_name, own) || matches(each.of_whole_name, name)) return each.name;
+  }
+  return other_class;
+}
+
+}  // namespace aorta

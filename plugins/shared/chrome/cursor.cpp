@@ -1,0 +1,96 @@
+#include "plugins/shared/chrome/cursor.hpp"
+
+#include <rapidjson/reader.h>
+
+#include <charconv>
+#include <cmath>
+
+#include "support/text.hpp"
+
+namespace aorta::chrome {
+namespace {
+
+struct TextHandler : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TextHandler> {
+  std::string text;
+
+  // NOLINTNEXTLINE(readability-identifier-naming): RapidJSON calls it by this name.
+  bool String(const char* bytes, rapidjson::SizeType size, bool /*copy*/) {
+    text.assign(bytes, size);
+    return true;
+  }
+};
+
+}  // namespace
+
+bool Cursor::skip_nested() {
+  std::size_t depth = 0;
+  do {
+    at_ = find_any<'{', '}', '[', ']', '"', '\0'>(at_);
+    if (*at_ == '\0') return false;
+    if (*at_ != '"') {
+      depth += *at_ == '{' || *at_ == '[' ? 1 : -1;
+      ++at_;
+      continue;
+    }
+    // A lenient cursor takes a value's brackets to be balanced, and its quotes not.
+    std::string_view text;
+    if (is_lenient_) {
+      ++at_;
+    } else if (!string(text) || !contains(std::string_view(",:}]"), peek())) {
+      return false;
+    }
+  } while (depth > 0);
+  return true;
+}
+
+bool Cursor::lenient_string(std::string_view& text) {
+  const char* start = at_ + 1;
+  for (const char* end = find_any<'"', '\0'>(start); *end != '\0'; end = find_any<'"', '\0'>(end + 1)) {
+    Cursor rest(end + 1);
+    std::string_view key;
+    const bool ends_object =
+        rest.take('}') && (rest.take(']') || (rest.take(',') && rest.peek() == '{') || rest.peek() == '\0');
+    rest = Cursor(end + 1);
+    if (!ends_object && !(rest.take(',') && rest.peek() == '"' && rest.string(key) && rest.take(':'))) continue;
+    text = {start, static_cast<std::size_t>(end - start)};
+    at_ = end + 1;
+    return true;
+  }
+  return false;
+}
+
+std::string unescape(std::string_view text) {
+  if (!contains(text, '\\')) return std::string(text);
+  const auto quoted = "\"" + std::string(text) + "\"";
+  rapidjson::StringStream stream(quoted.c_str());
+  TextHandler handler;
+  return rapidjson::Reader().Parse(stream, handler).IsError() ? std::string(text) : handler.text;
+}
+
+std::optional<std::uint64_t> parse_count(std::string_view text) {
+  std::uint64_t count = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
+  return error == std::errc() && end == text.data() + text.size() ? std::optional(count) : std::nullopt;
+}
+
+std::optional<std::int64_t> parse_microseconds(std::string_view text) {
+  constexpr std::uint64_t most_microseconds = INT64_MAX / 2000;
+  std::uint64_t ns = 0;
+  std::size_t at = 0;
+  for (; at < text.size() && at < 17 && is_digit(text[at]); ++at) ns = 10 * ns + static_cast<unsigned>(text[at] - '0');
+  const bool is_plain = at > 0 && ns <= most_microseconds;
+  ns *= 1000;
+  if (at < text.size() && text[at] == '.') {
+    for (unsigned scale = 1000; ++at < text.size() && is_digit(text[at]); scale /= 10) {
+      const auto digit = static_cast<unsigned>(text[at] - '0');
+      ns += scale == 1 ? digit / 5 : digit * (scale / 10);
+    }
+  }
+  if (is_plain && at == text.size()) return static_cast<std::int64_t>(ns);
+  const auto number = parse_number(text).value_or(NAN);
+  return std::abs(number) <= static_cast<double>(most_microseconds)
+             ? std::optional<std::int64_t>(std::llroundl(number * 1000.0L))
+             : std::nullopt;
+}
+
+}  // namespace aorta::chrome
