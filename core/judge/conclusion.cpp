@@ -216,7 +216,7 @@ Conclusion conclude(const Run& run, std::size_t cell, const Judgement& judgement
       "{}{} {}{}", fails_more ? text_of("{}{} In its passing trials, ", name, counts) : "", name,
       is_single ? describe_single_runs(base, *before, *after) : describe_objective(run, *compared, base, changes),
       causes);
-  if (is_single) text += " This is one run a side, so there is no verdict.";
+  if (is_single) text += " This is one run a side, and 1 trial a side cannot tell that from noise.";
   text += describe_contrary(run, compared->verdict, objective, comparisons);
   if (!is_decided(compared->verdict)) {
     text += describe_hidden_kernel(run, comparisons);

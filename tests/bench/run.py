@@ -9,6 +9,8 @@ import tempfile
 BENCHMARKS = [
     "trial_cost",
     "trace_reading",
+    "torch_traces",
+    "timeline",
     "counters",
     "scaling",
     "reporting",

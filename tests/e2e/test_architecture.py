@@ -36,6 +36,8 @@ def test_the_core_names_no_profiler_but_in_comments_and_examples():
     assert "rocprofv3" in names
     for path in (SOURCE / "core").rglob("*.[ch]pp"):
         code = re.sub(r'"aorta [^"]*"|// .*', "", path.read_text())
+        # The detectors know these two as frameworks, by their messages.
+        code = re.sub(r"torch|jax", "", code) if path.name == "log_scan.cpp" else code
         assert not names & set(re.findall(r"[\w-]+", code)), path
 
 

@@ -97,9 +97,9 @@ def test_a_plugin_of_1_0_counts_samples_and_attaches(headers, monkeypatch):
     assert (RUN / "copy.json").read_text() + "\n" == (RUN / "matrix.json").read_text()
 
 
-def test_the_host_asks_for_no_more_than_the_sizes_of_1_0():
+def test_the_host_asks_for_no_more_than_the_first_size_of_each_struct():
     required = re.findall(r"first_size<(\w+)> = (\d+);", next(SOURCE.glob("core/**/abi_sizes.hpp")).read_text())
-    released = as_table((FROZEN / "1.0/layout.txt").read_text())
+    released = as_table((FROZEN / "1.1/layout.txt").read_text()) | as_table((FROZEN / "1.0/layout.txt").read_text())
     assert len(required) >= 14 and dict(required).items() <= released.items()
 
 

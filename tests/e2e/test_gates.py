@@ -155,7 +155,10 @@ def test_two_runs_are_compared_cell_by_cell():
     assert (paired["paired"], paired["ratio"]) == (True, pytest.approx(2, abs=0.01))
     assert set(statuses(compare(main, main, "--fail-on-regression")).values()) <= {"passed", "warned"}
     assert "Runs below it" in aorta("compare", "probe_results", branch, status=1).stderr
-    assert "read when it ran" in aorta("compare", main, branch, "--kernel", "k", status=2).stderr
+    assert "read when it ran" in aorta("compare", main, branch, "--join", "kernel", status=2).stderr
+    assert compared("k", compare(main, branch, "--kernel", "k")) and not compared(
+        "k", compare(main, branch, "--kernel", "z")
+    )
 
 
 def test_the_settings_that_differ_between_cells_are_listed():

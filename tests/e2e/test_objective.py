@@ -165,7 +165,11 @@ def h100_run(name, *flags):
 def test_real_runs_of_an_h100_get_their_known_answers():
     planted = conclusions(h100_run("planted"))
     assert [each["verdict"] for each in planted.values()] == ["worse"] * 6
-    assert "take" in planted["slowkernel"]["text"] and "GPU time is unchanged" in planted["loader"]["text"]
+    assert "take" in planted["slowkernel"]["text"] and "All of that is idle time" in planted["loader"]["text"]
+    first = {name: each["causes"][0]["cause"] for name, each in planted.items()}
+    assert first == dict(loader="idle", item="idle", tiny="idle", pageable="copy", bigcopy="copy", slowkernel="kernel")
+    tuned = h100_run("triton", "--fail-on-regression")["cells"][1]["timeline"]["steps"]
+    assert (tuned["steady_count"], tuned["step_ns"]) == pytest.approx((200, 189_000), rel=0.01)
     assert conclusions(h100_run("triton"))["m_autotune"]["verdict"] == "better"
     assert h100_run("tune")["best"]["cell"] == "compile_graphs"
     steady = {name: cell["typical"][STEADY]["value"] for name, cell in cells("out").items()}

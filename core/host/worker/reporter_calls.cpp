@@ -10,9 +10,9 @@ namespace aorta {
 namespace {
 
 // Hands a recording's records to a reporter's visitor, one at a time.
-class Timeline final : public RecordHandler {
+class ReporterTimeline final : public RecordHandler {
  public:
-  Timeline(Filter filter, aorta_visitor visitor, void* user_data)
+  ReporterTimeline(Filter filter, aorta_visitor visitor, void* user_data)
       : filter_(std::move(filter)), visitor_(visitor), user_data_(user_data) {}
 
   bool wants_detail() const override { return true; }
@@ -23,7 +23,7 @@ class Timeline final : public RecordHandler {
  private:
   class Track final : public ProcessHandler, public StreamHandler {
    public:
-    Track(Timeline& timeline, ProcessIdentity identity) : timeline_(timeline), identity_(std::move(identity)) {}
+    Track(ReporterTimeline& timeline, ProcessIdentity identity) : timeline_(timeline), identity_(std::move(identity)) {}
     std::unique_ptr<StreamHandler> open_stream() override { return std::make_unique<Track>(timeline_, identity_); }
 
     void add(std::span<const aorta_dispatch> records) override {
@@ -66,7 +66,7 @@ class Timeline final : public RecordHandler {
       timeline_.visitor_(timeline_.user_data_, &event);
     }
 
-    Timeline& timeline_;
+    ReporterTimeline& timeline_;
     ProcessIdentity identity_;
     std::unordered_map<aorta_name, bool> kept_;
   };
@@ -167,7 +167,7 @@ class HostReport {
       }
     }
 
-    Timeline timeline(filter_of_recording(recording), visitor, user_data);
+    ReporterTimeline timeline(filter_of_recording(recording), visitor, user_data);
     const auto reply = read_recording(recording, timeline);
     if (!reply.ok()) call_.warn(reply.message);
     return reply.ok();

@@ -68,7 +68,7 @@ std::string Reader::place(std::uint64_t offset) const {
   std::uint64_t line = 1;
   for (auto left = offset; left > 0; left -= std::min<std::uint64_t>(left, block_bytes))
     line += count_lines(file.read(std::min<std::uint64_t>(left, block_bytes)));
-  return text_of("line {} (byte {})", line, offset);
+  return text_of("{}:{}", path_, line);
 }
 
 Strings Reader::losses() const {
@@ -76,16 +76,17 @@ Strings Reader::losses() const {
   // The format lets a bare list stay open.
   const bool is_cut = file_.is_damaged() || (!is_closed_ && !is_bare_list_);
   if (zero_bytes_ > 0) {
-    messages.push_back(
-        text_of("{}: {} bytes from {} on are zeros, as after a crash or on a full disk; the events there are missing",
-                path_, zero_bytes_, place(first_zero_)));
+    messages.push_back(text_of(
+        "{}: {} bytes from byte {} on are zeros, as after a crash or on a full disk; the events there are missing",
+        place(first_zero_), zero_bytes_, first_zero_));
   } else if (unreadable_ > (is_cut ? 1 : 0)) {
-    messages.push_back(text_of("{}: {} skipped, the first at {}: the text is not JSON, or one event is over {} MB",
-                               path_, count_of(unreadable_, "event"), place(first_unreadable_), longest_event >> 20U));
+    messages.push_back(text_of("{}: {} skipped, the first at byte {}: the text is not JSON, or one event is over {} MB",
+                               place(first_unreadable_), count_of(unreadable_, "event"), first_unreadable_,
+                               longest_event >> 20U));
   }
   if (is_cut) {
     messages.push_back(
-        text_of("{} is cut short at {}, as when the program is killed while it writes; later events are missing", path_,
+        text_of("{}: the JSON is cut short, as when the program is killed while it writes; later events are missing",
                 place(offset_)));
   }
   return messages;

@@ -26,6 +26,7 @@ class Reader {
   // Whole events. Returns the offset of the first, or nothing at the end.
   std::optional<std::uint64_t> next_block(std::string& block);
   void scan_block(std::string& block, std::uint64_t offset, const EventHandler& handle);
+  // "trace.json:412"
   std::string place(std::uint64_t offset) const;
 
   std::string path_;

@@ -1,0 +1,65 @@
+"""`--collect torch` on real PyTorch, on the CPU. AORTA_TORCH_PYTHON names a Python whose PyTorch has Kineto."""
+
+import json
+import os
+
+import pytest
+from harness import RUN, record, sweep, write
+
+PYTHON = os.environ.get("AORTA_TORCH_PYTHON")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not PYTHON, reason="AORTA_TORCH_PYTHON is not set")]
+
+MODEL = "import os, torch\nmodel = torch.nn.Sequential(torch.nn.Linear(8, 8), torch.nn.ReLU())\n"
+TRAIN = """
+optimizer = torch.optim.SGD(model.parameters(), lr=0.1)
+schedule = torch.optim.lr_scheduler.StepLR(optimizer, 5)
+for batch in torch.utils.data.DataLoader(torch.ones({}, 8), num_workers=1):
+    model(batch).sum().backward()
+    optimizer.step()
+    schedule.step()
+"""
+
+
+def recorded(program, *flags, **keys):
+    write("job.py", MODEL + program)
+    sweep(None, "--strict", *flags, collect=["torch"], command=[PYTHON, "job.py"], **keys)
+    return [json.loads(path.read_text()) for path in sorted(RUN.glob("default/_subprocess/*/torch/**/*.json"))]
+
+
+def names(trace, prefix):
+    return [event["name"] for event in trace["traceEvents"] if event.get("name", "").startswith(prefix)]
+
+
+def steps(trace):
+    return sorted(int(name.partition("#")[2]) for name in names(trace, "ProfilerStep#"))
+
+
+def test_training_is_recorded_for_a_window_of_steps():
+    (trace,) = recorded(TRAIN.format(30))
+    assert (steps(trace), len(names(trace, "aten::addmm"))) == (list(range(3, 13)), 10)
+    assert "aten::addmm" in [each["name"] for each in record()["aorta"]["collections"][0]["summary"]["markers"]]
+
+
+def test_inference_is_paced_by_its_model_and_may_end_by_exit():
+    program = "for _ in range(9): model(torch.ones(8))\ntorch.save(model, 'm.pt')\nos._exit(0)"
+    (trace,) = recorded(program, "--option", "torch.skip=1", "--option", "torch.steps=4")
+    assert (steps(trace), len(names(trace, "aten::relu"))) == ([1, 2, 3, 4], 4)
+
+
+def test_a_program_with_no_steps_is_recorded_whole():
+    (trace,) = recorded("for _ in range(7): torch.ones(4, 4).mm(torch.ones(4, 4))")
+    assert len(names(trace, "aten::mm")) == 7
+
+
+def test_the_programs_own_profiler_takes_the_place_of_ours():
+    (trace,) = recorded("""
+with torch.profiler.profile() as own:
+    torch.ones(3).cumsum(0)
+own.export_chrome_trace(os.environ["AORTA_ARTIFACT_DIR"] + "/mine.json")""")
+    assert names(trace, "aten::cumsum") and not names(trace, "aten::uniform_")
+
+
+def test_each_rank_records_itself():
+    write("launch", 'for rank in 0 1; do RANK=$rank WORLD_SIZE=2 "$@"; done')
+    traces = recorded(TRAIN.format(6), launcher=["sh", "launch"])
+    assert [(trace["distributedInfo"]["rank"], steps(trace)) for trace in traces] == [(0, [3, 4, 5]), (1, [3, 4, 5])]
