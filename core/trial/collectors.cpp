@@ -273,7 +273,8 @@ void Collectors::Session::read_one(std::size_t index, const Cell& cell, TrialRes
   // A sum over some of the ranks would pass for a faster job.
   if (info.folder.empty() || !trial.lacks_ranks()) trial.metrics.add_summary(info.metric_prefix, summary, notes_);
   const bool saw_kernels = summary.kernels_before_filter > 0;
-  if (!info.folder.empty() && !saw_kernels && summary.scalars.empty() && reply.warnings.empty()) {
+  if (!info.folder.empty() && !saw_kernels && summary.scalars.empty() && reply.warnings.empty() &&
+      !summary.lost_records) {
     notes_.push_back(about(
         plugin,
         "no kernel was recorded, so there are no GPU metrics. Likely causes: the command never used the GPU; it only "

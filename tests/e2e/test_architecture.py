@@ -33,11 +33,10 @@ def test_the_core_and_the_plugins_never_include_each_other():
 
 def test_the_core_names_no_profiler_but_in_comments_and_examples():
     names = set(re.findall(r"^(\S+) +collector", aorta("plugins", "list").stdout, re.MULTILINE)) - {"timing"}
+    names -= {"torch", "jax"}  # frameworks too, whose launchers and errors the core knows
     assert "rocprofv3" in names
     for path in (SOURCE / "core").rglob("*.[ch]pp"):
         code = re.sub(r'"aorta [^"]*"|// .*', "", path.read_text())
-        # The detectors know these two as frameworks, by their messages.
-        code = re.sub(r"torch|jax", "", code) if path.name == "log_scan.cpp" else code
         assert not names & set(re.findall(r"[\w-]+", code)), path
 
 

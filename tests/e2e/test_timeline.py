@@ -48,7 +48,7 @@ def test_a_window_overrides_what_was_found():
     assert steps_of(job, "--window", "all") is None
     for window, message in {"steps:9:12": "only 6 steps", "marker:nothing": "matches 'nothing'"}.items():
         assert message in analyze("t.json", "--window", window)["warnings"][0]
-    assert "Give auto, all, steps:A:B or marker:REGEX" in aorta("analyze", "t.json", "--window", "3:4", status=1).stderr
+    assert "Give auto, all, steps:A:B or marker:REGEX" in aorta("analyze", "t.json", "--window", "3:4", status=2).stderr
 
 
 def test_a_filter_makes_no_idle_time():

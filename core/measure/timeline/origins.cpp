@@ -25,7 +25,7 @@ Origins::Origins(const EventLog& log, const NameTable& names, const Window& wind
 bool Origins::marks_steps(std::string_view marker, const Window& window) {
   // PyTorch's, SGLang's and vLLM's, and what people write themselves.
   static const Regex usual(
-      R"(^(?:ProfilerStep|step\[|execute_(?:context|new)_|(?i:(?:train(?:ing)?[ _]?)?(?:step|iter(?:ation)?)[ _#:=-]*\d*$)))");
+      R"(^(?:ProfilerStep|step\[|execute_(?:\d+_)?(?:context|new)_|(?i:(?:train(?:ing)?[ _]?)?(?:step|iter(?:ation)?)[ _#:=-]*\d*$)))");
   return (window.marker ? *window.marker : usual).found_in(marker);
 }
 

@@ -5,36 +5,58 @@
 
 namespace aorta {
 
+// A step ends with its last kernel. Its first says less: on another stream, that may start while an earlier step runs.
+void StepFinder::add_to_its_step(const GpuEvent& event, Cause work, const Origin* origin) {
+  const bool is_inside = origin != nullptr && origin->step > 0 && origin->is_in_step;
+  if (work == Cause::copy) {
+    if (is_inside) marked_copies_end_ns_ = std::max(marked_copies_end_ns_, event.end_ns());
+    return;
+  }
+  // A launch from before the recording began has no record, and an earlier id.
+  const bool is_earlier = !is_marked() || (event.correlation != 0 && event.correlation < least_marked_correlation_);
+  if (origin == nullptr && !is_earlier) return;
+  const std::size_t step = origin != nullptr ? origin->step : 0;
+  if (step >= marked_.size()) marked_.resize(step + 1);
+  auto& marked = marked_[step];
+  marked.end_ns = std::max(marked.end_ns, event.end_ns());
+  ++marked.launches;
+  if (!is_inside) return;
+  marked.inside_end_ns = std::max(marked.inside_end_ns, event.end_ns());
+  ++marked.inside_launches;
+  least_marked_correlation_ = std::min(least_marked_correlation_, event.correlation);
+}
+
 void StepFinder::add(const GpuEvent& event, Cause work, const Origin* origin) {
   if (!first_start_ns_) first_start_ns_ = kernels_end_ns_ = event.start_ns;
-  // Copies and collectives on other streams may start while an earlier step still computes.
-  if (work == Cause::kernel && origin != nullptr && origin->step > step_ && origin->is_in_step) {
-    step_ = origin->step;
-    marked_edges_ns_.push_back(std::min(kernels_end_ns_, event.start_ns));
-    marked_launches_.push_back(0);
-    launches_ = {};
-  }
-  if (step_ > 0 && (origin == nullptr ? event.start_ns <= marked_end_ns_ : origin->is_in_step)) {
-    marked_end_ns_ = std::max(marked_end_ns_, event.end_ns());
-    marked_launches_.back() += work == Cause::kernel ? 1 : 0;
-  }
-  if (work == Cause::copy) return;
+  add_to_its_step(event, work, origin);
+  if (work == Cause::copy || is_marked()) return;
   computes_ |= work == Cause::kernel;
-  if (step_ == 0) {
-    if (launches_.size() == 2 * most_launches_)
-      launches_.erase(launches_.begin(), launches_.begin() + static_cast<std::ptrdiff_t>(most_launches_));
-    launches_.push_back({event.start_ns, kernels_end_ns_, static_cast<std::uint32_t>(event.length_ns / 1000),
-                         static_cast<std::uint32_t>(event.correlation), event.name});
-  }
+  if (launches_.size() == 2 * most_launches_)
+    launches_.erase(launches_.begin(), launches_.begin() + static_cast<std::ptrdiff_t>(most_launches_));
+  launches_.push_back({event.start_ns, kernels_end_ns_, static_cast<std::uint32_t>(event.length_ns / 1000),
+                       static_cast<std::uint32_t>(event.correlation), event.name});
   kernels_end_ns_ = std::max(kernels_end_ns_, event.end_ns());
 }
 
 StepEdges StepFinder::by_markers() {
-  StepEdges steps{StepOrigin::markers, std::move(marked_edges_ns_)};
-  steps.edges_ns.push_back(marked_end_ns_);
+  while (marked_.back().inside_launches == 0) marked_.pop_back();
+  // What follows the last marker is no part of a step.
+  marked_.back().end_ns = marked_.back().inside_end_ns;
+  marked_.back().launches = marked_.back().inside_launches;
+  StepEdges steps{StepOrigin::markers, {first_start_ns_.value_or(0)}};
+  std::vector<double> launches;
+  for (const auto& marked : marked_) {
+    if (marked.inside_launches > 0) {
+      steps.edges_ns.push_back(steps.edges_ns.back());
+      launches.push_back(marked.launches);
+    }
+    steps.edges_ns.back() = std::max(steps.edges_ns.back(), marked.end_ns);
+  }
+  // Of several steps, each has the copies that end the one before it.
+  if (steps.count() == 1) steps.edges_ns.back() = std::max(steps.edges_ns.back(), marked_copies_end_ns_);
   steps.steady_to = steps.count();
   // A recording can end in the middle of a step.
-  if (steps.count() > 2 && marked_launches_.back() < 0.8 * median_of(marked_launches_)) --steps.steady_to;
+  if (steps.count() > 2 && launches.back() < 0.8 * median_of(launches)) --steps.steady_to;
   return steps;
 }
 
@@ -50,8 +72,8 @@ StepEdges StepFinder::by_pattern() const {
 
 StepEdges StepFinder::finish(const Window& window) {
   // Collectives alone repeat many times in one step.
-  if (step_ == 0 && (window.marker || !computes_)) return {};
-  auto steps = step_ > 0 ? by_markers() : by_pattern();
+  if (!is_marked() && (window.marker || !computes_)) return {};
+  auto steps = is_marked() ? by_markers() : by_pattern();
   launches_ = {};
   if (steps.count() == 0) return steps;
   if (window.first_step > 0) {

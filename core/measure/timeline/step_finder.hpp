@@ -30,6 +30,8 @@ class StepFinder {
   StepEdges finish(const Window& window);
 
  private:
+  bool is_marked() const { return least_marked_correlation_ != UINT64_MAX; }
+  void add_to_its_step(const GpuEvent& event, Cause work, const Origin* origin);
   StepEdges by_markers();
   StepEdges by_pattern() const;
 
@@ -39,10 +41,16 @@ class StepFinder {
   bool computes_ = false;
   std::vector<PatternLaunch> launches_;
 
-  std::uint32_t step_ = 0;
-  std::vector<std::int64_t> marked_edges_ns_;
-  std::vector<double> marked_launches_;
-  std::int64_t marked_end_ns_ = 0;  // of the work that was launched inside a marker
+  // The kernels that were launched from the start of one marker to that of the next.
+  struct Marked {
+    std::int64_t end_ns = 0;
+    double launches = 0;
+    std::int64_t inside_end_ns = 0;  // of those launched before the marker ended
+    double inside_launches = 0;
+  };
+  std::vector<Marked> marked_;  // by the number of markers begun, so the first is for what came before any
+  std::uint64_t least_marked_correlation_ = UINT64_MAX;
+  std::int64_t marked_copies_end_ns_ = 0;
 };
 
 }  // namespace aorta

@@ -11,7 +11,7 @@ constexpr double longest_export_seconds = 3600;
 
 std::string last_words(const std::optional<ToolOutput>& output) {
   const auto lines = output ? split(output->text, "\r\n") : Strings();
-  return lines.empty() ? "it gave no reason" : abbreviate(lines.back(), 300);
+  return lines.empty() ? "it gave no reason" : abbreviate(lines.back(), 200);
 }
 
 }  // namespace

@@ -33,12 +33,12 @@ class Cursor {
 
   const char* position() const { return at_; }
 
-  char peek() {
+  [[gnu::always_inline]] char peek() {
     while (*at_ == ' ' || *at_ == '\n' || *at_ == '\r' || *at_ == '\t') ++at_;
     return *at_;
   }
 
-  bool take(char wanted) { return peek() == wanted && (++at_, true); }
+  [[gnu::always_inline]] bool take(char wanted) { return peek() == wanted && (++at_, true); }
 
   // A string without its quotes and still escaped, or any other value as it stands.
   [[gnu::always_inline]] bool value(std::string_view& text) {
@@ -70,7 +70,7 @@ class Cursor {
 
  private:
   template <char... Wanted>
-  static unsigned mask_of(const char* at) {
+  [[gnu::always_inline]] static unsigned mask_of(const char* at) {
 #if defined(__SSE2__)
     const auto bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(at));
     return static_cast<unsigned>(_mm_movemask_epi8((_mm_cmpeq_epi8(bytes, _mm_set1_epi8(Wanted)) | ...)));
@@ -82,7 +82,7 @@ class Cursor {
   }
 
   template <char... Wanted>
-  static const char* find_any(const char* at) {
+  [[gnu::always_inline]] static const char* find_any(const char* at) {
     for (;; at += 16) {
       if (const auto mask = mask_of<Wanted...>(at); mask != 0) return at + std::countr_zero(mask);
     }

@@ -7,7 +7,7 @@ constexpr auto npos = std::string_view::npos;
 
 [[gnu::always_inline]] inline bool parse_event(Cursor& cursor, Event& event) {
   event = {};
-  return cursor.members([&](std::string_view key, std::string_view value) {
+  return cursor.members([&](std::string_view key, std::string_view value) __attribute__((always_inline)) {
     if (key.size() == 2) {
       if (is_word(key, "ph")) event.phase = value;
       if (is_word(key, "ts")) event.start = value;
@@ -38,7 +38,8 @@ std::optional<std::size_t> read_leniently(std::string_view own_text, const Event
   const auto padded = std::string(own_text) + std::string(padding, '\0');
   Cursor cursor(padded.data(), true);
   Event event;
-  if (!parse_slowly(cursor, event)) return std::nullopt;
+  // Only names are written unescaped, so a quote elsewhere is damage.
+  if (!parse_slowly(cursor, event) || event.phase.size() != 1 || event.category.find('"') != npos) return std::nullopt;
   handle(event);
   return cursor.position() - padded.data();
 }

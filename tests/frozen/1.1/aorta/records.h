@@ -23,11 +23,17 @@ typedef uint32_t aorta_name;
 #define AORTA_KIND_API_CALL 2u
 #define AORTA_KIND_MARKER 3u
 #define AORTA_KIND_COPY 4u
-/* For intern alone: the name of a counter, an instruction or a source line. */
+/* For intern alone: any other text, such as the name of a counter, an instruction or shapes. */
 #define AORTA_KIND_OTHER 5u
 
 /* The launch happened but its times are not known. It adds to calls, and to no duration. */
 #define AORTA_DISPATCH_UNTIMED 1u
+/* 1.1: the profiler says that the kernel is a collective, whatever its name. */
+#define AORTA_DISPATCH_COMMUNICATES 2u
+/* 1.1: stream_id is known, even if it is 0. The launches of one stream run in order. */
+#define AORTA_DISPATCH_HAS_STREAM 4u
+/* 1.1: its duration is known but not when it ran, so it has no place on a timeline. */
+#define AORTA_DISPATCH_UNPLACED 8u
 
 /* One launch of a kernel. A kernel's launches are numbered by dispatch_id, then by start_ns. */
 typedef struct aorta_dispatch {
@@ -45,6 +51,12 @@ typedef struct aorta_dispatch {
   uint32_t reserved; /* 0 */
 } aorta_dispatch;
 
+/* 1.1: what a range is, where the profiler says. Otherwise the host goes by its name. */
+#define AORTA_ROLE_UNKNOWN 0u
+#define AORTA_ROLE_STEP 1u     /* a marker around one step of the program */
+#define AORTA_ROLE_OPERATOR 2u /* a marker around one of a framework's operators */
+#define AORTA_ROLE_LAUNCH 3u   /* an API call that gives the GPU work */
+
 /* A span of a host thread. An instant has end_ns == start_ns. */
 typedef struct aorta_range {
   aorta_name name;
@@ -53,17 +65,40 @@ typedef struct aorta_range {
   int64_t end_ns;
   uint64_t correlation_id;
   uint64_t thread_id;
+  /* 1.1 */
+  uint32_t role;
+  aorta_name shapes;  /* an operator's inputs, as in "[[64, 512], [512, 8], []]"; or 0 */
+  aorta_name scalars; /* their values, as in "[\"\", \"\", \"True\"]"; or 0 */
+  uint32_t reserved;  /* 0 */
 } aorta_range;
 
+/* 1.1: the host's side of a copy. */
+#define AORTA_MEMORY_UNKNOWN 0u
+#define AORTA_MEMORY_PAGEABLE 1u
+#define AORTA_MEMORY_PINNED 2u
+
 typedef struct aorta_copy {
-  aorta_name name; /* the direction, such as "host to device" */
+  aorta_name name; /* the direction, such as "host to device", or "fill" */
   int32_t device;
   int64_t start_ns;
   int64_t end_ns;
   uint64_t correlation_id;
   uint64_t stream_id;
   uint64_t bytes; /* 0 if not known */
+  /* 1.1 */
+  uint32_t memory;
+  uint32_t reserved; /* 0 */
 } aorta_copy;
+
+/* 1.1: the arguments of a collective. This adds no call and no time: push its kernel as well. */
+typedef struct aorta_collective {
+  aorta_name name;     /* the operation, such as "allreduce" */
+  aorta_name group;    /* the name of its process group, or 0 */
+  uint32_t group_size; /* 0 if not known */
+  uint32_t reserved;   /* 0 */
+  uint64_t bytes;      /* the larger of its input and output; 0 if not known */
+  int64_t duration_ns;
+} aorta_collective;
 
 /* Calls that the profiler has already summed. Never push both these and the calls themselves. */
 typedef struct aorta_total {
@@ -116,16 +151,22 @@ typedef struct aorta_device {
   uint32_t reserved; /* 0 */
 } aorta_device;
 
+/* 1.1: it was recorded by itself, so its time on a device is not joined with that of other processes. */
+#define AORTA_PROCESS_ALONE 1u
+
 /* Whose records these are. */
 typedef struct aorta_process_info {
   size_t struct_size;
   const char* host; /* may be NULL */
-  /* The kind of file read, such as "csv"; may be NULL. Processes whose dispatches have identical times but come
-   * from different formats are one run saved twice, and count once. */
+  /* The kind of file read, such as "csv"; may be NULL. Processes whose records have identical times are one
+   * run saved twice, and count once, unless their pids or ranks differ. */
   const char* format;
   uint64_t pid;
   int32_t rank;  /* or AORTA_NO_RANK */
   uint32_t pass; /* from 0. Later passes replay the same work, so only pass 0 gives times. */
+  /* 1.1 */
+  uint32_t flags;
+  uint32_t reserved; /* 0 */
 } aorta_process_info;
 
 typedef struct aorta_process aorta_process;
@@ -133,6 +174,8 @@ typedef struct aorta_stream aorta_stream;
 
 /* The host will use thread, stream and correlation ids and launch shapes. Without it they may be left 0. */
 #define AORTA_WANTS_DETAIL 1u
+/* 1.1: the host will use operators' shapes and scalars. */
+#define AORTA_WANTS_SHAPES 2u
 
 /* Records flow through streams into processes. To read in parallel, give each thread a stream of its own;
  * pushing takes no lock. Order does not matter. The host closes whatever is still open when read returns. */
@@ -167,6 +210,9 @@ struct aorta_sink {
 
   /* [any thread] */
   void (*metric)(const aorta_sink* sink, const aorta_metric* metric);
+
+  /* 1.1, so test for it with AORTA_HAS. [as dispatches] */
+  void (*collectives)(aorta_stream* stream, const aorta_collective* records, size_t count, size_t stride);
 };
 
 #ifdef __cplusplus
