@@ -1,6 +1,6 @@
 """Reading torch.profiler's JSON, timeline included, beside Python's json.load; and how well steps are found unmarked.
 
-The traces are the H100's `item` trace of the corpus (AORTA_CORPUS_DIR), repeated with its times and ids shifted. For the
+The traces are the H100's `item` trace in AORTA_CORPUS_DIR, repeated with its times and ids shifted. For the
 score, each real trace with three or more marked steps has its markers renamed, and the step that is then found must be
 within 5% of the marked one. It needs 2 GB of disk.
 """

@@ -49,6 +49,16 @@ def test_mean_agrees_with_the_payloads_own_events():
     assert summary()["kernels"][0]["mean_ns"] / 1e6 == pytest.approx(metrics()["own"], rel=0.05)
 
 
+@needs_torch
+@pytest.mark.alone
+@pytest.mark.parametrize("collect", [["torch"], {"cupti": {"trace": "kernel,memory_copy,api"}}], ids=["torch", "cupti"])
+def test_each_planted_slowdown_gets_its_cause(collect):
+    known = dict(pageable="copy", bytes="copy", loader="host", wait="sync", tiny="launch", gather="kernel")
+    command = [sys.executable, str(PAYLOADS / "planted.py"), "{plant}"]
+    sweep(None, "--strict", collect=collect, command=command, params={"plant": ["clean", *known]})
+    assert [each["causes"][0]["cause"] for each in matrix()["conclusions"]] == list(known.values())
+
+
 def test_children_and_ranks_are_kept_apart():
     sweep(f"RANK=0 {GEMM} 256 5 & RANK=1 {GEMM} 256 7; wait", "--strict", collect=["cupti"])
     assert [(row["rank"], row["calls"]) for row in summary()["processes"]] == [(0, 8), (1, 10)]

@@ -12,6 +12,7 @@ from browser import Browser
 from harness import RUN, aorta, corpus, sweep, trace, write
 from launching import profiled, shell_launcher
 from replay import kernel_sweep, noisy, profiled_files
+from trace_files import kineto, training
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("browser")]
 PAGE = RUN / "report.html"
@@ -55,7 +56,7 @@ def test_a_sweep_with_a_slow_kernel_and_a_failure(browser):
     kernel_sweep(trials, shell=shell, report=["html"], gates=gates, status=4)
     show(browser, PAGE, "sweep")
 
-    assert browser.each("main > section", "id") == ["conclusion", "matrix", "failures", "kernels", "logs"]
+    assert browser.each("main > section", "id") == ["conclusion", "matrix", "failures", "timeline", "kernels", "logs"]
     cards = browser.each("#conclusion .card")
     assert cards.pop(0).startswith("best base")
     assert cards[0].startswith("fails flaky failed 1 of 6 trials")
@@ -91,6 +92,18 @@ def test_names_and_logs_stay_text(browser):
     show(browser, PAGE, "markup")
     assert browser.evaluate("[window.ran ?? 0, document.images.length, document.scripts.length]") == [0, 0, 2]
     assert markup in browser.each("#kernel-table code") and markup in browser.each("#failures code")[0]
+
+
+def test_the_pictures_of_a_slower_step(browser):
+    sides = write("base.json", kineto(training())), write("<b>slow.json", kineto(training("copy")))
+    aorta("compare", *sides, "--report", "html")
+    show(browser, Path("aorta_report/report.html"), "timeline")
+    base, slow = browser.each("#split rect.copy", "width.baseVal.value")
+    assert slow / base == pytest.approx(8, rel=0.01)
+    rows = [text.partition(".json")[0] for text in browser.each("#waterfall text.label", "firstChild.data")]
+    assert rows == ["base", "exposed copies", "small or within the noise", "<b>slow"]
+    assert len(browser.each("#step-times .left-out", "tagName")) == 2
+    assert browser.each("#typical-step rect", "classList[1]")[0] == "copy"
 
 
 def test_two_hundred_cells_with_curves(browser):

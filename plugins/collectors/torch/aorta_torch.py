@@ -1,7 +1,7 @@
 """Runs torch.profiler in an unmodified program, for a window of steps. sitecustomize.py loads it after PyTorch.
 
-A step ends when the first optimizer has stepped or, with no optimizer, begins when the first module is called. It is not
-known in advance whether there will be steps, so recording starts at once, and starts over when the window opens.
+A step ends when the first optimizer has stepped or, with no optimizer, begins when the first module is called. It is
+not known in advance whether there will be steps, so recording starts at once, and starts over when the window opens.
 """
 
 import atexit
