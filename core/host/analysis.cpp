@@ -133,6 +133,21 @@ std::string with_details(const std::string& message, const Strings& details) {
                           warnings));
 }
 
+// A file whose start was lost is nobody's, and may have been a recording.
+void warn_of_zeroed_files(const Candidates& candidates, const std::map<std::size_t, Strings>& claims,
+                          Strings& warnings) {
+  constexpr std::size_t sector = 512;
+  std::set<std::string_view> claimed;
+  for (const auto& [collector, files] : claims) claimed.insert(files.begin(), files.end());
+  Strings zeroed;
+  for (const auto& file : candidates.files) {
+    if (!claimed.contains(file) && try_read_file(file, sector) == std::string(sector, '\0')) zeroed.push_back(file);
+  }
+  if (!zeroed.empty())
+    warnings.push_back(
+        text_of("skipped, since the start is zeros, as after a crash or on a full disk: {}", list_words(zeroed, 5)));
+}
+
 // A collector that cannot read its files costs only those, if another can read its own.
 Reply<Readout> read_what_can_be(Analysis& analysis, std::size_t readers, std::uint64_t bytes, Worker& worker) {
   auto reply = worker.call(ReadRequest{analysis.recording}, bytes);
@@ -178,6 +193,7 @@ Analysis analyze_paths(const AnalysisRequest& request, Catalog& catalog, Worker&
       unread.erase(file);
     }
   }
+  warn_of_zeroed_files(candidates, files, analysis.warnings);
   for (const auto& file : unread)
     analysis.warnings.push_back(text_of("{} is skipped: no collector recognises it", file));
   if (readers.size() > 1) {

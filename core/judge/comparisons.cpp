@@ -144,7 +144,7 @@ void decide(const Run& run, const std::vector<Comparison*>& family, double alpha
 }  // namespace
 
 bool gates_by_steps(const Run& run) {
-  return run.recipe.judging.fail_on_regression && run.follows_steps && !run.is_filtered;
+  return run.recipe.judging.fail_on_regression && run.follows_steps && (!run.is_filtered || run.step_counts_differ);
 }
 
 bool is_gated(const Run& run, std::uint32_t metric) {

@@ -29,6 +29,7 @@ std::vector<std::uint32_t> default_order(const Run& run) {
   if (run.recipe.profile_trials > 0) add(MetricRole::wall_time);
   // A filter asks for the time of some kernels, and a step is that of all.
   if (!run.is_filtered) add(MetricRole::step_time);
+  if (run.step_counts_differ) add(MetricRole::other, step_gpu_time_metric);
   add(MetricRole::gpu_time);
   add(MetricRole::wall_time);
   return order;

@@ -48,6 +48,7 @@ void Accumulator::add(std::span<const aorta_dispatch> records) {
     const Launch launch{record.dispatch_id, timed ? record.start_ns : 0, timed ? record.end_ns - record.start_ns : -1};
     fingerprints_[AORTA_KIND_KERNEL].add(launch.start_ns, std::max<std::int64_t>(launch.duration_ns, 0));
     overlong_.add(record);
+    if (timed) sample_.add(record);
     auto& entry = kernel(record.name, record.device);
     if (!entry.kept) continue;
     if (is_large) entry.series.save_memory();
@@ -108,6 +109,7 @@ void Accumulator::merge(Accumulator&& other) {
   for (std::size_t kind = 0; kind < fingerprints_.size(); ++kind)
     fingerprints_.at(kind).merge(other.fingerprints_.at(kind));
   overlong_.merge(other.overlong_);
+  sample_.merge(other.sample_);
   if (kernels_.empty()) {
     kernels_.swap(other.kernels_);
     first_of_name_.swap(other.first_of_name_);

@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "core/measure/overlaps.hpp"
 #include "core/measure/overlong.hpp"
 #include "core/measure/repeats.hpp"
 #include "core/measure/series.hpp"
@@ -59,6 +60,7 @@ class Accumulator {
   // Keyed by kind and name.
   std::map<std::pair<std::uint32_t, aorta_name>, Series>& others() { return others_; }
   const Fingerprints& fingerprints() const { return fingerprints_; }
+  const LaunchSample& sample() const { return sample_; }
   const OverlongWatch& overlong() const { return overlong_; }
 
  private:
@@ -74,6 +76,7 @@ class Accumulator {
   std::vector<Kernel> kernels_;
   std::map<std::pair<std::uint32_t, aorta_name>, Series> others_;
   Fingerprints fingerprints_{};
+  LaunchSample sample_;
   OverlongWatch overlong_;
 };
 

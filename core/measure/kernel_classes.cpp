@@ -26,7 +26,11 @@ KernelClass read_class(const Node& node) {
       list.push_back(item.as_regex());
     return list;
   };
-  return {node.require("class").as_text(), patterns("name"), patterns("anywhere")};
+  const auto& name = node.require("class").as_text();
+  if (!is_identifier(replace_all(name, " ", "_")))
+    node.require("class").reject("a class is named by letters, digits, blanks and '_'");
+  const bool is_special = lower(name) == communication_class || lower(name) == copy_class;
+  return {is_special ? lower(name) : name, patterns("name"), patterns("anywhere")};
 }
 
 std::vector<KernelClass> read_classes() {

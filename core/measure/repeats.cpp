@@ -19,7 +19,9 @@ Repeats::Finding Repeats::check(std::uint32_t process, const ProcessIdentity& id
     const auto& print = prints.at(kind);
     if (!finding.fresh[kind]) continue;
     const auto key = std::tuple(kind, print.calls, print.total_ns);
-    const auto [first, last] = seen_.equal_range(key);
+    const auto rounding = print.is_in_microseconds() ? std::min(print.total_ns, 1000 * print.calls) : 0;
+    const auto first = seen_.lower_bound({kind, print.calls, print.total_ns - rounding});
+    const auto last = seen_.upper_bound({kind, print.calls, std::max(print.total_ns, print.total_ns + rounding)});
     const auto twin = std::find_if(first, last, [&](const auto& entry) {
       const auto& other = entry.second;
       // Formats count time from different origins.
@@ -38,8 +40,8 @@ Repeats::Finding Repeats::check(std::uint32_t process, const ProcessIdentity& id
       if (kind == AORTA_KIND_KERNEL) is_other_run = true;
       continue;
     }
-    if (is_other_run) continue;
-    finding.repeated = twin != last ? twin->second.process : process;
+    if (is_other_run && (twin == last || twin->second.kinds[AORTA_KIND_KERNEL])) continue;
+    finding.repeated = twin != last && !is_other_run ? twin->second.process : process;
     finding.fresh.reset(kind);
     // With the same kernels it adds only the kinds of records that the other lacks.
     if (kind == AORTA_KIND_KERNEL && twin != last) finding.fresh &= ~twin->second.kinds;

@@ -21,6 +21,7 @@ struct Fingerprint {
   void merge(const Fingerprint& other) {
     *this = {calls + other.calls, total_ns + other.total_ns, times + other.times};
   }
+  bool is_in_microseconds() const { return times != 0 && calls >= 8 && total_ns % 1000 == 0; }
   bool is_only_totals() const { return times == 0 && total_ns > 0; }
 };
 
@@ -34,7 +35,7 @@ class Repeats {
     std::optional<std::uint32_t> repeated;  // the process that has the rest
   };
 
-  // Processes that have only totals must come after the others.
+  // Processes that have only totals, or only microseconds, must come after the others.
   Finding check(std::uint32_t process, const ProcessIdentity& identity, const Fingerprints& prints);
 
  private:

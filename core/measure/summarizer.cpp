@@ -117,15 +117,22 @@ void Summarizer::metric(const Scalar& metric) {
 
 void Summarizer::take_process(Closed process) {
   const std::lock_guard lock(mutex_);
-  const bool has_totals = std::ranges::any_of(process.gathered.sums.fingerprints(), &Fingerprint::is_only_totals);
-  if (has_totals && process.gathered.counted.empty() && process.identity.rank == AORTA_NO_RANK) {
-    with_totals_.push_back(std::move(process));
+  const auto& prints = process.gathered.sums.fingerprints();
+  if (options_.overlaps.contains(prints[AORTA_KIND_KERNEL].times))
+    return append_unique(
+        warnings_,
+        "some files hold launches that others hold too, as a partial copy or a merged trace does; they are left out");
+  constexpr std::size_t most_rounded_held = 64;
+  const bool knows_less = std::ranges::any_of(prints, &Fingerprint::is_only_totals) ||
+                          (prints[AORTA_KIND_KERNEL].is_in_microseconds() && held_back_.size() < most_rounded_held);
+  if (knows_less && process.gathered.counted.empty() && process.identity.rank == AORTA_NO_RANK) {
+    held_back_.push_back(std::move(process));
   } else {
-    count_once(std::move(process));
+    count_once(process);
   }
 }
 
-void Summarizer::count_once(Closed process) {
+void Summarizer::count_once(Closed& process) {
   auto& gathered = process.gathered;
   process.finding = repeats_.check(process.number, process.identity, gathered.sums.fingerprints());
   if (process.finding.repeated)
@@ -177,6 +184,7 @@ void Summarizer::absorb(Closed& process) {
   has_kernel_totals_ |= print.is_only_totals() && identity.pid == 0;
   has_kernel_launches_ |= print.times != 0;
   overlong_.merge(records.overlong());
+  if (print.times != 0) samples_.push_back({identity, print.calls, print.times, records.sample()});
   for (const auto& [key, row] : process.gathered.collectives) add_to_row(collectives_[key], row);
 
   std::map<std::int32_t, Share> shares;
@@ -291,7 +299,11 @@ void Summarizer::replay(Summary& summary) {
 }
 
 Summary Summarizer::summary(Strings& warnings) {
-  for (auto& process : std::exchange(with_totals_, {})) count_once(std::move(process));
+  for (const bool has_times : {true, false}) {
+    for (auto& process : held_back_) {
+      if ((process.gathered.sums.fingerprints()[AORTA_KIND_KERNEL].times != 0) == has_times) count_once(process);
+    }
+  }
   if (has_kernel_totals_ && has_kernel_launches_) {
     warnings_.emplace_back(
         "a table of kernel totals matches none of the traces beside it, so it is added to them. If they describe one "

@@ -22,6 +22,7 @@ struct SummaryOptions {
   bool recorded_operators = false;
   bool list_dispatches = false;  // those that have counters
   CounterSettings counters{};
+  std::set<std::uint64_t> overlaps{};  // processes to leave out, from an earlier read
 };
 
 // Sums everything that one read pushes into the summary that a trial stores and `aorta analyze` prints.
@@ -38,6 +39,8 @@ class Summarizer final : public RecordHandler {
   Summary summary(Strings& warnings);
   // Before `summary`. Those with counters from some passes and not from all, which joining leaves out.
   std::vector<std::int64_t> ranks_lacking_a_pass() const;
+  // After `summary`. If there are any, it counted some launches twice, and the files must be read again without them.
+  std::set<std::uint64_t> overlaps() const { return find_overlaps(samples_); }
 
  private:
   class Process;
@@ -77,7 +80,7 @@ class Summarizer final : public RecordHandler {
 
   bool logs_events() const { return wants_detail() || options_.occupancy; }
   void take_process(Closed process);
-  void count_once(Closed process);
+  void count_once(Closed& process);
   void replay(Summary& summary);
   std::vector<CollectiveRow> collective_rows();
   bool settle_counted_times();
@@ -94,7 +97,8 @@ class Summarizer final : public RecordHandler {
   std::vector<Share> shares_;
   std::map<std::pair<std::string, std::int32_t>, Device> devices_;
   Repeats repeats_;
-  std::vector<Closed> with_totals_;  // held back, since a file that lists the calls themselves may follow
+  std::vector<Closed> held_back_;  // totals and rounded times, since a file that knows more may follow
+  std::vector<SampledProcess> samples_;
   bool has_kernel_totals_ = false;
   bool has_kernel_launches_ = false;
   OverlongWatch overlong_;

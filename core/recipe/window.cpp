@@ -5,7 +5,7 @@
 namespace aorta {
 
 Window read_window(const Node& node) {
-  const auto text = node.as_text();
+  const auto& text = node.as_text();
   if (text == "auto" || text == "all") return {.is_whole = text == "all"};
   if (constexpr std::string_view prefix = "marker:"; text.starts_with(prefix) && text.size() > prefix.size()) {
     auto pattern = node;

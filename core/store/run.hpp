@@ -110,6 +110,7 @@ struct Run {
   bool timed_under_counters = false;
   bool is_filtered = false;
   bool follows_steps = false;       // the recordings of all cells have steps that can be compared
+  bool step_counts_differ = false;  // so that totals cannot be compared
   bool steps_are_recorded = false;  // the steady step time is theirs, since the command printed none
   std::size_t baseline = 0;
   std::vector<StoredCell> cells;

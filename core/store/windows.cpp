@@ -61,7 +61,9 @@ std::optional<std::string> find_obstacle(Run& run, bool& has_steps) {
     const auto baseline = run.cells[index].baseline.value_or(index);
     const auto& own = shapes[index];
     const auto& base = shapes[baseline];
-    if (!own || !base || are_comparable(*own, *base)) continue;
+    if (!own || !base) continue;
+    run.step_counts_differ |= !is_near(own->count, base->count);
+    if (are_comparable(*own, *base)) continue;
     obstacle = text_of("{} repeats its pattern {:g} times and {} {:g} times", run.cells[index].cell.name, own->count,
                        run.cells[baseline].cell.name, base->count);
   }

@@ -15,7 +15,7 @@ PLANTS = ("clean", "pageable", "bytes", "loader", "wait", "tiny", "gather")
 ROWS, WIDTH, LAYERS = 8192, 2048, 24
 
 
-class Batches(torch.utils.data.Dataset[torch.Tensor]):
+class Batches:
     def __init__(self, plant: str, steps: int) -> None:
         batch = torch.randn(ROWS, WIDTH, dtype=torch.bfloat16)
         self.batch = batch if plant == "pageable" else batch.pin_memory()

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "support/format.hpp"
 #include "support/text.hpp"
 
 namespace aorta {
@@ -14,9 +15,10 @@ std::string copy_direction(std::string_view text) {
       {{"host", "h"}, {"device", "d"}, {"peer", "p"}, {"device", "a"}, {"device", "array"}}};
   for (const auto& [from, f] : ends) {
     for (const auto& [to, t] : ends) {
-      if (has_text(squeezed, from + "to" + to) || has_text(squeezed, "memcpy" + f + "to" + t) ||
-          has_text(squeezed, "memcpy" + f + "2" + t))
-        return from + " to " + to;
+      const std::array spellings{text_of("{}to{}", from, to), text_of("memcpy{}to{}", f, t),
+                                 text_of("memcpy{}2{}", f, t)};
+      if (std::ranges::any_of(spellings, [&](const std::string& each) { return has_text(squeezed, each); }))
+        return text_of("{} to {}", from, to);
     }
   }
   return std::string(text);

@@ -89,6 +89,21 @@ def test_a_loop_with_twice_the_launches_is_not_taken_for_a_faster_step():
     assert (found["metric"], found["ratio"]) == ("torch_gpu_time_ms", 1)
 
 
+def test_a_longer_recording_of_the_same_steps_is_no_slower():
+    sides = write("a.json", kineto(training())), write("b.json", kineto(training(steps=12)))
+    assert [conclusion_of(*sides, *flags)["ratio"] for flags in ([], ["--kernel", "gemm"])] == pytest.approx([1, 1])
+
+
+def test_micro_batches_make_one_step_with_their_optimiser():
+    job = Job()
+    for number in range(24):
+        for kernel in range(30):
+            job.launch(f"k{kernel}", 100_000)
+        if number % 4 == 3:
+            job.launch("adam", 20_000_000)
+    assert steps_of(job)["step_ns"] == pytest.approx(32_121_000)
+
+
 def test_the_rank_that_the_others_wait_for_is_named():
     for rank in range(3):
         job = Job()

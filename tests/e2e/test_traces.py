@@ -133,6 +133,50 @@ def test_files_are_ranks_or_separate_runs_or_copies():
     assert sums(analyze("copies")) == JOB.kernels()
 
 
+def test_a_partial_copy_or_a_merged_trace_adds_nothing():
+    write("cut/whole.json", TEXT)
+    write("cut/part.json", TEXT[: len(TEXT) // 2])
+    assert sums(analyze("cut")) == JOB.kernels()
+    jobs = JOB, training("kernel", start=10**13 + 7)
+    for rank, job in enumerate(jobs):
+        write(f"merged/{rank}.json", kineto(job, rank, pid=10 + rank))
+    write("merged/all.json", "[" + ",".join(event for job in jobs for event in kineto_events(job)) + "]")
+    summary = analyze("merged")
+    assert [(each["rank"], each["total_ns"]) for each in summary["ranks"]] == [
+        (0, jobs[0].kernels()[1]),
+        (1, jobs[1].kernels()[1]),
+    ]
+    assert summary["dispatch_count"] == 2 * JOB.kernels()[0]
+
+
+def test_a_protobuf_displaces_only_the_json_that_was_made_from_it():
+    write("run/h.trace.json", xla_json(JOB))
+    write("run/h.xplane.pb", xplane(JOB)[:500])
+    assert sums(analyze("run")) == JOB.kernels()
+    write("run/h.xplane.pb", xplane(training(steps=1, gemm_ns=77)))
+    assert analyze("run")["dispatch_count"] == JOB.kernels()[0] + 17
+
+
+def test_reports_that_nsys_printed_one_after_another_are_told_apart():
+    kernels = "Time (%),Total Time (ns),Instances,Name\n100,900,3,k\n"
+    calls = "Time (%),Total Time (ns),Num Calls,Name\n100,5000,2,cudaMalloc\n"
+    for tables in ((kernels, calls), (calls, kernels)):
+        summary = analyze(write("out.csv", "\nProcessing [r.sqlite]...\n".join(tables)))
+        assert (sums(summary), totals(summary, "api_calls"), summary["warnings"]) == (
+            (3, 900),
+            {"cudaMalloc": (2, 5000)},
+            [],
+        )
+
+
+@pytest.mark.parametrize("text", [nsys_gpu_trace(JOB), trace([("k" * 90, 7001)] * 60)], ids=["nsys", "rocprofv3"])
+@pytest.mark.parametrize("start", [0, 2000, 4111])
+def test_zeros_in_a_table_are_named(text, start):
+    write("out/good.json", kineto(training(gemm_ns=5)))
+    write("out/holed.csv", text[:start] + "\0" * 1024 + text[start + 1024 :])
+    assert any("holed.csv" in warning and "zeros" in warning for warning in analyze("out")["warnings"])
+
+
 def test_jax_counts_streams_alone_and_both_its_files_once():
     job = training(marker="train")
     write("both/host.trace.json.gz", gzip.compress(xla_json(job).encode()))

@@ -175,16 +175,26 @@ CallStatus read_recording(const Recording& recording, RecordHandler& handler) {
 Reply<Readout> summarize_recording(const ReadRequest& request) {
   const auto filter = filter_of_recording(request);
   const auto& reading = request.reading;
-  Summarizer summarizer(
-      filter,
-      {reading.timeline, read_window(Node::from_value(reading.window.empty() ? "auto" : reading.window, "window")),
-       reading.occupancy, reading.kernels_by_process, reading.operators, reading.recorded_operators,
-       reading.list_dispatches, read_counter_settings(Node::from_value(reading.counters, "counters"))});
-  Reply<Readout> reply{read_recording(request, summarizer)};
-  if (!reply.ok()) return reply;
-  reply.answer.ranks_lacking_a_pass = summarizer.ranks_lacking_a_pass();
-  reply.answer.summary = summarizer.summary(reply.warnings);
-  reply.answer.summary.lost_records = reply.lost_records;
+  SummaryOptions options{reading.timeline,
+                         read_window(Node::from_value(reading.window.empty() ? "auto" : reading.window, "window")),
+                         reading.occupancy,
+                         reading.kernels_by_process,
+                         reading.operators,
+                         reading.recorded_operators,
+                         reading.list_dispatches,
+                         read_counter_settings(Node::from_value(reading.counters, "counters"))};
+  const auto read = [&] {
+    Summarizer summarizer(filter, options);
+    Reply<Readout> reply{read_recording(request, summarizer)};
+    if (!reply.ok()) return reply;
+    reply.answer.ranks_lacking_a_pass = summarizer.ranks_lacking_a_pass();
+    reply.answer.summary = summarizer.summary(reply.warnings);
+    reply.answer.summary.lost_records = reply.lost_records;
+    options.overlaps = summarizer.overlaps();
+    return reply;
+  };
+  auto reply = read();
+  if (!options.overlaps.empty()) reply = read();
   return reply;
 }
 

@@ -14,6 +14,11 @@ namespace aorta {
 // in a few megabytes waits in sorted runs in a temporary file.
 template <typename Record>
 class SortedLog {
+  struct Run {
+    std::size_t first = 0;
+    std::size_t count = 0;
+  };
+
  public:
   explicit SortedLog(std::size_t most_held = (12U << 20U) / sizeof(Record)) : most_held_(most_held) {}
 
@@ -75,7 +80,7 @@ class SortedLog {
    private:
     struct Source {
       std::span<const Record> rest{};
-      typename SortedLog::Run unread{};
+      Run unread{};
       std::vector<Record> buffer{};
     };
 
@@ -97,11 +102,6 @@ class SortedLog {
   };
 
  private:
-  struct Run {
-    std::size_t first = 0;
-    std::size_t count = 0;
-  };
-
   static void sort(std::vector<Record>& records) {
     if (!std::is_sorted(records.begin(), records.end())) std::sort(records.begin(), records.end());
   }

@@ -75,7 +75,8 @@ class PatternFinder {
     return names;
   }
 
-  // Whether they hold the same kernels, within a tenth, in any order: streams do not interleave alike each time.
+  // Whether they hold the same kernels, within a tenth by count and by time, in any order: streams do not interleave
+  // alike each time.
   bool are_alike(std::size_t first, std::size_t first_end, std::size_t second, std::size_t second_end) {
     const auto allowed = (first_end - first) / 10;
     const auto [shorter, longer] = std::minmax({first_end - first, second_end - second});
@@ -83,11 +84,18 @@ class PatternFinder {
     for (auto at = first; at < first_end; ++at) ++balance_[launches_[at].name];
     for (auto at = second; at < second_end; ++at) --balance_[launches_[at].name];
     std::size_t distance = 0;
+    std::uint64_t time = 0;
+    std::uint64_t unmatched_time = 0;
     for (const auto& [from, to] : {std::pair(first, first_end), std::pair(second, second_end)}) {
-      for (auto at = from; at < to; ++at)
-        distance += static_cast<std::size_t>(std::abs(std::exchange(balance_[launches_[at].name], 0)));
+      for (auto at = from; at < to; ++at) {
+        const auto name = launches_[at].name;
+        const auto unmatched = static_cast<std::size_t>(std::abs(std::exchange(balance_[name], 0)));
+        distance += unmatched;
+        time += launches_[at].length_us + 1;
+        if (unmatched > 0) unmatched_time += unmatched * times_[name] / counts_[name];
+      }
     }
-    return distance <= allowed;
+    return distance <= allowed && unmatched_time <= time / 20;
   }
 
   std::vector<Streak> convincing_streaks(aorta_name anchor, std::size_t stride) {

@@ -35,9 +35,9 @@ constexpr ViewColumn share_column{"share", ">Share", share_text};
 constexpr ViewColumn bytes_column{"bytes", ">Bytes", count_text};
 
 template <typename Row, typename Values>
-Listing list_rows(const char* noun, std::vector<ViewColumn> columns, const std::vector<Row>& rows, std::size_t top,
-                  const Values& values) {
-  Listing listing{.noun = noun, .columns = std::move(columns), .all_rows = rows.size()};
+Listing list_rows(const char* noun, const std::vector<ViewColumn>& columns, const std::vector<Row>& rows,
+                  std::size_t top, const Values& values) {
+  Listing listing{.noun = noun, .columns = columns, .all_rows = rows.size()};
   for (const auto& row : first_of(rows, top == 0 ? rows.size() : top)) listing.rows.push_back(values(row));
   return listing;
 }

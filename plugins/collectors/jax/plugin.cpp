@@ -23,26 +23,33 @@ bool recognise(const sdk::Call& /*call*/, const std::string& path, bool is_folde
 
 void read(const sdk::Call& call, const sdk::Input& input, const sdk::Sink& sink) {
   Strings planes;
-  std::vector<Task> plane_tasks;
+  std::vector<chrome::Outline> traces;
   for (const auto& path : input.files()) {
-    if (is_xplane(path))
-      plane_tasks.emplace_back([&, path = planes.emplace_back(path)] { read_xplane(path, call, sink); });
+    if (is_xplane(path)) planes.push_back(path);
+    if (auto trace = xla_trace(path)) traces.push_back(std::move(*trace));
   }
-  std::vector<Task> json_tasks;
-  for (const auto& path : input.files()) {
-    // The JSON is made from the protobuf, and may be cut to a million events.
-    const auto is_source = [&](const std::string& plane) {
-      return parent_folder(plane) == parent_folder(path) &&
-             (stem_of(plane) == stem_of(path) || stem_of(path) == "perfetto_trace");
-    };
-    const auto trace = std::ranges::any_of(planes, is_source) ? std::nullopt : xla_trace(path);
-    if (trace) json_tasks.emplace_back([&, trace = *trace] { read_json(trace, call, sink); });
-  }
-  if (plane_tasks.empty() && json_tasks.empty())
+  if (planes.empty() && traces.empty())
     throw sdk::Invalid("none of the files is an .xplane.pb or a trace of jax.profiler");
-  // Of two files that hold one run, the host keeps the first.
-  run_in_parallel(std::move(plane_tasks));
-  run_in_parallel(std::move(json_tasks));
+  // JAX makes its JSON from the protobuf, which therefore comes first.
+  const auto are_a_pair = [](const std::string& plane, const chrome::Outline& trace) {
+    return parent_folder(plane) == parent_folder(trace.path) &&
+           (stem_of(plane) == stem_of(trace.path) || stem_of(trace.path) == "perfetto_trace");
+  };
+  std::vector<std::optional<KernelSum>> sums(planes.size());
+  std::vector<Task> tasks;
+  for (std::size_t at = 0; at < planes.size(); ++at) {
+    const bool has_json = std::ranges::any_of(traces, [&](const auto& trace) { return are_a_pair(planes[at], trace); });
+    tasks.emplace_back([&, at, has_json] { sums[at] = read_xplane(planes[at], has_json, call, sink); });
+  }
+  run_in_parallel(std::exchange(tasks, {}));
+  for (const auto& trace : traces) {
+    std::vector<KernelSum> sources;
+    for (std::size_t at = 0; at < planes.size(); ++at) {
+      if (const auto& sum = sums[at]; sum && are_a_pair(planes[at], trace)) sources.push_back(*sum);
+    }
+    tasks.emplace_back([&, sources] { read_json(trace, sources, call, sink); });
+  }
+  run_in_parallel(std::move(tasks));
 }
 
 sdk::Plugin describe() {

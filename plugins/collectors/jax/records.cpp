@@ -3,13 +3,13 @@
 #include "support/format.hpp"
 
 namespace aorta::jax {
-namespace {
-
 bool is_copy(std::string_view name) {
   return std::ranges::any_of(
       std::array<std::string_view, 5>{"memcpy", "memset", "copyhostto", "copydeviceto", "fillbuffer"},
       [&](std::string_view start) { return chrome::is_word(name.substr(0, start.size()), start); });
 }
+
+namespace {
 
 // From "kind_src:pageable kind_dst:device size:4096 dest:0".
 std::uint64_t bytes_in(std::string_view details) {
@@ -81,7 +81,7 @@ void Records::add_gpu_event(std::int32_t device, const Event& event) {
                               .correlation_id = event.correlation,
                               .stream_id = event.lane,
                               .flags = AORTA_DISPATCH_HAS_STREAM});
-  ++kernel_count_;
+  sum_ = {sum_.first + 1, sum_.second + static_cast<std::uint64_t>(event.duration_ns)};
 }
 
 void Records::add_host_event(const Event& event) {
@@ -100,7 +100,7 @@ void Records::report(const sdk::Call& call) const {
   if (unsound_ > 0)
     call.warn(
         text_of("{}: {} skipped: the name or the times are missing or unsound", path_, count_of(unsound_, "event")));
-  if (kernel_count_ == 0)
+  if (sum_.first == 0)
     call.warn(path_ + " holds no GPU kernel: the program used no GPU, or the profiler could not trace it");
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <vector>
 #include "plugins/shared/chrome/reader.hpp"
 
 namespace aorta::jax {
@@ -22,6 +23,11 @@ std::optional<std::int32_t> gpu_of_plane(std::string_view name);
 // The other lanes of a GPU cover the same time again.
 inline bool is_stream(std::string_view lane) { return lane.starts_with("Stream"); }
 
+// Launches and their time in nanoseconds. Files that agree in both describe one run.
+using KernelSum = std::pair<std::uint64_t, std::uint64_t>;
+
+bool is_copy(std::string_view name);
+
 // The records of one file.
 class Records {
  public:
@@ -31,6 +37,7 @@ class Records {
   void add_host_event(const Event& event);
 
   void report(const sdk::Call& call) const;
+  KernelSum sum() const { return sum_; }
 
  private:
   bool is_sound(aorta_name name, const Event& event);
@@ -41,7 +48,7 @@ class Records {
   chrome::Names kernels_;
   chrome::Names copies_;
   chrome::Names others_;
-  std::size_t kernel_count_ = 0;
+  KernelSum sum_;
   std::size_t unsound_ = 0;
 };
 
@@ -49,7 +56,11 @@ class Records {
 std::string stem_of(const std::string& path);
 
 bool is_xplane(const std::string& path);
-void read_xplane(const std::string& path, const sdk::Call& call, const sdk::Sink& sink);
-void read_json(const chrome::Outline& trace, const sdk::Call& call, const sdk::Sink& sink);
+// If it is damaged and `has_stand_in`, none of it is read, and there is no sum.
+std::optional<KernelSum> read_xplane(const std::string& path, bool has_stand_in, const sdk::Call& call,
+                                     const sdk::Sink& sink);
+// It is left out if it was made from one of the protobufs that have these sums.
+void read_json(const chrome::Outline& trace, const std::vector<KernelSum>& sources, const sdk::Call& call,
+               const sdk::Sink& sink);
 
 }  // namespace aorta::jax

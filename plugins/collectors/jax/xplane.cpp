@@ -95,17 +95,24 @@ bool is_xplane(const std::string& path) {
   }
 }
 
-void read_xplane(const std::string& path, const sdk::Call& call, const sdk::Sink& sink) {
+std::optional<KernelSum> read_xplane(const std::string& path, bool has_stand_in, const sdk::Call& call,
+                                     const sdk::Sink& sink) {
   InputFile file(path);
   auto bytes = file.read(std::min<std::size_t>(file_size(path), largest_message));
   for (std::string more; bytes.size() < largest_message && !(more = file.read(1U << 20U)).empty();) bytes += more;
-  Records records(sink, path, "xplane");
+  std::optional<Records> records;
   try {
-    for_each_part(bytes, 1, [&](std::string_view plane) { read_plane(plane, records); });
+    if (has_stand_in) for_each_part(bytes, 1, [](std::string_view plane) { static_cast<void>(FlatMessage(plane)); });
+    for_each_part(bytes, 1, [&, &own = records.emplace(sink, path, "xplane")](std::string_view plane) {
+      read_plane(plane, own);
+    });
+    records->report(call);
   } catch (const protozero::exception&) {
-    call.warn_of_loss(path + " is cut short, damaged or over 2 GB; the devices after the flaw are missing");
+    const auto problem = path + " is cut short, damaged or over 2 GB; ";
+    records ? call.warn_of_loss(problem + "the devices after the flaw are missing")
+            : call.warn(problem + "the JSON beside it is read instead");
   }
-  records.report(call);
+  return records ? std::optional(records->sum()) : std::nullopt;
 }
 
 }  // namespace aorta::jax

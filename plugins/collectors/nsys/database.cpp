@@ -89,6 +89,13 @@ class ExportReader {
   }
   static std::uint64_t id(const Statement& row, int column) { return static_cast<std::uint64_t>(row.integer(column)); }
 
+  // SQLite reads a stretch of zeros in a file as rows with no values.
+  bool is_blank(const Statement& row) {
+    const bool blank = row.integer(0) == 0 && row.integer(1) == 0;
+    blank_rows_ += blank ? 1 : 0;
+    return blank;
+  }
+
   void read_kernels() {
     const auto* columns =
         "start, end, globalPid, deviceId, streamId, correlationId, demangledName, gridX, gridY, gridZ, blockX, blockY, "
@@ -97,6 +104,7 @@ class ExportReader {
     const bool with_shape = sink_.wants_detail() && has_column(table, "blockZ");
     each(table, with_shape ? columns : std::string(columns, std::string_view(columns).find(", gridX")),
          [&](const Statement& row) {
+           if (is_blank(row)) return;
            aorta_dispatch kernel{.name = name(row.integer(6), AORTA_KIND_KERNEL),
                                  .device = static_cast<std::int32_t>(row.integer(3)),
                                  .start_ns = time(row, 0),
@@ -117,6 +125,7 @@ class ExportReader {
   void read_copies() {
     const std::string columns = "start, end, globalPid, deviceId, streamId, correlationId, bytes";
     const auto push = [&](const Statement& row, const char* direction, std::uint32_t memory) {
+      if (is_blank(row)) return;
       stream(row.integer(2))
           .push(aorta_copy{name(direction), static_cast<std::int32_t>(row.integer(3)), time(row, 0), time(row, 1),
                            id(row, 5), id(row, 4), id(row, 6), memory});
@@ -153,6 +162,8 @@ class ExportReader {
   }
 
   void report(const std::string& label, const sdk::Call& call) {
+    if (blank_rows_ > 0)
+      call.warn_of_loss(text_of("{} is damaged: the times of {} are missing", label, count_of(blank_rows_, "row")));
     std::size_t graphs = 0;
     each("CUPTI_ACTIVITY_KIND_GRAPH_TRACE", "count(*)", [&](const Statement& row) { graphs = id(row, 0); });
     if (graphs > 0) {
@@ -179,6 +190,7 @@ class ExportReader {
   std::map<std::uint64_t, sdk::Process> processes_;
   std::map<std::uint64_t, sdk::Stream> streams_;
   KernelSum sum_;
+  std::size_t blank_rows_ = 0;
 };
 
 }  // namespace

@@ -48,7 +48,7 @@ void finish(const sdk::Call& call, const sdk::Input& input) {
 }
 
 bool recognise(const sdk::Call& /*call*/, const std::string& path, bool is_folder) {
-  return !is_folder && (is_report(path) || is_export(path) || identify_table(path));
+  return !is_folder && (is_report(path) || is_export(path) || has_stats(path));
 }
 
 void read(const sdk::Call& call, const sdk::Input& input, const sdk::Sink& sink) {
@@ -60,8 +60,8 @@ void read(const sdk::Call& call, const sdk::Input& input, const sdk::Sink& sink)
     try {
       if (is_export(path)) {
         exported.insert(read_export(path, path, call, sink));
-      } else if (auto table = identify_table(path)) {
-        tables.push_back(std::move(*table));
+      } else if (has_stats(path)) {
+        std::ranges::move(find_tables(path), std::back_inserter(tables));
       } else if (is_report(path) && !contains(files, database_beside(path)) && input.outcome() == nullptr) {
         const ScratchFolder scratch;
         export_report(call, path, path_join(scratch.path(), "export.sqlite"));

@@ -56,7 +56,7 @@ class TableReader {
         layout_(table.layout),
         sink_(sink),
         stream_(stream),
-        row_(table.path, layout_, layout_.data_offset, UINT64_MAX,
+        row_(table.path, layout_, layout_.data_offset, table.end,
              [this](const std::string& name) { return intern(name); }) {}
 
   KernelSum read() {
@@ -104,7 +104,7 @@ class TableReader {
     if (!start || !duration || *start > INT64_MAX - *duration)
       return row_.skip_row("the start or the duration is not a number");
     ++rows_;
-    const bool is_copy = copies_.contains(row_.name());
+    const bool is_copy = copies_.contains(row_.name()) || text("grdx").empty();
     if (!is_copy) count(1, *duration);
     if (stream_ == nullptr) return;
     const auto correlation = row_.id(layout_.find({"corrid"}));
@@ -176,15 +176,69 @@ std::optional<StatsTable> identify_head(const std::string& path, const std::stri
   return first && (*first)[layout->name_column].starts_with("cu") ? std::optional(table) : std::nullopt;
 }
 
+std::string read_head(const std::string& path, std::uint64_t offset) {
+  auto head = InputFile(path, offset).read(16384);
+  return head.substr(0, head.find('\0'));
+}
+
+bool is_heading(std::string_view line) {
+  const auto start = lower(line.substr(line.starts_with('"') ? 1 : 0, 8));
+  return start.starts_with("time (%") || start.starts_with("time(%") || start.starts_with("start (");
+}
+
+// Where each table's heading starts, and where the one before it ends: at the blank line, if there is one.
+std::vector<std::pair<std::uint64_t, std::uint64_t>> find_later_headings(const std::string& path) {
+  std::vector<std::pair<std::uint64_t, std::uint64_t>> found;
+  InputFile file(path);
+  std::string text;
+  std::uint64_t offset = 0;
+  std::uint64_t rows_end = 0;
+  for (std::string more; !(more = file.read(1U << 20U)).empty() && text.size() < csv::longest_record_bytes;) {
+    text += more;
+    std::size_t at = 0;
+    for (auto end = text.find('\n'); end != std::string::npos; at = end + 1, end = text.find('\n', at)) {
+      const auto line = std::string_view(text).substr(at, end - at);
+      if (rows_end > 0 && is_heading(line)) found.emplace_back(offset + at, rows_end);
+      if (!line.empty() && (is_digit(line.front()) || is_heading(line) || line.front() == '"'))
+        rows_end = offset + end + 1;
+    }
+    text.erase(0, at);
+    offset += at;
+  }
+  return found;
+}
+
 }  // namespace
 
-std::optional<StatsTable> identify_table(const std::string& path) {
+bool has_stats(const std::string& path) {
   try {
-    const auto head = InputFile(path).read(16384);
-    return contains(head, '\0') ? std::nullopt : identify_head(path, head);
+    const auto head = read_head(path, 0);
+    const auto first_line = lower(head.substr(0, head.find_first_of("\r\n")));
+    return identify_head(path, head) || (has_text(first_line, ",grdx,") && has_text(first_line, "start (")) ||
+           (has_text(first_line, "total time (") && has_text(first_line, ",instances,") &&
+            first_line.ends_with(",name"));
   } catch (const SystemError&) {
-    return std::nullopt;
+    return false;
   }
+}
+
+std::vector<StatsTable> find_tables(const std::string& path) {
+  auto headings = find_later_headings(path);
+  headings.emplace_back(0, UINT64_MAX);
+  std::vector<StatsTable> tables;
+  std::uint64_t start = 0;
+  for (const auto& [next, end] : headings) {
+    if (auto table = identify_head(path, read_head(path, start).substr(0, end - start))) {
+      table->layout.data_offset += start;
+      table->end = end;
+      tables.push_back(std::move(*table));
+    }
+    start = next;
+  }
+  if (tables.empty())
+    throw sdk::Invalid(
+        path + " has the headings of nsys stats, but lacks a column, or its lines end in a bare carriage return");
+  return tables;
 }
 
 void read_table(const StatsTable& table, const std::set<KernelSum>& known, const sdk::Call& call,

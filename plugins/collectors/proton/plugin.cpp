@@ -9,10 +9,17 @@
 namespace aorta::proton {
 namespace {
 
+// In any letter case.
+const Value& member(const Value& object, std::string_view key) {
+  const auto& members = object.members();
+  const auto found = std::ranges::find_if(members, [&](const auto& each) { return lower(each.first) == key; });
+  return found != members.end() ? found->second : object[key];
+}
+
 std::optional<double> time_ns(const Value& metrics) {
   for (const auto& [key, scale] :
        {std::pair{"time (ns)", 1.0}, {"time (us)", 1e3}, {"time (ms)", 1e6}, {"time (s)", 1e9}}) {
-    if (!metrics[key].is_null()) return metrics[key].maybe_number().value_or(NAN) * scale;
+    if (!member(metrics, key).is_null()) return member(metrics, key).maybe_number().value_or(NAN) * scale;
   }
   return std::nullopt;
 }
@@ -20,21 +27,21 @@ std::optional<double> time_ns(const Value& metrics) {
 // A node's time is its own. Scopes have none, and a kernel may have children, such as source lines. Returns the number
 // of kernels skipped.
 std::size_t push_kernels(const Value& node, const sdk::Sink& sink, sdk::Stream& stream, std::size_t& pushed) {
-  const auto& children = node.is_array() ? node.items() : node["children"].items();
+  const auto& children = node.is_array() ? node.items() : member(node, "children").items();
   std::size_t skipped = 0;
   double below_ns = 0;
   for (const auto& child : children) {
     skipped += push_kernels(child, sink, stream, pushed);
-    below_ns += time_ns(child["metrics"]).value_or(0);
+    below_ns += time_ns(member(child, "metrics")).value_or(0);
   }
-  const auto ns = time_ns(node["metrics"]);
-  const auto& name = node["frame"]["name"].text();
+  const auto ns = time_ns(member(node, "metrics"));
+  const auto& name = member(member(node, "frame"), "name").text();
   // Some tools write the sum of a scope's children into it.
   const bool is_scope = (!children.empty() || name == "ROOT") && (ns == 0 || ns == below_ns);
   if (!ns || is_scope) return skipped;
   if (name.empty() || !(*ns >= 0 && *ns < 9e18)) return skipped + 1;
   ++pushed;
-  const double calls = node["metrics"]["count"].number();
+  const double calls = member(member(node, "metrics"), "count").number();
   const bool is_count = calls >= 1 && calls < 9e18 && calls == std::floor(calls);
   stream.push(aorta_total{sink.intern(name, AORTA_KIND_KERNEL), AORTA_KIND_KERNEL,
                           is_count ? static_cast<std::uint64_t>(calls) : 0, std::llround(*ns), 0, 0});
@@ -42,7 +49,7 @@ std::size_t push_kernels(const Value& node, const sdk::Sink& sink, sdk::Stream& 
 }
 
 bool is_profile(const std::string& path) {
-  const auto head = try_read_file(path, 4096).value_or("");
+  const auto head = lower(try_read_file(path, 4096).value_or(""));
   return path.ends_with(".hatchet") || (trim(head).starts_with('[') && has_text(head, "\"children\"") &&
                                         has_text(head, "\"frame\"") && has_text(head, "\"metrics\""));
 }

@@ -163,23 +163,24 @@ class DatabaseReader {
   void read_dispatches(bool among_other_guids) {
     const bool detailed = sink_.wants_detail();
     const auto* detail =
-        ", tid, stream_id, grid_size_x, grid_size_y, grid_size_z, workgroup_size_x, workgroup_size_y, "
+        ", tid, grid_size_x, grid_size_y, grid_size_z, workgroup_size_x, workgroup_size_y, "
         "workgroup_size_z, (SELECT stack_id FROM rocpd_event E WHERE E.id = T.event_id AND E.guid = T.guid)";
     auto row = select(text_of(
-        R"(SELECT start, "end", pid, kernel_id, agent_id, dispatch_id{} FROM rocpd_kernel_dispatch T WHERE {}{})",
+        R"(SELECT start, "end", pid, kernel_id, agent_id, dispatch_id, stream_id, queue_id{} FROM rocpd_kernel_dispatch T WHERE {}{})",
         detailed ? detail : "", share_of("rocpd_kernel_dispatch"), among_other_guids ? " AND guid = ?1" : ""));
     const auto id = [&](int column) { return static_cast<std::uint64_t>(row.integer(column)); };
+    rocm::StreamOrder order;
     while (row.next_row()) {
       aorta_dispatch dispatch{};
       dispatch.name = name_of(AORTA_KIND_KERNEL, row.integer(3)).first;
       dispatch.device = find_or(devices_, row.integer(4), AORTA_NO_DEVICE);
       dispatch.dispatch_id = id(5);
+      order.set_stream(dispatch, id(6), id(7));
       if (detailed) {
-        dispatch.thread_id = find_or(threads_, row.integer(6), id(6));
-        dispatch.stream_id = id(7);
+        dispatch.thread_id = find_or(threads_, row.integer(8), id(8));
         for (int axis = 0; axis < 3; ++axis)
-          rocm::set_launch_shape(dispatch, static_cast<std::size_t>(axis), id(8 + axis), id(11 + axis));
-        dispatch.correlation_id = id(14);
+          rocm::set_launch_shape(dispatch, static_cast<std::size_t>(axis), id(9 + axis), id(12 + axis));
+        dispatch.correlation_id = id(15);
       }
       push(dispatch, row);
     }

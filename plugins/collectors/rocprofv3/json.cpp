@@ -25,6 +25,7 @@ struct JsonTables {
   std::vector<Domain> domains;
   std::unordered_map<std::uint64_t, aorta_name> counters;  // by handle
   std::unordered_map<std::uint64_t, rocm::Counters> kernel_figures;
+  rocm::StreamOrder stream_order;
   std::vector<aorta_name> instructions;
   std::vector<aorta_name> sources;  // of the instructions
 
@@ -213,9 +214,11 @@ class JsonReader {
     dispatch.name = kernel != tables().kernels.end() ? kernel->second : 0;
     dispatch.device = device(record, key("agent_id.handle"));
     dispatch.dispatch_id = record.number(key("dispatch_id")).value_or(0);
+    const auto queue = record.number(key("queue_id.handle")).value_or(0);
+    tables().stream_order.set_stream(dispatch, record.number("stream_id.handle").value_or(queue), queue);
     if (!detailed) return dispatch;
     dispatch.thread_id = record.number("thread_id").value_or(0);
-    dispatch.stream_id = record.number("stream_id.handle").value_or(record.number(key("queue_id.handle")).value_or(0));
+
     for (std::size_t axis = 0; axis < 3; ++axis) {
       const auto size = [&](const char* name) {
         return record.number(key(text_of("{}.{}", name, "xyz"[axis]))).value_or(0);

@@ -20,7 +20,8 @@ void report(const sdk::Call& /*call*/, const sdk::Report& output) {
     output.write(text_of("{}.csv", tables[table].name), std::exchange(pending[table], {}));
   };
   visit_tidy_rows(output, [&](std::size_t table, const Value::Array& row) {
-    if ((pending[table] += csv_row(row)).size() > (1U << 18U)) flush(table);
+    pending[table] += csv_row(row);
+    if (pending[table].size() > (1U << 18U)) flush(table);
   });
   for (std::size_t table = 0; table < tables.size(); ++table) flush(table);
 }

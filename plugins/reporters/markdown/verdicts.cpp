@@ -27,7 +27,7 @@ std::string gates_section(const Results& results) {
 
 std::string metrics_table(const Results& results) {
   Table table({"Cell", "Metric", "Baseline", "Value", "Change (95% interval)", "Verdict"});
-  auto rows = decisive_first(results.comparisons);
+  auto rows = decisive_first(std::vector(results.comparisons.begin(), results.comparisons.end()));
   std::erase_if(rows, [&](const ComparisonRow& each) {
     return !is_decided(each.verdict) && each.name != results.headline_metric;
   });

@@ -81,7 +81,8 @@ std::optional<std::int64_t> parse_microseconds(std::string_view text) {
   const bool is_plain = at > 0 && ns <= most_microseconds;
   ns *= 1000;
   if (at < text.size() && text[at] == '.') {
-    for (unsigned scale = 1000; ++at < text.size() && is_digit(text[at]); scale /= 10) {
+    ++at;
+    for (unsigned scale = 1000; at < text.size() && is_digit(text[at]); scale /= 10, ++at) {
       const auto digit = static_cast<unsigned>(text[at] - '0');
       ns += scale == 1 ? digit / 5 : digit * (scale / 10);
     }

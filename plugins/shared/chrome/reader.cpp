@@ -48,10 +48,11 @@ void Reader::scan_block(std::string& block, std::uint64_t offset, const EventHan
     const std::lock_guard lock(mutex_);
     events_ += outcome.events;
     is_closed_ |= outcome.list_end.has_value();
-    if (outcome.list_end) return;
+
     unreadable_ += outcome.unreadable;
     if (outcome.unreadable > 0)
       first_unreadable_ = std::min(first_unreadable_, offset + from + outcome.first_unreadable);
+    if (outcome.list_end) return;
     if (after_hole > to) first_zero_ = std::min(first_zero_, offset + to);
     zero_bytes_ += after_hole - to;
     from = after_hole + std::min(first_event_start(text.substr(after_hole)), text.size() - after_hole);

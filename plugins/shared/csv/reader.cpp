@@ -12,6 +12,8 @@ constexpr const char* cut_short = "skipped: the last line is cut short, as when 
 
 constexpr const char* broken_gzip = "or more lost: the gzip data is cut short or damaged";
 
+constexpr const char* zero_hole = "or more lost: a stretch of the file is zeros, as after a crash or on a full disk";
+
 bool opens_quoted_name(std::string_view line, const Layout& layout) {
   for (std::size_t column = 0; column < layout.name_column; ++column) {
     const auto end = line.find(layout.delimiter);
@@ -29,7 +31,9 @@ bool is_blank_row(std::string_view line, char delimiter) {
 
 }  // namespace
 
-bool Flaws::is_cut_short() const { return kinds.contains(cut_short) || kinds.contains(broken_gzip); }
+bool Flaws::is_cut_short() const {
+  return kinds.contains(cut_short) || kinds.contains(broken_gzip) || kinds.contains(zero_hole);
+}
 
 Reader::Reader(const std::string& path, const Layout& layout, std::uint64_t begin, std::uint64_t end, Intern intern)
     : layout_(layout),
@@ -78,6 +82,9 @@ bool Reader::refill() {
     scanned_ = std::string_view(buffer_.get(), filled_).rfind('\n') + 1;
   }
   std::memset(buffer_.get() + filled_, 0, scan_padding);
+  const std::string_view lines(buffer_.get(), scanned_);
+  if (const auto hole = lines.find(std::string(8, '\0')); hole != std::string_view::npos)
+    note_flaw_at(flaws_.lines + count_lines(lines.substr(0, hole)), zero_hole, {});
   static const auto scan = available_scanners().front();
   line_count_ = scan(buffer_.get(), scanned_, layout_.delimiter, {separators_.get() + 1, line_ends_.get()});
   return true;

@@ -60,6 +60,19 @@ class ProcessSink {
   std::map<std::pair<std::string, std::uint64_t>, sdk::Process> processes_;
 };
 
+// Stream 0 is the default one, or any that the profiler did not track, so only one of its queues runs in order.
+class StreamOrder {
+ public:
+  void set_stream(aorta_dispatch& dispatch, std::uint64_t stream, std::uint64_t queue) {
+    dispatch.stream_id = stream;
+    if (stream == 0 && !first_queue_) first_queue_ = queue;
+    if (stream != 0 || queue == first_queue_) dispatch.flags |= AORTA_DISPATCH_HAS_STREAM;
+  }
+
+ private:
+  std::optional<std::uint64_t> first_queue_;
+};
+
 // ROCm counts a grid in work-items, and the ABI in blocks.
 void set_launch_shape(aorta_dispatch& dispatch, std::size_t axis, std::uint64_t grid_items, std::uint64_t workgroup);
 

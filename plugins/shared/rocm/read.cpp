@@ -22,8 +22,12 @@ class ProcessFiles {
     const auto table = tables_.find(recording.subject);
     const auto* known =
         recording.content >= Content::database ? whole_ : (table != tables_.end() ? table->second : nullptr);
-    return known != nullptr && known->content == recording.content && rank_of(*known) == rank_of(recording) &&
-           recording.content != Content::counters && recording.content != Content::agents;
+    const auto unpacked = [](const Recording& each) {
+      return each.path.substr(0, each.path.size() - (each.path.ends_with(".gz") ? 3 : 0));
+    };
+    return known != nullptr && unpacked(*known) != unpacked(recording) && known->content == recording.content &&
+           rank_of(*known) == rank_of(recording) && recording.content != Content::counters &&
+           recording.content != Content::agents;
   }
 
   void add(const Recording& recording, std::uint32_t pass) {

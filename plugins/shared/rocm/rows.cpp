@@ -23,6 +23,7 @@ struct Columns {
         guid(layout.find({"guid"})),
         thread(layout.find({"threadid", "tid"})),
         stream(layout.find({"streamid", "queueid"})),
+        queue(layout.find({"queueid"})),
         dispatch(layout.find({"dispatchid", "index"})),
         correlation(layout.find({"correlationid", "roctxid"})),
         domain(layout.find({"domain"})),
@@ -31,7 +32,8 @@ struct Columns {
         workgroup{layout.find({"workgroupsizex", "workgroupsize", "wgr"}), layout.find({"workgroupsizey"}),
                   layout.find({"workgroupsizez"})} {}
 
-  int kind, start, end, device, source_device, pid, guid, thread, stream, dispatch, correlation, domain, operation;
+  int kind, start, end, device, source_device, pid, guid, thread, stream, queue, dispatch, correlation, domain,
+      operation;
   std::array<int, 3> grid, workgroup;
 };
 
@@ -205,9 +207,8 @@ class RowReader {
     const auto times =
         columns_.start < 0 || columns_.end < 0 ? Times::ruined : read_times(dispatch.start_ns, dispatch.end_ns);
     if (times == Times::unusable) return false;
-    dispatch.flags =
-        (times == Times::ruined ? AORTA_DISPATCH_UNTIMED : 0) | (columns_.stream >= 0 ? AORTA_DISPATCH_HAS_STREAM : 0);
-    dispatch.stream_id = row_.id(columns_.stream);
+    dispatch.flags = times == Times::ruined ? AORTA_DISPATCH_UNTIMED : 0;
+    if (columns_.stream >= 0) stream_order_.set_stream(dispatch, row_.id(columns_.stream), row_.id(columns_.queue));
     dispatch.name = row_.name();
     dispatch.device = device(columns_.device);
     dispatch.dispatch_id = row_.id(columns_.dispatch);
@@ -378,6 +379,7 @@ class RowReader {
   std::map<const sdk::Process*, sdk::Stream> guid_streams_;
   OpenLaunch launch_;
   SeenDispatches seen_;
+  StreamOrder stream_order_;
   std::map<std::uint64_t, std::vector<aorta_range>> open_ranges_;
   bool closed_unnumbered_range_ = false;
   std::uint64_t sum_of_totals_ = 0;
