@@ -90,13 +90,20 @@ class CellCautions {
   void check_overhead(std::uint32_t id, const Samples& bare) {
     constexpr double much = 0.1;
     Samples profiled;
+    Samples recorded;
     for (const auto& trial : cell_.trials) {
+      const auto* steps = trial.timeline && trial.timeline->steps ? &*trial.timeline->steps : nullptr;
+      if (steps != nullptr && steps->source == StepOrigin::markers && run_.metrics[id].role == MetricRole::step_time)
+        recorded.push_back({trial.index, steps->parts.total() / 1e6});
       for (const auto& [metric, value] : or_none(trial.profiled_metrics)) {
         if (metric == id && trial.is_sample()) profiled.push_back({trial.index, value});
       }
     }
     if (profiled.empty()) return;
-    const double ratio = estimate_centre(profiled).value / estimate_centre(bare).value;
+    // Where only a window is recorded, its slow steps can pass for the warm-up of those that are printed.
+    const double slowest =
+        std::max(estimate_centre(profiled).value, recorded.empty() ? -HUGE_VAL : estimate_centre(recorded).value);
+    const double ratio = slowest / estimate_centre(bare).value;
     if (!(std::abs(ratio - 1) > much)) return;
     add(CautionKind::profiler,
         text_of("the profilers change {} by {}. The verdict is from the bare trials, and the causes may be distorted",

@@ -161,6 +161,12 @@ def test_bare_trials_judge_and_profiled_ones_explain():
     assert [each["kind"] for each in matrix()["cautions"] if each["kind"] != "drift"] == ["profiler"] * 2
 
 
+def test_a_recorded_step_that_is_much_slower_than_the_bare_one_is_a_caution():
+    shell = f'[ "$AORTA_TORCH_FOLDER" ] && {HAND_IN}; echo step=5'
+    planted_sweep({"none": training}, shell=shell, profile_trials=1, step_time_regex=r"step=(\S+)")
+    assert "the profilers change steady step time by +75.6%" in matrix()["cautions"][0]["text"]
+
+
 def test_real_traces_of_an_h100_get_their_known_causes():
     folder = corpus().parent / "h100/traces"
     known = {"loader": (44, "host"), "item": (32.6, "sync"), "pageable": (49.3, "copy"), "bigcopy": (41.5, "copy")}
