@@ -41,14 +41,16 @@ class Repeats {
  private:
   struct Seen {
     std::uint32_t process;
-    std::uint64_t pid;
     std::int32_t rank;
     std::uint64_t times;
     std::string format;
     Kinds kinds;  // all that it has
   };
 
-  std::multimap<std::tuple<std::uint32_t, std::uint64_t, std::uint64_t>, Seen> seen_;  // by kind, calls and total
+  const Seen* find_twin(std::uint32_t kind, const ProcessIdentity& identity, const Fingerprint& print) const;
+
+  // By pid, kind, calls and total. Each stands under its own pid and under none, where a search for any pid looks.
+  std::multimap<std::tuple<std::optional<std::uint64_t>, std::uint32_t, std::uint64_t, std::uint64_t>, Seen> seen_;
   Fingerprints all_timed_{};
 };
 
