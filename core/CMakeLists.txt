@@ -5,7 +5,8 @@ add_library(aorta_core STATIC ${sources})
 target_link_libraries(aorta_core
   PUBLIC aorta_program_support aorta_results Aorta::sdk
   PRIVATE Boost::program_options Aorta::rapidjson Aorta::yaml-cpp Aorta::z Threads::Threads ${CMAKE_DL_LIBS})
-target_include_directories(aorta_core SYSTEM PRIVATE $<TARGET_PROPERTY:tomlplusplus::tomlplusplus,INTERFACE_INCLUDE_DIRECTORIES>)
+target_include_directories(aorta_core SYSTEM PRIVATE $<TARGET_PROPERTY:tomlplusplus::tomlplusplus,INTERFACE_INCLUDE_DIRECTORIES>
+  ${AORTA_PROTOZERO_INCLUDE})
 target_compile_definitions(aorta_core PRIVATE BOOST_DLL_USE_STD_FS)
 aorta_precompile_standard_headers(aorta_core)
 

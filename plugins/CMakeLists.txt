@@ -19,10 +19,11 @@ endfunction()
 
 add_built_in_plugin(collectors/timing timing.cpp)
 add_built_in_plugin(collectors/rocprofv3 plugin.cpp launch.cpp features.cpp flags.cpp passes.cpp packing.cpp lost_counters.cpp json.cpp
-  database.cpp)
+  database.cpp catalog.cpp extra_counters.cpp aborts.cpp)
 add_built_in_plugin(collectors/rocprofv2 plugin.cpp chrome_trace.cpp)
 add_built_in_plugin(collectors/rocprof-compute plugin.cpp sysinfo.cpp workload.cpp launches.cpp)
 add_built_in_plugin(collectors/proton plugin.cpp launch.cpp)
+aorta_place_files(share/aorta/proton collectors/proton/aorta_proton.py)
 add_built_in_plugin(collectors/ncu plugin.cpp launch.cpp counters.cpp recording.cpp)
 add_built_in_plugin(collectors/torch plugin.cpp traces.cpp records.cpp)
 aorta_place_files(share/aorta/operators collectors/torch/aorta_torch.py)
@@ -32,7 +33,7 @@ add_built_in_plugin(collectors/nsys plugin.cpp tool.cpp database.cpp stats.cpp)
 add_subdirectory(collectors/cupti)
 
 # Static, so that the profiler's LD_PRELOAD does not take it for the workload.
-add_executable(aorta-exec collectors/rocprofv2/exec.cpp)
+add_executable(aorta-exec exec/main.cpp)
 target_include_directories(aorta-exec PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_options(aorta-exec PRIVATE -static)
 aorta_never_sanitize(aorta-exec)
@@ -45,7 +46,7 @@ foreach(name json csv sqlite junit perfetto)
 endforeach()
 
 # The page's markup, style and script are files of their own, compiled in as one string.
-set(page_parts page.html style.css dom.js charts.js kernels.js roofline.js profile.js spread.js timeline.js report.js)
+set(page_parts page.html style.css dom.js charts.js kernels.js roofline.js memory.js profile.js spread.js timeline.js report.js)
 list(TRANSFORM page_parts PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/reporters/html/)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page_parts})
 set(script "")

@@ -16,8 +16,8 @@ std::vector<AmdGpu> list_amd_gpus(const std::string& nodes) {
     // 90010 is gfx90a; a CPU has 0.
     const auto version = property("gfx_target_version");
     if (version <= 0) continue;
-    gpus.push_back(
-        {text_of("gfx{}{:x}{:x}", version / 10000, version / 100 % 100, version % 100), property("drm_render_minor")});
+    gpus.push_back({text_of("gfx{}{:x}{:x}", version / 10000, version / 100 % 100, version % 100),
+                    property("drm_render_minor"), property("num_xcc")});
   }
   return gpus;
 }

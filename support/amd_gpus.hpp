@@ -9,6 +9,7 @@ namespace aorta {
 struct AmdGpu {
   std::string architecture;   // such as gfx90a
   std::int64_t render_minor;  // the N of /dev/dri/renderDN
+  std::int64_t dies = 0;      // 0 where the driver is too old to say
 
   bool operator==(const AmdGpu&) const = default;
 };

@@ -11,5 +11,7 @@ double median_of(std::vector<double> values);
 double robust_deviation(std::vector<double> values);
 // 0 of no values.
 double mean_of(const std::vector<double>& values);
+// The standard deviation of a sample. 0 of fewer than two values.
+double deviation_of(const std::vector<double>& values);
 
 }  // namespace aorta

@@ -20,6 +20,9 @@ std::string scalars_text(const Summary& summary) {
 }
 
 std::string chosen_view(const Arguments& arguments) {
+  if (arguments.has("block") && arguments.value("by").value_or("metric") != "metric")
+    throw UsageError("--block chooses among the metrics, so it goes with no other --by");
+  if (arguments.has("block")) return "metric";
   if (!arguments.has("by") && arguments.has("window")) return name_of(TimelineView::timeline);
   if (!arguments.has("by")) return arguments.has("operators") || arguments.has("operator") ? "operator" : "";
   Strings names;
@@ -35,8 +38,10 @@ Flags analysis_output_flags() {
   return {{"format", "table|json|csv", "How to print it; default table"},
           {"by", "VIEW",
            "kernel (the default), timeline, step, class, device, process, rank, api, copy, marker, collective, "
-           "operator; with counters also metric, counter, "
+           "operator; with counters also metric, memory, counter, "
            "roofline, dispatch; with samples instruction"},
+          {"block", "BLOCK,...",
+           "Show only these metrics: sections and tables by number (3, 17.2), sets, or hardware blocks (TCC)", true},
           {"top", "N", "Rows to show; default 30 in a table, and 0 means all"},
           {"busy", nullptr, "Add busy, idle and overlapped time per device, and the longest gaps"}};
 }
@@ -45,10 +50,12 @@ AnalysisOutput::AnalysisOutput(const Arguments& arguments)
     : arguments_(arguments),
       format_(arguments.choice("format", {"table", "json", "csv"})),
       view_(chosen_view(arguments)),
+      blocks_(split(join(arguments.values("block"), ","), ", ")),
       top_(Node::from_value(arguments.value("top").value_or(format_ == "table" ? "30" : "0"), "--top").as_integer(0)) {}
 
 std::string AnalysisOutput::text_of_view(const Summary& summary) const {
   const bool is_csv = format_ == "csv";
+  if (!blocks_.empty() && !is_csv) return blocks_as_table(summary, blocks_, top_);
   if (const auto view = enum_named<CounterView>(view_)) {
     auto text = is_csv ? counter_view_as_csv(summary, *view) : counter_view_as_table(summary, *view, top_);
     // The table says why there are no rows.
@@ -62,7 +69,8 @@ std::string AnalysisOutput::text_of_view(const Summary& summary) const {
   return view_as_table(summary, view, top_) + scalars_text(summary) + (view_.empty() ? counter_digest(summary) : "");
 }
 
-int AnalysisOutput::show(const Analysis& analysis, PluginContext& context) const {
+int AnalysisOutput::show(Analysis analysis, PluginContext& context) const {
+  if (!blocks_.empty()) keep_metrics_of_blocks(analysis.summary, blocks_);
   for (const auto& warning : analysis.warnings) show_warning(warning);
   print(format_ == "json" ? to_json(analysis) + "\n" : text_of_view(analysis.summary));
   if (format_ == "table" && arguments_.has("busy")) print("\n" + occupancy_as_table(analysis.summary));

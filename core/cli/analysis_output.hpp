@@ -12,14 +12,15 @@ class AnalysisOutput {
  public:
   explicit AnalysisOutput(const Arguments& arguments);
   // Prints it and writes the reports that were asked for. Returns the exit status.
-  int show(const Analysis& analysis, PluginContext& context) const;
+  int show(Analysis analysis, PluginContext& context) const;
 
  private:
   std::string text_of_view(const Summary& summary) const;
 
   const Arguments& arguments_;
   std::string format_;
-  std::string view_;  // empty for the default
+  std::string view_;
+  Strings blocks_;  // empty for the default
   std::size_t top_;
 };
 

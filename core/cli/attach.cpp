@@ -8,6 +8,7 @@
 #include "core/cli/analysis_output.hpp"
 #include "core/cli/recorded_input.hpp"
 #include "core/store/snapshot.hpp"
+#include "core/trial/classify/log_scan.hpp"
 #include "core/trial/launcher/client.hpp"
 #include "support/interrupt.hpp"
 #include "support/process.hpp"
@@ -62,13 +63,17 @@ void record(const ChosenPlugin& collector, Worker& worker, std::int64_t pid, dou
   show_message(text_of("Recording process {} for {:g} s into {}", pid, seconds, folder));
   const auto in = open_file("/dev/null", O_RDONLY);
   const auto log_path = path_join(folder, "profiler.log");
-  const auto log = open_file(log_path, O_WRONLY | O_CREAT);
+  const auto log = open_file(log_path, O_RDWR | O_CREAT);
   constexpr double seconds_to_write = 300;
   catch_interrupts();
   const auto ending =
       Launcher().run(*launch.argv, launch.env, {{in.get(), log.get(), log.get()}, seconds + seconds_to_write, 30});
-  if (!ending.is_clean())
-    fail("the profiler {}. Its reason is in {}; attaching needs leave to use ptrace.", ending.describe(), log_path);
+  if (!ending.is_clean()) {
+    const auto last_words = last_error_line({.stderr_fd = log.get()}, {});
+    const bool may_lack_leave = Regex("(?i)ptrace|permi").found_in(read_file(log_path, 1U << 20U));
+    fail("the profiler {}{}{}. See {}{}.", ending.describe(), last_words.empty() ? "" : ": ", last_words, log_path,
+         may_lack_leave ? "; attaching needs leave to use ptrace" : "");
+  }
   ask_collector(worker, collector,
                 FinishRequest{{collector.call(), collector.info.name, request.folder, list_files(request.folder),
                                CommandOutcome{{}, ending}}});

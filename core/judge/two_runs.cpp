@@ -166,6 +166,16 @@ std::vector<EnvironmentDifference> environment_differences(const Run& baseline, 
   return differences;
 }
 
+// A side with no record, such as raw files, differs in nothing that is known.
+void add_stack_differences(const StoredCell& baseline, const StoredCell& candidate, Run& joined) {
+  if (baseline.stack.empty() || candidate.stack.empty()) return;
+  for (auto& difference : stack_differences(baseline.stack, candidate.stack)) {
+    difference.name = "stack." + difference.name;
+    if (!contains(joined.environment_differences, difference))
+      joined.environment_differences.push_back(std::move(difference));
+  }
+}
+
 }  // namespace
 
 Run join_runs(const Run& baseline, const std::string& baseline_label, const Run& candidate,
@@ -198,6 +208,7 @@ Run join_runs(const Run& baseline, const std::string& baseline_label, const Run&
       adopted[counterpart] = adopt_cell(joined, baseline, counterpart, baseline_label);
     const auto position = adopt_cell(joined, candidate, index, candidate_label);
     joined.cells[position].baseline = adopted[counterpart];
+    add_stack_differences(baseline.cells[counterpart], candidate.cells[index], joined);
   }
   if (joined.cells.empty())
     fail("the two runs have no cell name in common. Name one cell of each: aorta compare RUN/CELL RUN/CELL");

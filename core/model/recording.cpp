@@ -17,6 +17,7 @@ void CommandOutcome::fields(Fields& field) {
   field("system_ns", ending.system_ns);
   field("peak_memory_bytes", ending.peak_memory_bytes);
   field("exit_code", ending.exit_code);
+  field("stderr_path", stderr_path);
 }
 
 void CollectorInput::fields(Fields& field) {

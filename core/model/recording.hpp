@@ -25,6 +25,7 @@ struct PluginCall {
 struct CommandOutcome {
   Strings argv;
   Ending ending;
+  std::string stderr_path{};
 
   void fields(Fields& field);
 };

@@ -9,6 +9,7 @@ void KernelRow::fields(Fields& field) {
   field.if_any("counters", counters);
   field.if_any("metrics", metrics);
   field.if_any("roofline", roofline);
+  field.if_any("limiter", limiter);
   field.if_any("step_calls", step_calls);
   field.if_any("step_ns", step_ns);
 }
@@ -102,7 +103,8 @@ std::optional<Profile> Summary::whole_profile() const {
   if (!profile.counters && !profile.operators && !profile.instructions) return std::nullopt;
   auto whole = profile;
   for (const auto& kernel : kernels) {
-    if (kernel.counters) whole.kernels.push_back({kernel.name, kernel.total_ns, *kernel.counters, kernel.roofline});
+    if (kernel.counters)
+      whole.kernels.push_back({kernel.name, kernel.total_ns, *kernel.counters, kernel.roofline, kernel.limiter});
   }
   return whole;
 }
@@ -132,6 +134,7 @@ void Summary::fields(Fields& field) {
   field.if_any("metrics", profile.metrics);
   field.when(profile.metrics.has_value(), "missing_metrics", missing_metrics);
   field.if_any("roofs", profile.roofs);
+  field.if_any("memory", profile.memory);
   field.if_any("no_roofline", no_roofline);
   field.internal("roofline_is_uncounted", roofline_is_uncounted);
   field.if_any("dispatches", dispatches);

@@ -11,6 +11,7 @@ struct KernelRow : SeriesRow {
   std::optional<NamedList<CounterTotal>> counters;
   std::optional<NamedList<MetricFigure>> metrics;
   std::optional<RooflinePoint> roofline;
+  std::optional<Limiter> limiter;
   double step_calls = 0;  // in one steady step of one device
   double step_ns = 0;
 

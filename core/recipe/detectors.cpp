@@ -16,12 +16,31 @@ constexpr auto detector_catalogue = std::to_array<BuiltInDetector>({
     {"tier1:exit_nonzero", "The command ended with another signal or a non-zero status"},
     {"tier1:coredump", "A core file is in the trial's folder"},
     {"tier2:hang", "The command stopped making progress"},
-    {"tier3:amdgpu_reset", "The driver reset a GPU", R"((?i)amdgpu(?: [0-9a-f:.]+)?: GPU reset)"},
-    {"tier3:sdma_timeout", "A copy engine timed out", R"((?i)SDMA (?:semaphore timeout|hang))"},
-    {"tier3:vm_l2_fault", "A GPU memory protection fault", R"(VM_L2_PROTECTION_FAULT)"},
-    {"tier3:xgmi_link_error", "An error on a link between GPUs", R"((?i)XGMI.*(?:error|fail|link down))"},
-    {"tier3:pcie_aer_fatal", "A fatal PCIe error", R"(AER:?\s+Fatal)"},
-    {"tier3:thermal_throttle", "A GPU's throttle counter rose"},
+    // Where a pattern has two parts, the first is ROCm/aorta's. The others are the words of Linux's amdgpu, amdkfd and
+    // PCIe drivers, and of NVIDIA's.
+    {"tier3:amdgpu_reset", "The driver reset a GPU, or one of its rings",
+     R"((?i)amdgpu(?: [0-9a-f:.]+)?: GPU reset|GPU reset(?: begin!|\(\d+\) )|amdgpu.*(?:Ring \S+ reset|Starting \S+ ring reset))"},
+    {"tier3:sdma_timeout", "A copy engine timed out", R"((?i)SDMA (?:semaphore timeout|hang)|ring sdma\S* timeout, )"},
+    {"tier3:queue_hang", "Another of a GPU's rings or queues stopped answering",
+     R"(ring (?!sdma)\S+ timeout, (?:signaled|but soft)|ueue preemption (?:failed|time out)|cp queue pipe \d+ queue \d+ preemption failed|)"
+     R"(MES(?:\(\d+\))? failed to respond to msg|might be in (?:an )?unrecoverable state)"},
+    {"tier3:vm_l2_fault", "A GPU memory protection fault",
+     R"(VM_L2_PROTECTION_FAULT|\] (?:(?:no-)?retry )?page fault \(src_id:|GPU fault detected: \d)"},
+    {"tier3:xgmi_link_error", "An error on a link between GPUs",
+     R"((?i)XGMI(?! error counters not| RAS error query).*(?:error|fail|link down)|)"
+     R"([1-9]\d* (?:new )?uncorrectable hardware errors detected in xgmi_wafl)"},
+    {"tier3:uncorrectable_error", "A GPU's hardware lost data, as in its memory",
+     R"([1-9]\d* (?:new )?uncorrectable hardware errors detected in (?!total|xgmi_wafl)|)"
+     R"(uncorrectable hardware error ?\(ERREVENT|Uncorrectable error detected in UMC|poison is consumed by client)"},
+    {"tier3:pcie_aer_fatal", "A fatal PCIe error, or an AMD GPU left the bus",
+     R"(AER:?\s+Fatal|(?:AER: (?:Multiple )?|severity=)Uncorrect(?:able|ed) \(Fatal\)|amdgpu.*device lost from bus)"},
+    // 45 follows any process that is killed, and 63 only records a row to be remapped.
+    {"tier3:nvidia_xid", "NVIDIA's driver reported an error",
+     R"(NVRM: Xid \([^)]*\): (?!45\b|63\b)\d+|NVRM: GPU.* has fallen off the bus)"},
+    // PPT alone is the power cap, at which a healthy GPU under load often runs.
+    {"tier3:thermal_throttle", "An AMD GPU was slowed down for its temperature",
+     R"(GPU (?:thermal throttling temperature reached|is throttled), expect performance decrease\.(?! PPT\.)|)"
+     R"(GPU over temperature range)"},
     {"tier3:vram_growth", "Used GPU memory rose by 256 MiB or more"},
     {"tier4:python_traceback", "A Python traceback",
      R"((?m)Traceback \(most recent call last\):(?<=^.{34}|\]: .{34}))"},
@@ -30,6 +49,9 @@ constexpr auto detector_catalogue = std::to_array<BuiltInDetector>({
      R"(hipError(?<!: Returned hipError)(?!_t\b|NotReady)(?:_\w+|[A-Z]\w+)|HIP error:)"},
     {"tier4:cuda_error", "A CUDA error name or message", R"(cudaError(?!_t\b)|CUDA error:)"},
     {"tier4:rocm_error", "A ROCm error code other than 0", R"(Error code: (?:0x0*[1-9a-fA-F]|-?0*[1-9]))"},
+    {"tier4:gpu_fault", "ROCr, HIP or CUDA's driver says that a kernel faulted or hung",
+     R"((?:Memory access fault|HW Exception) by GPU node-|aborting with error ?: HSA_STATUS_|)"
+     R"(CUDA_ERROR_(?:ILLEGAL_\w+|MISALIGNED_ADDRESS|LAUNCH_FAILED|ECC_UNCORRECTABLE))"},
     {"tier4:nccl_rccl_error", "An NCCL or RCCL error", R"(NCCL error|RCCL ERROR)"},
     {"tier4:collective_timeout", "PyTorch's watchdog saw a collective time out",
      R"(Watchdog caught collective operation timeout)"},

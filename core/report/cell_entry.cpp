@@ -167,6 +167,7 @@ CellResult cell_entry(const Run& run, const StoredCell& cell, const CellJudgemen
     auto& timeline = entry.timeline.emplace(*judged.time->median);
     (run.follows_steps && timeline.steps ? *timeline.steps : timeline.whole) = judged.time->mean;
   }
+  entry.stack = cell.stack;
   if (cell.baseline) entry.baseline = run.cells[*cell.baseline].cell.name;
   if (rate.valid > 0) entry.failure_rate_interval = rate_interval(rate.failed, rate.valid);
   add_steps(cell, entry);

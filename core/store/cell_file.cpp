@@ -10,6 +10,7 @@ void CellFile::fields(Fields& field) {
   field("identity", identity);
   field("programs", programs);
   field("error", error);
+  field.if_any("stack", stack);
 }
 
 bool has_cell_file(const std::string& cell_folder) { return path_exists(path_join(cell_folder, cell_file_name)); }

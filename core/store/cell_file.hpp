@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/model/trial.hpp"
+#include "schemas/results/stack.hpp"
 
 namespace aorta {
 
@@ -9,6 +10,7 @@ struct CellFile {
   Value identity;                    // all that must stay the same for the cell to resume
   std::optional<Digests> programs;   // as of its latest setup that succeeded
   std::optional<std::string> error;  // why its setup failed
+  SoftwareStack stack;               // that its trials ran with
 
   void fields(Fields& field);
 };

@@ -172,7 +172,9 @@ CellHistory load_trials(Run& run, const Policy& policy, const Reread& reread, Su
   CellHistory history;
   if (!is_real_folder(cell.real_folder) || !has_cell_file(cell.real_folder)) return history;
   try {
-    cell.error = or_none(read_cell_file(cell.real_folder)).error;
+    auto file = read_cell_file(cell.real_folder).value_or(CellFile());
+    cell.error = std::move(file.error);
+    cell.stack = std::move(file.stack);
   } catch (const Error& error) {
     run.warnings.emplace_back(error.what());
   }

@@ -79,6 +79,7 @@ struct StoredCell {
   std::vector<SeriesRow> copies;
   std::vector<SeriesRow> markers;
   Digests inputs;  // as of its latest trial
+  SoftwareStack stack;
   std::vector<Placement> places;
   RankSums ranks;  // of its passing trials that have every rank
 

@@ -35,7 +35,7 @@ std::string install_folder(const char* variable, const char* fallback) {
 }
 
 void add_amd_gpus(std::vector<Gpu>& gpus) {
-  for (const auto& [architecture, minor] : list_amd_gpus()) {
+  for (const auto& [architecture, minor, dies] : list_amd_gpus()) {
     const auto product = from_file(text_of("/sys/class/drm/renderD{}/device/product_name", minor), "(.+)");
     gpus.push_back(
         {"AMD", product.value_or(architecture), architecture, from_file("/sys/module/amdgpu/version", "(.+)")});

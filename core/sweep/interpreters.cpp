@@ -7,6 +7,7 @@
 #include "support/files.hpp"
 #include "support/format.hpp"
 #include "support/process.hpp"
+#include "support/python.hpp"
 
 namespace aorta {
 
@@ -15,24 +16,30 @@ namespace {
 // The word by which a program leads to Python. A shell script may well run it.
 std::optional<std::string> python_behind(const std::string& word, const std::string& path) {
   if (base_name(word).starts_with("python")) return word;
-  const auto head = try_read_file(path, 256).value_or("");
-  if (!head.starts_with("#!")) return word.ends_with(".sh") ? std::optional("python3") : std::nullopt;
-  for (const auto& part : split(head.substr(2, head.find('\n') - 2), " \t\r")) {
-    if (base_name(part).starts_with("python")) return part;
+  if (try_read_file(path, 2) != "#!") return word.ends_with(".sh") ? std::optional("python3") : std::nullopt;
+  return python_of_script(path).value_or("python3");
+}
+
+// Of every version of Python whose name starts with `version`.
+Strings site_folders(const std::string& prefix, const std::string& version) {
+  Strings folders;
+  for (const auto& name : list_folder(prefix + "/lib")) {
+    if (!name.starts_with(version) && name != "python3") continue;
+    for (const char* site : {"site-packages", "dist-packages"}) {
+      if (auto folder = text_of("{}/lib/{}/{}", prefix, name, site); is_folder(folder))
+        folders.push_back(std::move(folder));
+    }
   }
-  return "python3";
+  return folders;
 }
 
 // Their folders' names hold their versions.
 std::string digest_of_packages(const std::string& prefix) {
   Strings packages;
   for (const auto& root : {prefix, prefix + "/local", environment_value("HOME").value_or("") + "/.local"}) {
-    for (const auto& version : list_folder(root + "/lib")) {
-      if (!version.starts_with("python")) continue;
-      for (const char* site : {"site-packages", "dist-packages"}) {
-        for (const auto& name : list_folder(text_of("{}/lib/{}/{}", root, version, site))) {
-          if (name.ends_with("-info") || name.ends_with(".pth")) packages.push_back(name);
-        }
+    for (const auto& site : site_folders(root, "python")) {
+      for (const auto& name : list_folder(site)) {
+        if (name.ends_with("-info") || name.ends_with(".pth")) packages.push_back(name);
       }
     }
   }
@@ -40,6 +47,26 @@ std::string digest_of_packages(const std::string& prefix) {
 }
 
 }  // namespace
+
+Strings package_folders(const std::string& python, const Variables& env) {
+  const auto prefix = parent_folder(real_path(parent_folder(python)));
+  const auto settings = try_read_file(prefix + "/pyvenv.cfg");
+  Strings roots;
+  if (settings) roots.push_back(prefix);
+  if (!settings || has_text(*settings, "include-system-site-packages = true")) {
+    const auto base = settings ? parent_folder(parent_folder(real_path(python))) : prefix;
+    if (!effective_value(env, "PYTHONNOUSERSITE"))
+      roots.push_back(effective_value(env, "HOME").value_or("") + "/.local");
+    roots.insert(roots.end(), {base + "/local", base});
+  }
+  auto folders = split(effective_value(env, "PYTHONPATH").value_or(""), ":");
+  std::erase_if(folders, std::not_fn(is_folder));
+  const auto version = base_name(real_path(python));
+  for (const auto& root : roots)
+    std::ranges::move(site_folders(root, is_python(version) && root != (settings ? prefix : "") ? version : "python"),
+                      std::back_inserter(folders));
+  return folders;
+}
 
 NamedList<std::string> describe_interpreters(const std::vector<Cell>& cells) {
   NamedList<std::string> facts;

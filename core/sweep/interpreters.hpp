@@ -8,4 +8,7 @@ namespace aorta {
 // to find code. Each name reads as the subject of a sentence.
 NamedList<std::string> describe_interpreters(const std::vector<Cell>& cells);
 
+// The folders in which that interpreter finds packages, in its order.
+Strings package_folders(const std::string& python, const Variables& env);
+
 }  // namespace aorta

@@ -6,6 +6,7 @@
 #include "core/sweep/local_executor.hpp"
 #include "core/sweep/policies.hpp"
 #include "core/sweep/slurm/executor.hpp"
+#include "core/sweep/software_stack.hpp"
 #include "core/trial/inputs.hpp"
 #include "support/console.hpp"
 #include "support/interrupt.hpp"
@@ -110,15 +111,28 @@ class Sweep {
     if (const auto error = is_in_use ? std::nullopt : runner_.set_up(cell, folder)) {
       show_warning(text_of("cell {}: {}", cell.name, *error));
       ledger_.give_up(index);
-      write_cell_file(folder, {state.identity, before.programs, error});
+      write_cell_file(folder, {state.identity, before.programs, error, before.stack});
       return {};
     }
     // A command that `prepare` builds cannot be known in advance.
     if (cell.prepare.empty()) require_command(cell, recipe_.scaling);
     auto programs = program_digests(cell);
     check_programs_unchanged(state, programs, directory_);
-    write_cell_file(folder, {state.identity, programs});
+    write_cell_file(folder, {state.identity, programs, {}, stack_of(index, before.stack)});
     return programs;
+  }
+
+  // Stored trials keep the record that they ran with.
+  SoftwareStack stack_of(std::size_t index, const SoftwareStack& before) {
+    const auto& cell = *states_[index].cell;
+    if (scheduler_.histories()[index].size() == 0) return stacks_.stack_of(cell);
+    if (before.empty() || scheduler_.trials_left(index) == 0) return before;
+    Strings changes;
+    for (const auto& change : stack_differences(before, stacks_.stack_of(cell)))
+      changes.push_back(text_of("{} was {}, and is {}", change.name, change.baseline, change.candidate));
+    if (!changes.empty())
+      keep_caution("this run mixes trials from two software stacks: " + join(changes, "; "), directory_);
+    return before;
   }
 
   // With `setup: [make, "N={n}"]` and one output file, every cell would measure the last cell's build.
@@ -156,6 +170,7 @@ class Sweep {
   Ledger ledger_;
   TrialRunner runner_;
   std::optional<CodeWatch> code_watch_;
+  StackFinder stacks_;
   bool has_jobs_;
 };
 

@@ -214,12 +214,13 @@ WrappedCommand Collectors::Session::wrap(WrappedCommand command, std::uint32_t p
 }
 
 std::vector<CollectorInput> Collectors::Session::inputs_of(const ChosenPlugin& plugin, const Cell& cell,
-                                                           const Ending& ending) {
+                                                           const Ending& ending, const std::string& stderr_path) {
   std::vector<CollectorInput> inputs;
   const auto add = [&](const std::string& folder) {
     const auto files = folder.empty() ? Strings() : list_artifacts(folder);
     for (const auto& file : files) input_bytes_ += file_size(file);
-    inputs.push_back({plugin.call(cell.env), plugin.info.name, folder, files, CommandOutcome{cell.command, ending}});
+    inputs.push_back(
+        {plugin.call(cell.env), plugin.info.name, folder, files, CommandOutcome{cell.command, ending, stderr_path}});
   };
   if (!ranks_ || plugin.info.folder.empty()) {
     add(folder_of(plugin));
@@ -235,7 +236,8 @@ std::vector<CollectorInput> Collectors::Session::inputs_of(const ChosenPlugin& p
   return inputs;
 }
 
-std::optional<std::string> Collectors::Session::finish(const Cell& cell, const Ending& ending, std::uint32_t pass) {
+std::optional<std::string> Collectors::Session::finish(const Cell& cell, const Ending& ending, std::uint32_t pass,
+                                                       const std::string& stderr_path) {
   for (std::size_t index = 0; index < owner_.active_.size(); ++index) {
     const auto& plugin = owner_.active_[index].plugin;
     const auto folder = folder_of(plugin);
@@ -244,7 +246,7 @@ std::optional<std::string> Collectors::Session::finish(const Cell& cell, const E
       lost_[index] = true;
       notes_.push_back(about(plugin, "the command removed its folder or replaced it with a link, so nothing was read"));
     } else if (plugin.info.implements(Callback::finish)) {
-      for (const auto& input : inputs_of(plugin, cell, ending)) {
+      for (const auto& input : inputs_of(plugin, cell, ending, stderr_path)) {
         const auto reply = call(index, FinishRequest{input});
         if (reply.is_fault()) break;
         if (reply.ok()) continue;

@@ -72,14 +72,16 @@ class Collectors {
     bool has_every_collector() const { return !owner_.lost_one_ && !contains(lost_, true); }
     // From here on, finish and read go through these ranks' folders.
     void use_ranks(std::vector<ProfiledRank> ranks) { ranks_ = std::move(ranks); }
-    // A message if a profiler never ran the command.
-    std::optional<std::string> finish(const Cell& cell, const Ending& ending, std::uint32_t pass);
+    // A message if a profiler never ran the command, or broke it.
+    std::optional<std::string> finish(const Cell& cell, const Ending& ending, std::uint32_t pass,
+                                      const std::string& stderr_path);
     void read(const Cell& cell, TrialResult& trial);
 
    private:
     bool takes_part(std::size_t index, std::uint32_t pass) const;
     std::string folder_of(const ChosenPlugin& plugin) const;
-    std::vector<CollectorInput> inputs_of(const ChosenPlugin& plugin, const Cell& cell, const Ending& ending);
+    std::vector<CollectorInput> inputs_of(const ChosenPlugin& plugin, const Cell& cell, const Ending& ending,
+                                          const std::string& stderr_path = "");
     template <typename Request>
     Reply<typename Request::Answer> call(std::size_t index, const Request& request);
     void read_one(std::size_t index, const Cell& cell, TrialResult& trial);

@@ -193,9 +193,10 @@ void TrialRunner::run_passes(const Cell& cell, const TrialPaths& paths, const Va
       trial.findings = std::move(findings);
     }
     if (ending.start_error) return;
-    if (job) trial.setup_error = job->end_pass(ending, paths.logs_folder + "/stderr" + log_suffix(pass));
+    const auto stderr_path = paths.logs_folder + "/stderr" + log_suffix(pass);
+    if (job) trial.setup_error = job->end_pass(ending, stderr_path);
     if (job) session.use_ranks(job->profiled_ranks());
-    if (!trial.setup_error) trial.setup_error = session.finish(cell, ending, pass);
+    if (!trial.setup_error) trial.setup_error = session.finish(cell, ending, pass, stderr_path);
   }
   if (trial.setup_error) return;
   if (job) job->conclude();

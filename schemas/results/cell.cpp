@@ -157,6 +157,7 @@ void CellResult::fields(Fields& field) {
   field.if_any("api_calls", api_calls);
   field.if_any("copies", copies);
   field.if_any("markers", markers);
+  field.if_any("stack", stack);
 }
 
 }  // namespace aorta

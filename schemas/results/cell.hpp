@@ -1,6 +1,7 @@
 #pragma once
 
 #include "schemas/results/profile.hpp"
+#include "schemas/results/stack.hpp"
 #include "schemas/results/timeline.hpp"
 #include "support/long_list.hpp"
 #include "support/variables.hpp"
@@ -142,6 +143,7 @@ struct CellResult {
   std::vector<SeriesRow> api_calls;
   std::vector<SeriesRow> copies;
   std::vector<SeriesRow> markers;
+  SoftwareStack stack;
 
   bool is_unreliable() const { return error_rate >= 0.1; }
   std::optional<double> typical_value(std::string_view metric) const;

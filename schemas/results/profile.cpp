@@ -63,6 +63,23 @@ void DescribedFigure::fields(Fields& field) {
   field("table", table);
   field("better", better);
   field("cause", is_cause);
+  field.if_any("channels", channels);
+}
+
+void Limiter::fields(Fields& field) {
+  field("resource", resource);
+  field("metric", metric);
+  field("share", share);
+  field("text", text);
+}
+
+void MemoryStage::fields(Fields& field) {
+  field("title", title);
+  field("level", level);
+  field.if_any("ends", ends);
+  field("traffic", traffic);
+  field("figures", figures);
+  field("onward", onward);
 }
 
 void RooflineLevel::fields(Fields& field) {
@@ -96,6 +113,7 @@ void CountedKernel::fields(Fields& field) {
   field("total_ns", total_ns);
   field("counters", counters);
   field("roofline", roofline);
+  field.if_any("limiter", limiter);
 }
 
 void Profile::fields(Fields& field) {
@@ -103,6 +121,7 @@ void Profile::fields(Fields& field) {
   field.if_any("metrics", metrics);
   field.if_any("counters", counters);
   field.if_any("roofs", roofs);
+  field.if_any("memory", memory);
   field.if_any("operators", operators);
   field.if_any("operator_coverage", operator_coverage);
   field.if_any("instructions", instructions);

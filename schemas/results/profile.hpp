@@ -77,7 +77,30 @@ struct DescribedFigure : MetricFigure {
   std::string title;
   std::string table;
   Direction better = Direction::neither;
-  bool is_cause = false;  // a change in it can explain a change in time
+  bool is_cause = false;                          // a change in it can explain a change in time
+  std::vector<std::optional<double>> channels{};  // of the L2 cache, where the value is their mean
+
+  void fields(Fields& field);
+};
+
+// What holds a kernel back, judged by the metric that is nearest its peak.
+struct Limiter {
+  std::optional<std::string> resource{};  // none if even that one is far from it
+  std::string metric;
+  double share = 0;
+  std::string text{};
+
+  void fields(Fields& field);
+};
+
+// A box of the memory chart. Its lists give the id of a metric for each label.
+struct MemoryStage {
+  std::string title;
+  std::int64_t level = 0;  // the compute units are at 0
+  bool ends = false;       // nothing leads on to the next level
+  NamedList<std::string> traffic{};
+  NamedList<std::string> figures{};
+  NamedList<std::string> onward{};
 
   void fields(Fields& field);
 };
@@ -125,6 +148,7 @@ struct CountedKernel {
   std::optional<std::int64_t> total_ns;
   NamedList<CounterTotal> counters;
   std::optional<RooflinePoint> roofline;
+  std::optional<Limiter> limiter;
 
   void fields(Fields& field);
 };
@@ -136,6 +160,7 @@ struct Profile {
   std::optional<NamedList<DescribedFigure>> metrics;
   std::optional<NamedList<CounterTotal>> counters;
   std::optional<Roofs> roofs;
+  std::vector<MemoryStage> memory;
   std::optional<std::vector<OperatorRow>> operators;
   std::optional<double> operator_coverage;
   std::optional<std::vector<InstructionRow>> instructions;

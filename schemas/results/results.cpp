@@ -5,12 +5,6 @@
 
 namespace aorta {
 
-void EnvironmentDifference::fields(Fields& field) {
-  field("name", name);
-  field("baseline", baseline);
-  field("candidate", candidate);
-}
-
 void PlaceUse::fields(Fields& field) {
   field("host", host);
   field("device", device);

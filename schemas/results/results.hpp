@@ -6,14 +6,6 @@
 
 namespace aorta {
 
-struct EnvironmentDifference {
-  std::string name;
-  std::string baseline;
-  std::string candidate;
-
-  void fields(Fields& field);
-};
-
 // A host or device, with the trials that ran there.
 struct PlaceUse {
   std::string host;

@@ -211,7 +211,7 @@ def test_a_workload_folder_as_people_save_it(sysinfo):
     bandwidth = found["metrics"]["l2_cache_bw"]
     assert (bandwidth["value"], bandwidth["peak"]) == (64, pytest.approx(128 * 128 * 2.1))
     totals = {name: each["total"] for name, each in found["counters"].items()}
-    assert totals == {"tcc_req_sum": 50, "SQ_LEVEL_WAVES_ACCUM": 640}
+    assert totals == {"tcc_req_sum": 50, "TCC_REQ[0]": 1, "SQ_LEVEL_WAVES_ACCUM": 640}
     write("load/sysinfo.csv", "")
     assert "no header with gpu_arch" in aorta("analyze", "load", status=1).stderr
 
@@ -292,11 +292,25 @@ def test_attach_records_a_running_process():
     assert json.loads(done.stdout)["metrics"]["l2_cache_hit_rate"]["value"] == 25
     assert "ROCP_TOOL_ATTACH=1" in done.stderr
     assert "not empty" in aorta(*attach, "--output", "a", env=env, status=1).stderr
+    Path(f"rocprofv3_attach_{os.getpid()}.json").unlink()
     assert "must fit one pass" in aorta(*attach, "--option", "rocprofv3.sets=speed_of_light", env=env, status=1).stderr
     assert "too old to offer --attach" in aorta(*attach, env=stand_in(version="7.0"), status=1).stderr
     assert "already running" in aorta(*attach, "--operators", env=env, status=2).stderr
     assert "there is no process" in aorta("attach", 2**30, env=env, status=1).stderr
     assert not os.path.exists("aorta_attach")
+
+
+def test_a_second_attach_repeats_the_first_or_says_why_it_cannot():
+    env = stand_in(("serve", 700, {}))
+    attach = ["attach", os.getpid(), "--duration", "0.01", "--option"]
+    for folder in "ab":
+        aorta(*attach, "rocprofv3.pmc=SQ_LEVEL_WAVES", "--output", folder, env=env)
+    refusal = aorta(*attach, "rocprofv3.pmc=SQ_WAVES", "--output", "c", env=env, status=1).stderr
+    assert "conflicting value for pmc" in refusal and "ptrace" not in refusal
+
+
+def test_fetch_size_fills_the_l2_slots_of_rdna():
+    assert len(planned_lists(architecture="gfx1100", pmc="FETCH_SIZE,GL2C_HIT_sum")) == 2
 
 
 def test_attach_keeps_the_collectors_kernel_pattern_beside_the_flag():

@@ -113,10 +113,47 @@ def test_tier3_goes_on_when_amd_smi_fails_for_a_moment():
     assert result(trial=1)["peak_vram_mib"] == 5 and "amd-smi" not in done.stderr
 
 
-def test_tier3_sees_throttling():
-    write("count", "0")
-    sweep("echo 1 > count", env=fake_amd_smi("echo gpu,vram_used,throttle_count; echo 0,1,$(cat count)"))
-    assert fired() == ["tier3:thermal_throttle"]
+def test_tier3_knows_the_words_of_the_drivers():
+    # From the format strings of Linux 6.12, and NVIDIA's open kernel modules.
+    of_amdgpu = {
+        "GPU reset(3) succeeded!": "amdgpu_reset",
+        "Ring comp_1.0.0 reset succeeded": "amdgpu_reset",
+        "ring sdma0 timeout, signaled seq=41, emitted seq=43": "sdma_timeout",
+        "ring comp_1.0.1 timeout, but soft recovered": "queue_hang",
+        "XCC 2: Queue preemption failed for queue with doorbell_id: 80004000": "queue_hang",
+        "MES failed to respond to msg=REMOVE_QUEUE": "queue_hang",
+        "ring sdma0 uses VM inv eng 12 on hub 0": "",
+        "[gfxhub0] no-retry page fault (src_id:0 ring:24 vmid:3 pasid:32770)": "vm_l2_fault",
+        "[mmhub] page fault (src_id:0 ring:8 vmid:1 pasid:32768)": "vm_l2_fault",
+        "socket: 0, die: 1, 10 new uncorrectable hardware errors detected in umc block": "uncorrectable_error",
+        "1 uncorrectable hardware errors detected in xgmi_wafl block": "xgmi_link_error",
+        "0 uncorrectable hardware errors detected in umc block": "",
+        "7 correctable hardware errors detected in umc block": "",
+        "xGMI error counters not enabled!": "",
+        "WARN: GPU thermal throttling temperature reached, expect performance decrease. HBM.": "thermal_throttle",
+        "WARN: GPU is throttled, expect performance decrease. PPT and SOC.": "thermal_throttle",
+        "WARN: GPU is throttled, expect performance decrease. PPT.": "",
+    }
+    expected = {f"amdgpu 0000:0c:00.0: amdgpu: {text}": name for text, name in of_amdgpu.items()} | {
+        "pcieport 0000:00:01.1: AER: Uncorrectable (Fatal) error message received from 0000:0c:00.0": "pcie_aer_fatal",
+        "pcieport 0000:00:01.1: PCIe Bus Error: severity=Uncorrected (Fatal), type=Inaccessible": "pcie_aer_fatal",
+        "pcieport 0000:00:01.1: AER: Uncorrectable (Non-Fatal) error message received from 0000:0c:00.0": "",
+        "NVRM: Xid (PCI:0000:3b:00): 79, pid=1234, GPU has fallen off the bus.": "nvidia_xid",
+        "NVRM: Xid (PCI:0000:3b:00): 45, pid=1234, Ch 00000010": "",
+    }
+    expected = {text: name and f"tier3:{name}" for text, name in expected.items()}
+    assert fired_by_each(expected, "cat $AORTA_TRIAL.txt >> $AORTA_KERNEL_LOG") == expected
+
+
+def test_tier4_knows_the_last_words_of_the_runtimes():
+    texts = [
+        "Memory access fault by GPU node-2 (Agent handle: 0x55d0) on address 0x7f00. Reason: Unknown.",
+        "HW Exception by GPU node-1 (Agent handle: 0x55d0) reason :GPU Hang",
+        ":0:rocdevice.cpp:2993: Callback: Queue 0x7f aborting with error : HSA_STATUS_ERROR_EXCEPTION: code: 0x1016",
+        "failed to synchronize: CUDA_ERROR_ILLEGAL_ADDRESS",
+    ]
+    expected = dict.fromkeys(texts, "tier4:gpu_fault") | {"cuInit: CUDA_ERROR_NO_DEVICE": ""}
+    assert fired_by_each(expected, "cat $AORTA_TRIAL.txt") == expected
 
 
 def test_an_unreadable_kernel_log_and_a_broken_amd_smi_are_one_warning_each():
@@ -287,7 +324,7 @@ def test_a_kill_for_want_of_memory_counts_only_if_ours_was_killed(ending, cause)
 
 def test_list_patterns_shows_the_ids_that_can_be_disabled():
     ids = re.findall(r"(?m)^  (tier\d:\w+)$", aorta("sweep", "list-patterns", "--all").stdout)
-    assert len(ids) == 24
+    assert len(ids) == 28
     sweep("false", disable_detectors=ids)
     assert result()["capture"]["disabled_detectors"] == sorted(ids)
 

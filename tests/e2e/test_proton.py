@@ -7,19 +7,25 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import RUN, analyze, aorta, metrics, recipe, record, totals, write
+from harness import RUN, analyze, aorta, metrics, recipe, record, result, totals, write
 
 pytestmark = pytest.mark.usefixtures("no_device_masks")
 
+# Like Triton's own, from 3.4 to 3.6: it drops the status of its target, and --mode.
 FRONT_END = """
 import argparse, runpy, shutil, sys
+from .profile import start
 parser = argparse.ArgumentParser()
 for flag in ("-n", "-b", "--context", "--data", "--mode", "-k"):
     parser.add_argument(flag)
 parser.add_argument("target", nargs=argparse.REMAINDER)
 options = parser.parse_args()
+start(options.n, backend=options.b)
 sys.argv = options.target
-runpy.run_path(sys.argv[0])
+try:
+    runpy.run_path(sys.argv[0], run_name="__main__")
+except Exception as e:
+    print(f"An error occurred while executing the script: {e}")
 shutil.copy("given.json", options.n + ".hatchet")
 """
 
@@ -41,13 +47,16 @@ PROFILE = profile(
 
 def run(options, *command, dry=False, status=0, env=None):
     write("site/triton/profiler/proton.py", FRONT_END)
+    write("site/triton/profiler/profile.py", "def start(name, backend, mode=None): open('mode', 'w').write(str(mode))")
     arguments = ["--recipe", recipe(collect={"proton": options}), *["--dry-run"] * dry, "--", *command]
     return aorta("sweep", "run", *arguments, status=status, env={"PYTHONPATH": "site", **(env or {})})
 
 
 def planned(options, *command, env=None):
     line = re.search(r"run: (.*)", run(options, *command, dry=True, env=env).stdout)[1]
-    return line.replace(str(Path.cwd() / RUN / "default/_subprocess/trial_d0_m0_t0/proton"), "DIR")
+    return re.sub(r"\S+/aorta_proton.py ", "", line).replace(
+        str(Path.cwd() / RUN / "default/_subprocess/trial_d0_m0_t0/proton"), "DIR"
+    )
 
 
 def test_a_script_gives_upstreams_metrics():
@@ -57,6 +66,28 @@ def test_a_script_gives_upstreams_metrics():
     found = {name[7:]: value for name, value in metrics().items() if name.startswith("proton_")}
     assert os.listdir(found.pop("artifact_dir")) == ["proton.hatchet"]
     assert found == {"kernel_count": 6, "gpu_time_ms": 0.012, "top_kernel_ms": 0.007, "top_kernels": ["add", "mul"]}
+
+
+@pytest.mark.parametrize(
+    ("text", "flags", "code"),
+    [
+        ("def test(): assert False", ["-m", "pytest"], 1),
+        ("def test(): pass", ["-m", "pytest"], 0),
+        ("raise ValueError", [], 1),
+        ("raise SystemExit(7)", [], 7),
+        ("raise SystemExit", [], 0),
+    ],
+)
+def test_the_status_and_the_profile_both_survive_the_front_end(text, flags, code):
+    write("given.json", PROFILE)
+    run({}, sys.executable, *flags, write("test_it.py", text))
+    assert (result()["exit_code"], metrics()["proton_kernel_count"]) == (code, 6)
+
+
+def test_the_mode_reaches_proton():
+    write("given.json", PROFILE)
+    run({"backend": "cupti", "backend_mode": "pcsampling"}, sys.executable, write("app.py", ""))
+    assert Path("mode").read_text() == "pcsampling"
 
 
 def test_mode_env_leaves_the_command_alone():

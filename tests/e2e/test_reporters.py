@@ -108,7 +108,7 @@ def test_counters_rooflines_operators_and_instructions():
 def test_a_comparison_lists_only_the_counter_metrics_that_changed_most():
     profiled_files("before")
     text = aorta("compare", "before", "after", *profiled_files("after", hits=40)).stdout
-    assert re.search(r"rocprof_top_kernel_ms.*\n.* l2_cache_hit_rate +81 +40 ", text)
+    assert re.search(r"rocprof_top_kernel_ms.*\n.* l2_misses .*\n(.* l2_hits .*\n)?.* l2_cache_hit_rate +81 +40 ", text)
     assert "more of counters or operators" in text and "valu_flops" not in text
     assert text.startswith("after took the same GPU time as before")
 

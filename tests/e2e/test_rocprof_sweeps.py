@@ -138,6 +138,20 @@ def test_the_commands_status_passes_through(tool):
     assert (result()["verdict"], result()["exit_code"]) == ("fail", 7)
 
 
+@pytest.mark.parametrize("date", ["20250827", "0827"])
+def test_the_profilers_log_is_not_quoted_as_the_programs_error(date):
+    log = f"W{date} 17:41:55.015691 140542279145920 simple_timer.cpp:55] [rocprofv3] tool finalization ::  0.06 sec"
+    profiled("rocprofv3", shell=f"echo bad shape >&2; echo '{log}' >&2; exit 3")
+    assert record()["aorta"]["evidence"][0]["text"].endswith("stderr ends with: bad shape")
+
+
+def test_an_abort_of_the_profiler_is_not_the_workloads_failure():
+    log = "api registration failed with error code 16: Configuration request occurred outside of valid rocprofiler"
+    done = profiled("rocprofv3", shell=f"echo '{log} configuration period' >&2; kill -ABRT $$", status=1)
+    assert (cells()["default"]["error_count"], cells()["default"]["failed_count"]) == (1, 0)
+    assert "the profiler aborted, not the workload" in done.stdout and "--collect torch" in done.stdout + done.stderr
+
+
 def test_an_unreadable_file_costs_only_the_metrics():
     write("files/1_kernel_trace.csv", "")
     profiled("rocprofv3")

@@ -178,7 +178,10 @@ def test_nodes_that_differ_draw_a_warning():
 
 def test_a_killed_aorta_is_picked_up_and_nothing_runs_twice(cluster):
     arguments = command(f"{NOTE_START}; {WAIT}", trials=4, setup=["sh", "-c", "echo built >> builds"])
-    first = start(*arguments)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SBATCH_WAIT", "1")
+        patch.setenv("SBATCH_CLUSTERS", "elsewhere")
+        first = start(*arguments)
     cluster.wait(lambda: len(started()) == len(NODES))
     first.kill()
     finish(first, -signal.SIGKILL)

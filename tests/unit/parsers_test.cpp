@@ -104,7 +104,6 @@ TEST_CASE("amd-smi's table is summed over GPUs") {
       parse_gpu_reading("a notice\ngpu,gfx,gfx_clk,vram_used,vram_total\n0,3 %,,283 MB,196300\n1,97,2100,1.5 GB,N/A\n");
   CHECK(reading.vram_mib == 283 + 1536);
   CHECK(reading.busiest_percent == 97);
-  CHECK(!reading.throttle_count);
 }
 
 }  // namespace aorta

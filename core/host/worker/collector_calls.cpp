@@ -32,10 +32,15 @@ class HostInput {
  public:
   explicit HostInput(const CollectorInput& given) : files_(or_none(given.files)), argv_(or_none(given.outcome).argv) {
     const auto& ended = or_none(given.outcome).ending;
-    outcome_ = {sizeof outcome_, argv_.get(),
-                ended.wall_ns,   ended.user_ns,
-                ended.system_ns, static_cast<std::uint64_t>(ended.peak_memory_bytes),
-                ended.exit_code, 0};
+    outcome_ = {sizeof outcome_,
+                argv_.get(),
+                ended.wall_ns,
+                ended.user_ns,
+                ended.system_ns,
+                static_cast<std::uint64_t>(ended.peak_memory_bytes),
+                ended.exit_code,
+                0,
+                or_none(given.outcome).stderr_path.c_str()};
     input_ = {sizeof input_, files_.get(), text_or_null(given.folder), given.outcome ? &outcome_ : nullptr};
   }
   HostInput(const HostInput&) = delete;

@@ -1,7 +1,11 @@
 #include "core/host/worker/host_call.hpp"
-#include "core/measure/counters/definitions.hpp"
 
 #include <cstdlib>
+
+#include "core/measure/counters/definitions.hpp"
+#include "core/recipe/document.hpp"
+#include "support/files.hpp"
+#include "support/json.hpp"
 
 namespace aorta {
 namespace {
@@ -45,8 +49,26 @@ HostCall::HostCall(const PluginCall& request) : request_(request), library_(load
   };
   call_.extension = [](const aorta_call*, const char* id) -> const void* {
     static const aorta_metrics metrics{sizeof metrics, counters_of_metrics};
-    return id != nullptr && std::string_view(id) == AORTA_METRICS_EXTENSION ? &metrics : nullptr;
+    static const aorta_yaml yaml{sizeof yaml, yaml_as_json};
+    const std::string_view name = id != nullptr ? id : "";
+    if (name == AORTA_METRICS_EXTENSION) return &metrics;
+    return name == AORTA_YAML_EXTENSION ? &yaml : nullptr;
   };
+}
+
+const char* HostCall::yaml_as_json(const aorta_call* call, const char* path) {
+  const char* json = nullptr;
+  of(call).shielded([&] {
+    const std::string file = required_text(path, "path");
+    try {
+      auto text = to_json(parse_yaml_document(read_file(file), file).to_value(), JsonStyle::compact);
+      const std::lock_guard lock(of(call).mutex_);
+      json = of(call).lent_texts_.emplace_back(Strings{std::move(text)}).front().c_str();
+    } catch (const Error& error) {
+      of(call).warn(error.what());
+    }
+  });
+  return json;
 }
 
 const char* const* HostCall::counters_of_metrics(const aorta_call* call, const char* architecture, std::uint32_t select,

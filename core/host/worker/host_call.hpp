@@ -52,6 +52,7 @@ class HostCall {
   static HostCall& of(const aorta_call* call) { return *static_cast<HostCall*>(call->host_data); }
   const char* option(const char* name) const;
   const char* variable(const char* name) const;
+  static const char* yaml_as_json(const aorta_call* call, const char* path);
   static const char* const* counters_of_metrics(const aorta_call* call, const char* architecture, std::uint32_t select,
                                                 const char* name);
   void record_current_exception() noexcept;

@@ -1,7 +1,8 @@
 #include "core/measure/counters/counter_summary.hpp"
 
+#include "core/measure/counters/device_values.hpp"
+#include "core/measure/counters/limiter.hpp"
 #include "core/measure/counters/roofline.hpp"
-#include "support/ceilings.hpp"
 #include "support/display.hpp"
 #include "support/format.hpp"
 
@@ -10,78 +11,8 @@ namespace {
 
 // Passes are separate runs, so a ratio of their counters can stray a little past its limit.
 constexpr double peak_tolerance = 1.05;
-
-const DeviceAttributes& attributes_of(const CounterSums& sums, const CounterInput& input) {
-  static const DeviceAttributes unknown;
-  const auto& devices = input.device_attributes;
-  if (const auto exact = devices.find({sums.host, sums.device}); exact != devices.end()) return exact->second;
-  const bool all_alike =
-      std::ranges::all_of(devices, [&](const auto& each) { return each.second == devices.begin()->second; });
-  return all_alike && !devices.empty() ? devices.begin()->second : unknown;
-}
-
-std::string kind_of_device(const DeviceAttributes& attributes) {
-  const auto units = value_named(attributes, "cu_per_gpu");
-  return value_named(attributes, "architecture") + (units.empty() ? "" : text_of(" with {} compute units", units));
-}
-
-// Counters of unlike GPUs cannot be added up, so those of the kind that ran most dispatches stand alone.
-DeviceAttributes keep_main_kind_of_device(std::vector<CounterSums>& all, const CounterInput& input, Strings& warnings) {
-  const auto kind_of = [&](const CounterSums& sums) { return kind_of_device(attributes_of(sums, input)); };
-  std::map<std::string, double> dispatches;
-  for (const auto& sums : all) dispatches[kind_of(sums)] += sums.dispatches;
-  if (dispatches.size() > 1) {
-    dispatches.erase("");  // a GPU that is not described
-    const auto main = std::ranges::max_element(dispatches, {}, [](const auto& kind) { return kind.second; })->first;
-    std::erase_if(all, [&](const CounterSums& sums) { return kind_of(sums) != main; });
-    warnings.push_back(
-        text_of("the GPUs are not all alike, so the counters cover only the {}; choose with --device", main));
-  }
-  return attributes_of(all.front(), input);
-}
-
-// A misspelt name would otherwise change nothing, and say nothing.
-void warn_of_unused_specs(const Definitions& definitions, const CounterSettings& settings, Strings& warnings) {
-  if (settings.spec.empty()) return;
-  Strings known;
-  const auto note = [&](const Expression& expression) {
-    for (const auto& reference : expression.references()) {
-      if (!is_counter_name(reference.name)) append_unique(known, reference.name);
-    }
-  };
-  for (const auto& term : definitions.terms) note(term.second);
-  for (const auto& caution : definitions.cautions) note(caution.first.expression);
-  for (const auto& metric : definitions.metrics) {
-    note(metric.formula.expression);
-    if (metric.peak) note(metric.peak->expression);
-    if (metric.limit) note(metric.limit->expression);
-  }
-  if (const auto& roofline = definitions.roofline) {
-    note(roofline->flops.expression);
-    if (roofline->matrix_flops) note(roofline->matrix_flops->expression);
-    for (const auto& level : roofline->bytes) note(level.second.expression);
-  }
-  for (const auto& [name, value] : settings.spec) {
-    if (contains(known, name) || is_ceiling_column(name)) continue;
-    warnings.push_back(text_of("no formula of {} uses the device value '{}', so it changes nothing.{}",
-                               definitions.architecture, name, did_you_mean(name, known)));
-  }
-}
-
-DeviceValues device_values(const DeviceAttributes& attributes, std::int32_t device, const CounterSettings& settings) {
-  DeviceValues values;
-  for (const auto& [name, text] : attributes) {
-    if (const auto number = parse_number(text)) values[name] = *number;
-  }
-  if (!settings.ceilings.empty()) {
-    const auto rows = read_ceilings(settings.ceilings);
-    std::erase_if(values, [](const auto& value) { return is_ceiling_column(value.first); });
-    for (const auto& [name, value] : rows.contains(device) ? rows.at(device) : rows.begin()->second)
-      values[name] = value;
-  }
-  for (const auto& [name, value] : settings.spec) values[name] = value;
-  return values;
-}
+// A full profile has thousands. The whole lists them all, but not each kernel again.
+constexpr std::size_t most_channel_counters_of_a_kernel = 512;
 
 // Early versions of a profiler may count without timing. The kernel's mean from the timed pass stands in.
 void borrow_durations(std::vector<CounterSums>& all, const std::vector<KernelRow>& kernels, const NameTable& names) {
@@ -93,7 +24,8 @@ void borrow_durations(std::vector<CounterSums>& all, const std::vector<KernelRow
   }
 }
 
-NamedList<CounterTotal> raw_counters(SumsView sums, const NameTable& names) {
+// With `most_channels`, more counters of single channels than that are all left out.
+NamedList<CounterTotal> raw_counters(SumsView sums, const NameTable& names, std::size_t most_channels = SIZE_MAX) {
   struct Total {
     double value = 0;
     double dispatches = 0;
@@ -105,6 +37,8 @@ NamedList<CounterTotal> raw_counters(SumsView sums, const NameTable& names) {
       totals[counter].dispatches += each->dispatches;
     }
   }
+  const auto is_channel = [&](const auto& total) { return names.text(total.first).ends_with(']'); };
+  if (std::cmp_greater(std::ranges::count_if(totals, is_channel), most_channels)) std::erase_if(totals, is_channel);
   NamedList<CounterTotal> counters;
   for (const auto& [counter, total] : totals)
     counters.push_back({names.text(counter), {total.value, total.value / total.dispatches}});
@@ -123,7 +57,8 @@ class MetricWriter {
   void describe_whole(SumsView sums, Summary& summary) {
     auto& metrics = summary.profile.metrics.emplace();
     for (const auto& metric : definitions_.metrics) {
-      const auto result = evaluator_.evaluate(metric.formula, sums);
+      const auto result = metric.is_per_channel ? evaluator_.evaluate_channels(metric.formula, sums)
+                                                : evaluator_.evaluate(metric.formula, sums);
       if (!result.missing_spec.empty()) append_unique(missing_specs_, result.missing_spec);
       if (!result.value) {
         missing_.push_back({metric.id, {metric.title, metric.table, result.reason, result.is_uncounted}});
@@ -135,8 +70,10 @@ class MetricWriter {
           {&metric, peak.value, metric.limit ? evaluator_.evaluate(*metric.limit, sums).value : peak.value});
       metrics.push_back({metric.id,
                          {metric_entry(present_.back(), *result.value, "all kernels"), metric.title, metric.table,
-                          metric.better, metric.is_cause}});
+                          metric.better, metric.is_cause, result.channels}});
     }
+    const auto is_charted = [](const PresentMetric& each) { return contains(each.metric->sets, "memory_chart"); };
+    if (std::ranges::any_of(present_, is_charted)) summary.profile.memory = definitions_.memory;
     summary.missing_metrics = missing_;
     for (const auto& [when, text] : definitions_.cautions) {
       if (evaluator_.evaluate(when, sums).value.value_or(0) != 0) cautions_.push_back(text);
@@ -147,9 +84,11 @@ class MetricWriter {
   void describe_part(SumsView sums, KernelRow& kernel) {
     auto& metrics = kernel.metrics.emplace();
     for (const auto& each : present_) {
+      if (each.metric->is_per_channel) continue;
       const auto result = evaluator_.evaluate(each.metric->formula, sums);
       if (result.value) metrics.push_back({each.metric->id, metric_entry(each, *result.value, kernel.name)});
     }
+    kernel.limiter = find_limiter(definitions_, metrics);
     kernel.roofline = place(sums);
     const auto& point = kernel.roofline;
     if (point && point->peak_gflops && point->gflops > *point->peak_gflops * peak_tolerance)
@@ -161,8 +100,13 @@ class MetricWriter {
   void add_warnings(Strings& warnings) const {
     warnings.insert(warnings.end(), cautions_.begin(), cautions_.end());
     if (!impossible_.empty()) {
+      constexpr std::size_t most_findings = 6;
       Strings findings;
-      for (const auto& finding : impossible_) findings.push_back(finding.second);
+      for (const auto& finding : impossible_) findings.push_back(finding.value);
+      if (findings.size() > most_findings) {
+        findings.resize(most_findings);
+        findings.push_back(text_of("and {} more, which --by metric marks", impossible_.size() - most_findings));
+      }
       warnings.push_back(
           "physically impossible, so the counters were misread or the passes did not repeat the same work: " +
           join(findings, "; "));
@@ -180,10 +124,15 @@ class MetricWriter {
                   join(missing_specs_, ", "), missing_specs_.front()));
     }
     // A recording of a few counters is expected to lack most metrics; a full one is not.
-    if (present_.size() < 3 * missing_.size()) return;
+    const auto is_overview = [](const std::string& table) { return table == "speed_of_light"; };
+    const auto counted =
+        std::ranges::count_if(present_, is_overview, [](const auto& each) { return each.metric->table; });
+    if (counted < 3 * std::ranges::count_if(
+                          missing_, is_overview, [](const auto& each) { return each.value.table; }))
+      return;
     Strings gaps;
     for (const auto& [id, gap] : missing_) {
-      if (gap.is_uncounted && gap.table == "speed_of_light")
+      if (gap.is_uncounted && is_overview(gap.table))
         gaps.push_back(text_of("{} is absent: {}", gap.title, gap.reason));
     }
     if (!gaps.empty()) warnings.push_back(join(gaps, "; "));
@@ -217,10 +166,11 @@ class MetricWriter {
     MetricFigure entry{value, metric.unit, peak};
     if (value >= 0 && (!present.limit || value <= *present.limit * peak_tolerance)) return entry;
     entry.impossible = true;
-    impossible_.try_emplace(
-        metric.id,
-        text_of("{} is {} {} for {}{}", metric.title, significant(value), metric.unit, short_kernel_name(owner, 40),
-                value < 0 ? "" : ", above its peak of " + significant(peak.value_or(present.limit.value_or(0)))));
+    if (find_named(impossible_, metric.id) != nullptr) return entry;
+    impossible_.push_back(
+        {metric.id,
+         text_of("{} is {} {} for {}{}", metric.title, significant(value), metric.unit, short_kernel_name(owner, 40),
+                 value < 0 ? "" : ", above its peak of " + significant(peak.value_or(present.limit.value_or(0))))});
     return entry;
   }
 
@@ -232,7 +182,7 @@ class MetricWriter {
   Strings missing_specs_;
   Strings cautions_;
   Strings above_the_roof_;
-  std::map<std::string, std::string> impossible_;
+  NamedList<std::string> impossible_;  // by id
 };
 
 std::vector<DispatchRow> dispatch_entries(CounterInput& input, const CounterSettings& settings,
@@ -271,7 +221,7 @@ void add_counters_to_summary(CounterInput input, const CounterSettings& settings
   std::optional<MetricWriter> writer;
   if (definitions != nullptr) {
     warn_of_unused_specs(*definitions, settings, warnings);
-    evaluator.emplace(*definitions, device_values(attributes, joined.front().device, settings), all, names);
+    evaluator.emplace(*definitions, device_values(attributes, joined.front().device, settings, warnings), all, names);
     writer.emplace(*definitions, *evaluator, settings).describe_whole(all, summary);
   } else {
     warnings.push_back(architecture.empty()
@@ -283,7 +233,7 @@ void add_counters_to_summary(CounterInput input, const CounterSettings& settings
   for (auto& kernel : summary.kernels) {
     const auto own = by_kernel.find(kernel.name);
     if (own == by_kernel.end()) continue;
-    kernel.counters = raw_counters(own->second, names);
+    kernel.counters = raw_counters(own->second, names, most_channel_counters_of_a_kernel);
     if (writer) writer->describe_part(own->second, kernel);
   }
 

@@ -31,7 +31,7 @@ const std::vector<DefinitionFile>& definition_files() {
         if (!lower(name).ends_with(".toml")) continue;
         found.push_back({name.substr(0, name.size() - 5), read_document(path_join(folder, name))});
         found.back().root.allow_keys(
-            {"matches", "include", "define", "aliases", "blocks", "sets", "metric", "roofline", "caution"});
+            {"matches", "include", "define", "aliases", "blocks", "sets", "metric", "roofline", "caution", "memory"});
       }
     }
     return found;
@@ -52,6 +52,10 @@ const std::vector<Node>& entries_under(const Node& root, const char* key, bool i
   static const std::vector<Node> none;
   const auto* node = root.find(key);
   return node == nullptr ? none : (is_list ? node->items() : node->members());
+}
+
+bool matches_whole(const Node& pattern, const std::string& architecture) {
+  return Regex(text_of("^(?:{})$", pattern.as_regex().pattern())).found_in(architecture);
 }
 
 class DefinitionsBuilder {
@@ -77,11 +81,18 @@ class DefinitionsBuilder {
       }
       for (const auto& alias : entries_under(*root, "aliases", false))
         definitions_.aliases[alias.key] = alias.as_text();
-      for (const auto& block : entries_under(*root, "blocks", false)) definitions_.blocks[block.key] = block.as_text();
+      for (const auto& block : entries_under(*root, "blocks", false))
+        entry_named(definitions_.blocks, block.key) = block.as_text();
     }
     for (const auto* root : roots_) {
       for (const auto& metric : entries_under(*root, "metric", true)) add_metric(metric);
-      for (const auto& set : entries_under(*root, "sets", false)) add_to_set(set);
+    }
+    for (const auto* root : roots_) {
+      for (const auto& set : entries_under(*root, "sets", false)) {
+        for (const auto& name : set.one_or_more()) add_to_set(name, lower(set.key));
+      }
+      if (root->find("memory") != nullptr) definitions_.memory.clear();
+      for (const auto& stage : entries_under(*root, "memory", true)) add_memory_stage(stage);
       for (const auto& caution : entries_under(*root, "caution", true)) {
         caution.allow_keys({"when", "text"});
         definitions_.cautions.emplace_back(formula(caution.require("when")), caution.require("text").as_text());
@@ -115,10 +126,24 @@ class DefinitionsBuilder {
   }
 
   void add_metric(const Node& node) {
-    node.allow_keys({"title", "unit", "formula", "peak", "limit", "better", "table", "sets", "cause"});
+    node.allow_keys({"title", "id", "description", "matches", "unit", "formula", "peak", "limit", "better", "table",
+                     "sets", "cause", "per_channel", "resource"});
     const auto& title = node.require("title");
-    MetricDefinition metric{metric_id_of(title.as_text()), title.text, formula(node.require("formula"))};
-    if (metric.id.empty()) title.reject("a title needs a letter or a digit");
+    const auto& name = node.find("id") != nullptr ? *node.find("id") : title;
+    const auto id = metric_id_of(name.as_text());
+    if (id.empty()) name.reject(text_of("a{} needs a letter or a digit", &name == &title ? " title" : "n id"));
+    if (const auto* matches = node.find("matches");
+        matches != nullptr && !matches_whole(*matches, definitions_.architecture)) {
+      left_out_.insert(id);
+      return;
+    }
+    MetricDefinition metric{id, title.as_text(), formula(node.require("formula"))};
+    if (const auto* description = node.find("description")) metric.description = description->as_text();
+    if (const auto* resource = node.find("resource")) metric.resource = resource->as_text();
+    if (const auto* per_channel = node.find("per_channel")) metric.is_per_channel = per_channel->as_boolean();
+    for (auto& counter : metric.formula.counters) {
+      if (metric.is_per_channel && counter.starts_with("TCC_") && !counter.ends_with("_sum")) counter += "[]";
+    }
     if (const auto* peak = node.find("peak")) metric.peak = formula(*peak);
     metric.limit = node.find("limit") != nullptr ? formula(*node.find("limit")) : metric.peak;
     if (const auto* unit = node.find("unit")) metric.unit = unit->as_text();
@@ -132,12 +157,30 @@ class DefinitionsBuilder {
     definitions_.metrics.push_back(std::move(metric));
   }
 
-  void add_to_set(const Node& set) {
-    for (const auto& name : set.one_or_more()) {
-      const auto metric = std::ranges::find(definitions_.metrics, metric_id_of(name.as_text()), &MetricDefinition::id);
-      if (metric == definitions_.metrics.end()) name.reject(text_of("no metric '{}' has been defined", name.text));
-      append_unique(metric->sets, lower(set.key));
+  // False for a metric that only other architectures have.
+  bool add_to_set(const Node& name, const std::string& set) {
+    const auto id = metric_id_of(name.as_text());
+    const auto metric = std::ranges::find(definitions_.metrics, id, &MetricDefinition::id);
+    if (metric != definitions_.metrics.end()) {
+      append_unique(metric->sets, set);
+      return true;
     }
+    if (!left_out_.contains(id)) name.reject(text_of("no metric '{}' has been defined", name.text));
+    return false;
+  }
+
+  void add_memory_stage(const Node& node) {
+    node.allow_keys({"title", "level", "ends", "traffic", "figures", "onward"});
+    const auto labelled = [&](const char* key) {
+      NamedList<std::string> ids;
+      for (const auto& entry : entries_under(node, key, false)) {
+        if (add_to_set(entry, "memory_chart")) ids.push_back({entry.key, metric_id_of(entry.text)});
+      }
+      return ids;
+    };
+    definitions_.memory.push_back({node.require("title").as_text(), node.require("level").as_integer(0),
+                                   node.find("ends") != nullptr && node.find("ends")->as_boolean(), labelled("traffic"),
+                                   labelled("figures"), labelled("onward")});
   }
 
   void set_roofline(const Node& node) {
@@ -156,12 +199,13 @@ class DefinitionsBuilder {
   Definitions definitions_;
   std::set<const DefinitionFile*> added_;
   std::vector<const Node*> roots_;
+  std::set<std::string> left_out_;
 };
 
 bool applies_to(const DefinitionFile& file, const std::string& architecture) {
   const auto* matches = file.root.find("matches");
   if (matches == nullptr) return false;
-  return file.name == architecture || Regex(text_of("^(?:{})$", matches->as_regex().pattern())).found_in(architecture);
+  return file.name == architecture || matches_whole(*matches, architecture);
 }
 
 }  // namespace

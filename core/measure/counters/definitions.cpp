@@ -21,22 +21,6 @@ std::vector<Strings> counters_of_set(const Definitions& definitions, const std::
 
 std::string block_of_counter(const std::string& counter) { return lower(counter.substr(0, counter.find('_'))); }
 
-std::vector<Strings> counters_of_block(const Definitions& definitions, const std::string& given, Strings& known) {
-  const auto alias = definitions.blocks.find(given);
-  const auto block = lower(alias != definitions.blocks.end() ? alias->second : given);
-  auto lists = counters_of_set(definitions, block);
-  if (!lists.empty()) return lists;
-  for (const auto& metric : definitions.metrics) {
-    const auto& counters = metric.formula.counters;
-    for (const auto& counter : counters) {
-      if (!contains(metric.sets, "launch_stats")) append_unique(known, counter.substr(0, counter.find('_')));
-    }
-    if (std::ranges::count(counters, block, block_of_counter) > 0) lists.push_back(counters);
-  }
-  for (const auto& section : definitions.blocks) known.push_back(section.first);
-  return lists;
-}
-
 }  // namespace
 
 std::string metric_id_of(std::string_view title) {
@@ -60,6 +44,38 @@ Strings Definitions::set_names() const {
   return names;
 }
 
+Strings Definitions::sets_of_block(const std::string& block) const {
+  Strings sets;
+  for (const auto& [number, set] : blocks) {
+    if (number == block || number.starts_with(block + ".")) append_unique(sets, lower(set));
+  }
+  return sets.empty() ? Strings{lower(block)} : sets;
+}
+
+std::vector<const MetricDefinition*> Definitions::metrics_of_block(const std::string& block) const {
+  const auto sets = sets_of_block(block);
+  std::vector<const MetricDefinition*> by_set;
+  std::vector<const MetricDefinition*> by_hardware;
+  Strings known;
+  for (const auto& metric : metrics) {
+    if (std::ranges::find_first_of(metric.sets, sets) != metric.sets.end()) by_set.push_back(&metric);
+    if (metric.is_per_channel) continue;
+    const auto& counters = metric.formula.counters;
+    for (const auto& counter : counters) {
+      if (!contains(metric.sets, "launch_stats")) append_unique(known, counter.substr(0, counter.find('_')));
+    }
+    if (std::ranges::find_first_of(counters, sets, {}, block_of_counter) != counters.end())
+      by_hardware.push_back(&metric);
+  }
+  if (!by_set.empty() || (roofline && contains(sets, "roofline"))) return by_set;
+  if (!by_hardware.empty()) return by_hardware;
+  Strings numbers;
+  for (const auto& each : blocks) append_unique(numbers, each.name.substr(0, each.name.find('.')));
+  std::ranges::sort(numbers, {}, parse_integer);
+  known.insert(known.end(), numbers.begin(), numbers.end());
+  fail("{} has no block '{}'.{} It has: {}", architecture, block, did_you_mean(block, known), join(known, ", "));
+}
+
 std::vector<Strings> Definitions::select_counters(std::uint32_t select, const std::string& name) const {
   Strings known;
   if (select == AORTA_SELECT_METRIC) {
@@ -69,12 +85,15 @@ std::vector<Strings> Definitions::select_counters(std::uint32_t select, const st
     }
     fail("{0} has no metric '{1}'.{2} `aorta metrics {0}` lists them.", architecture, name, did_you_mean(id, known));
   }
-  const bool is_set = select == AORTA_SELECT_SET;
-  auto lists = is_set ? counters_of_set(*this, lower(name)) : counters_of_block(*this, name, known);
-  if (!lists.empty()) return lists;
-  if (is_set) known = set_names();
-  fail("{} has no {} '{}'.{} It has: {}", architecture, is_set ? "set" : "block", name, did_you_mean(name, known),
-       join(known, ", "));
+  if (select == AORTA_SELECT_BLOCK) {
+    auto lists =
+        contains(sets_of_block(name), "roofline") ? counters_of_set(*this, "roofline") : std::vector<Strings>();
+    for (const auto* metric : metrics_of_block(name)) lists.push_back(metric->formula.counters);
+    return lists;
+  }
+  if (auto lists = counters_of_set(*this, lower(name)); !lists.empty()) return lists;
+  fail("{} has no set '{}'.{} It has: {}", architecture, name, did_you_mean(name, set_names()),
+       join(set_names(), ", "));
 }
 
 const Definitions& require_definitions(const std::string& architecture) {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "schemas/results/terms.hpp"
+#include "schemas/results/profile.hpp"
 #include "support/expression.hpp"
 #include "support/text.hpp"
 
@@ -29,7 +29,10 @@ struct MetricDefinition {
   Direction better = Direction::neither;
   std::string table{};
   Strings sets{};
-  bool is_cause = false;  // a change in it can explain a change in time
+  bool is_cause = false;        // a change in it can explain a change in time
+  bool is_per_channel = false;  // its counters of the L2 cache end in [], and stand for each channel in turn
+  std::string description{};
+  std::string resource{};  // what limits a kernel that brings this near its peak
 };
 
 struct RooflineDefinition {
@@ -43,12 +46,18 @@ struct Definitions {
   std::string architecture;
   std::map<std::string, Expression> terms{};
   std::map<std::string, std::string> aliases{};  // of counters
-  std::map<std::string, std::string> blocks{};
+  NamedList<std::string> blocks{};
+  std::vector<MemoryStage> memory{};
   std::vector<MetricDefinition> metrics{};
   std::optional<RooflineDefinition> roofline{};
   std::vector<std::pair<Formula, std::string>> cautions{};
 
   Strings set_names() const;
+  // The sets that a section or table of rocprof-compute's report stands for, such as 17 or 17.2. Or else the name
+  // itself.
+  Strings sets_of_block(const std::string& block) const;
+  // By a number, a set or a hardware block. Throws if the name is none of them.
+  std::vector<const MetricDefinition*> metrics_of_block(const std::string& block) const;
   // The counters of each metric that `name` selects. `select` is an AORTA_SELECT_ constant. Throws if it selects none.
   std::vector<Strings> select_counters(std::uint32_t select, const std::string& name) const;
 };

@@ -3,9 +3,12 @@
 #include <cmath>
 #include <set>
 
+#include "support/averages.hpp"
 #include "support/error.hpp"
 
 namespace aorta {
+
+constexpr std::int64_t most_channels = 1024;
 
 FormulaEvaluator::FormulaEvaluator(const Definitions& definitions, DeviceValues device, SumsView all,
                                    const NameTable& names)
@@ -15,8 +18,13 @@ FormulaEvaluator::FormulaEvaluator(const Definitions& definitions, DeviceValues 
     for (const auto& value : sums->values) recorded.insert(value.first);
   }
   for (const auto counter : recorded) {
-    const auto alias = definitions.aliases.find(names.text(counter));
-    counters_[lower(alias != definitions.aliases.end() ? alias->second : names.text(counter))] = counter;
+    const auto& text = names.text(counter);
+    const auto bracket = std::min(text.find('['), text.size());
+    const auto alias = definitions.aliases.find(text.substr(0, bracket));
+    counters_[lower(alias != definitions.aliases.end() ? alias->second + text.substr(bracket) : text)] = counter;
+    const auto channel =
+        parse_integer(text.substr(bracket).empty() ? "" : text.substr(bracket + 1, text.size() - bracket - 2));
+    if (channel >= 0 && channel < most_channels) channels_ = std::max<std::size_t>(channels_, *channel + 1);
   }
 }
 
@@ -33,16 +41,28 @@ SumsList FormulaEvaluator::having(const Formula& formula, SumsView sums) const {
   return kept;
 }
 
-Evaluation FormulaEvaluator::evaluate(const Formula& formula, SumsView sums) const {
+Evaluation FormulaEvaluator::evaluate_channels(const Formula& formula, SumsView sums) const {
+  auto whole = evaluate(formula, sums);
+  std::vector<double> values;
+  for (std::size_t channel = 0; channel < channels_; ++channel) {
+    if (const auto value = whole.channels.emplace_back(evaluate(formula, sums, channel).value))
+      values.push_back(*value);
+  }
+  if (!values.empty()) whole.value = mean_of(values);
+  return whole;
+}
+
+Evaluation FormulaEvaluator::evaluate(const Formula& formula, SumsView sums, std::size_t channel) const {
   std::vector<aorta_name> needed;
   Strings needed_names;
   Strings lacking;
   Evaluation result;
   for (const auto& name : formula.counters) {
-    const auto counter = counters_.find(lower(name));
+    const auto stem = name.substr(0, name.find('['));
+    const auto counter = counters_.find(lower(stem == name ? name : text_of("{}[{}]", stem, channel)));
     if (counter != counters_.end()) {
       needed.push_back(counter->second);
-      needed_names.push_back(name);
+      needed_names.push_back(stem);
     } else {
       (contains(formula.optional_counters, name) ? result.assumed_zero : lacking).push_back(name);
     }

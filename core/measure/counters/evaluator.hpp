@@ -21,6 +21,7 @@ struct Evaluation {
   std::string missing_spec{};  // the device value that was lacking, if that is the reason
   Strings assumed_zero{};
   double dispatches = 0;  // those that had all its counters
+  std::vector<std::optional<double>> channels{};
 };
 
 // Evaluates formulas on counters that are first added up, which makes each ratio a ratio of sums.
@@ -30,14 +31,17 @@ class FormulaEvaluator {
 
   const DeviceValues& device() const { return device_; }
   // Over those of `sums` that have all that the formula needs.
-  Evaluation evaluate(const Formula& formula, SumsView sums) const;
+  Evaluation evaluate(const Formula& formula, SumsView sums, std::size_t channel = 0) const;
+  // For each channel of the L2 cache. The value is the mean over those that have one.
+  Evaluation evaluate_channels(const Formula& formula, SumsView sums) const;
   // Those of `sums` that have it all.
   SumsList having(const Formula& formula, SumsView sums) const;
 
  private:
   const Definitions& definitions_;
   DeviceValues device_;
-  std::map<std::string, aorta_name> counters_;  // in lower case
+  std::unordered_map<std::string, aorta_name> counters_;  // in lower case
+  std::size_t channels_ = 0;
 };
 
 }  // namespace aorta

@@ -1,5 +1,8 @@
 #include "core/measure/counters/join.hpp"
 
+#include <bit>
+#include <cmath>
+#include <protozero/varint.hpp>
 #include <set>
 
 #include "support/display.hpp"
@@ -29,6 +32,25 @@ std::uint64_t work_items(const aorta_dispatch& dispatch) {
   return items;
 }
 
+// A whole number is one even varint. Any other value is a 1, and then its bits.
+std::string packed_values(std::span<const aorta_counter> counters) {
+  thread_local std::string buffer;
+  buffer.resize(counters.size() * (1 + protozero::max_varint_length));
+  char* end = buffer.data();
+  for (const auto& counter : counters) {
+    const auto whole = counter.value >= 0 && counter.value < 0x1p62 ? static_cast<std::uint64_t>(counter.value) : 0;
+    const bool is_whole = static_cast<double>(whole) == counter.value;
+    if (!is_whole) *end++ = 1;
+    end += protozero::add_varint_to_buffer(end, is_whole ? whole << 1U : std::bit_cast<std::uint64_t>(counter.value));
+  }
+  return {buffer.data(), end};
+}
+
+double take_packed_value(const char*& at, const char* end) {
+  const auto first = protozero::decode_varint(&at, end);
+  return first == 1 ? std::bit_cast<double>(protozero::decode_varint(&at, end)) : static_cast<double>(first >> 1U);
+}
+
 struct RunningMean {
   double sum = 0;
   double count = 0;
@@ -55,7 +77,8 @@ void add_pass(std::span<const LaunchParts> launches, CounterSums& sums) {
         targets.clear();
         for (const auto name : *list) targets.push_back(&means[name]);
       }
-      for (std::size_t at = 0; at < targets.size(); ++at) targets[at]->add(part.values[at]);
+      const char* at = part.values.data();
+      for (auto* target : targets) target->add(take_packed_value(at, part.values.data() + part.values.size()));
     }
   }
   for (const auto& [name, mean] : means) sums.values.try_emplace(name, mean.times(sums.dispatches));
@@ -107,14 +130,12 @@ std::string kernel_list(const std::set<aorta_name>& kernels, const NameTable& na
 
 void add_counted_launch(std::vector<CountedLaunch>& launches, const aorta_dispatch& dispatch,
                         std::span<const aorta_counter> values) {
-  CountedLaunch launch{dispatch, launches.empty() ? nullptr : launches.back().counters, {}};
+  CountedLaunch launch{dispatch, launches.empty() ? nullptr : launches.back().counters, packed_values(values)};
   if (!launch.counters || !std::ranges::equal(*launch.counters, values, {}, {}, &aorta_counter::name)) {
     std::vector<aorta_name> list;
     for (const auto& value : values) list.push_back(value.name);
     launch.counters = std::make_shared<const std::vector<aorta_name>>(std::move(list));
   }
-  launch.values.resize(values.size());
-  std::ranges::transform(values, launch.values.begin(), &aorta_counter::value);
   launches.push_back(std::move(launch));
 }
 

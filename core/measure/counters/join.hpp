@@ -16,7 +16,7 @@ namespace aorta {
 struct CountedLaunch {
   aorta_dispatch dispatch;
   std::shared_ptr<const std::vector<aorta_name>> counters;  // neighbours share the list
-  std::vector<double> values;
+  std::string values;        // packed, since a full profile has thousands for each dispatch, and most are small
   std::uint64_t number = 0;  // among the kernel's launches
 };
 

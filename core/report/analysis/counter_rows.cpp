@@ -1,5 +1,6 @@
 #include "core/report/analysis/counter_rows.hpp"
 
+#include "core/report/analysis/memory_chart.hpp"
 #include "support/table.hpp"
 
 namespace aorta {
@@ -50,6 +51,7 @@ std::string counter_view_as_csv(const Summary& summary, CounterView view) {
   std::string rows;
   switch (view) {
     case CounterView::metric: return metrics_csv(summary);
+    case CounterView::memory: return memory_chart_csv(summary.profile);
     case CounterView::counter: return counters_csv(summary);
     case CounterView::roofline:
       for (const auto& each : summary.kernels)

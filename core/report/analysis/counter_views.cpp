@@ -2,7 +2,10 @@
 
 #include <cmath>
 #include <map>
+#include <set>
 
+#include "core/report/analysis/memory_chart.hpp"
+#include "core/report/analysis/metric_tables.hpp"
 #include "support/display.hpp"
 #include "support/format.hpp"
 #include "support/kernel_labels.hpp"
@@ -15,51 +18,20 @@ std::string more_rows_note(std::size_t all, std::size_t top) {
   return top > 0 && all > top ? text_of("... and {} more (--top 0 shows all)\n", all - top) : "";
 }
 
-Strings metric_tables(const Summary& summary) {
-  Strings names;
-  for (const auto& metric : or_none(summary.profile.metrics)) append_unique(names, metric.value.table);
-  std::ranges::stable_partition(names, [](const std::string& name) { return name == "speed_of_light"; });
-  return names;
-}
-
-std::string metric_table(const Summary& summary, const std::string& name) {
-  Table table({replace_all(name, "_", " ") + ", all kernels", ">Value", "Unit", ">Peak", ">Of peak", ""});
-  for (const auto& [id, metric] : or_none(summary.profile.metrics)) {
-    if (metric.table != name) continue;
-    table.add({metric.title, figure_text(metric.value), metric.unit, figure_text(metric.peak),
-               metric.peak > 0 ? share_text(metric.value / *metric.peak) : no_figure,
-               metric.impossible ? "impossible" : ""});
-  }
-  return table.to_text();
-}
-
-// Counters that were not collected are no news; any other reason is.
-std::string absent_metrics(const Summary& summary) {
-  std::map<std::string, Strings> by_reason;
-  std::size_t uncounted = 0;
-  for (const auto& [id, gap] : summary.missing_metrics) {
-    if (!gap.is_uncounted) by_reason[gap.reason].push_back(gap.title);
-    uncounted += gap.is_uncounted ? 1 : 0;
-  }
-  std::string text;
-  for (const auto& [reason, titles] : by_reason)
-    text += printable(text_of("No {}: {}.", join(titles, ", "), reason)) + "\n";
-  if (uncounted == 0) return text;
-  return text +
-         text_of("Counters were not collected for {}; --format json says which.\n", count_of(uncounted, "metric"));
-}
-
-std::string metrics_text(const Summary& summary) {
-  std::string text;
-  for (const auto& name : metric_tables(summary)) text += metric_table(summary, name) + "\n";
-  return text + absent_metrics(summary);
-}
-
-std::string counters_text(const NamedList<CounterTotal>& counters) {
+// A full profile has thousands of counters of single channels.
+std::string counters_text(const NamedList<CounterTotal>& counters, std::size_t top) {
+  constexpr std::size_t most_channels = 512;
+  const auto is_channel = [](const Named<CounterTotal>& each) { return each.name.ends_with(']'); };
+  const auto channels = static_cast<std::size_t>(std::ranges::count_if(counters, is_channel));
+  const bool hides_channels = top > 0 && channels > most_channels;
   Table table({"Counter, all kernels", ">Total", ">Per dispatch"});
-  for (const auto& [name, counter] : counters)
-    table.add({name, with_thousands(counter.total, 0), figure_text(counter.mean)});
-  return table.to_text();
+  for (const auto& each : counters) {
+    if (!hides_channels || !is_channel(each))
+      table.add({each.name, with_thousands(each.value.total, 0), figure_text(each.value.mean)});
+  }
+  return table.to_text() +
+         (hides_channels ? text_of("... and {} of single L2 channels (--top 0 shows all)\n", count_text(channels))
+                         : "");
 }
 
 // Intensity on a scale of powers of two, with the ridge in the middle.
@@ -82,6 +54,14 @@ std::string roofs_text(const Roofs& roofs) {
   return text_of("Roofs for {}: {} GFLOP/s vector, {} matrix, {} GB/s from memory. Each dot doubles the intensity.\n",
                  roofs.data_type, figure_text(roofs.vector_gflops), figure_text(roofs.matrix_gflops),
                  figure_text(roofs.memory_bandwidth()));
+}
+
+std::string memory_text(const Summary& summary) {
+  if (const auto chart = memory_chart_text(summary.profile); !chart.empty()) return chart;
+  const auto* definitions = find_definitions(summary.profile.architecture.value_or(""));
+  return definitions != nullptr && !definitions->memory.empty()
+             ? "No memory chart: its counters were not collected. Collect the set `memory_chart`.\n"
+             : "No memory chart is defined for this GPU. Try --by metric.\n";
 }
 
 std::string launch_prefix(const KernelRow& /*kernel*/) { return ""; }
@@ -178,24 +158,58 @@ std::string counter_view_as_table(const Summary& summary, CounterView view, std:
   if (view == CounterView::instruction)
     return profile.instructions ? instructions_text(*profile.instructions, top) : "No instruction samples.\n";
   if (!profile.counters) return "No hardware counters were recorded for these kernels.\n";
-  if (view == CounterView::counter) return counters_text(*profile.counters);
+  if (view == CounterView::counter) return counters_text(*profile.counters, top);
   if (!profile.metrics) return "No metrics, only raw counters. Try --by counter.\n";
-  if (view == CounterView::metric) return metrics_text(summary);
+  if (view == CounterView::metric) return limiter_lines(summary) + all_metric_tables(summary);
+  if (view == CounterView::memory) return limiter_lines(summary) + memory_text(summary);
   return view == CounterView::dispatch ? roofline_text(summary, or_none(summary.dispatches), top)
                                        : roofline_text(summary, summary.kernels, top);
+}
+
+std::string blocks_as_table(const Summary& summary, const Strings& blocks, std::size_t top) {
+  if (!summary.profile.metrics) return counter_view_as_table(summary, CounterView::metric, top);
+  const auto& definitions = require_definitions(summary.profile.architecture.value_or(""));
+  Strings parts;
+  for (const auto& block : blocks) {
+    definitions.metrics_of_block(block);
+    for (const auto& set : definitions.sets_of_block(block)) {
+      if (set == "memory_chart") {
+        append_unique(parts, memory_text(summary));
+      } else if (set == "roofline") {
+        append_unique(parts, roofline_text(summary, summary.kernels, top));
+      } else {
+        append_unique(parts, table_of_metrics(summary, set, definitions.metrics_of_block(set), top));
+      }
+    }
+  }
+  return limiter_lines(summary) + join(parts, "\n");
+}
+
+void keep_metrics_of_blocks(Summary& summary, const Strings& blocks) {
+  if (!summary.profile.metrics) return;
+  std::set<std::string> ids;
+  for (const auto& block : blocks) {
+    for (const auto* metric : require_definitions(summary.profile.architecture.value_or("")).metrics_of_block(block))
+      ids.insert(metric->id);
+  }
+  const auto is_other = [&](const auto& metric) { return !ids.contains(metric.name); };
+  std::erase_if(*summary.profile.metrics, is_other);
+  std::erase_if(summary.missing_metrics, is_other);
+  for (auto& kernel : summary.kernels) {
+    if (kernel.metrics) std::erase_if(*kernel.metrics, is_other);
+  }
 }
 
 std::string counter_digest(const Summary& summary) {
   const auto& profile = summary.profile;
   Strings views;
   if (profile.metrics) views.emplace_back("--by metric");
+  if (!profile.memory.empty()) views.emplace_back("--by memory");
   if (profile.counters) views.emplace_back("--by counter");
   if (profile.roofs) views.emplace_back("--by roofline");
   if (profile.instructions) views.emplace_back("--by instruction");
   if (views.empty()) return "";
-  const auto tables = metric_tables(summary);
-  return text_of("\n{}More: {}\n", tables.empty() ? "" : metric_table(summary, tables.front()) + "\n",
-                 join(views, ", "));
+  return text_of("\n{}{}More: {}\n", limiter_lines(summary), first_metric_table(summary), join(views, ", "));
 }
 
 }  // namespace aorta

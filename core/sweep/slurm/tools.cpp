@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "support/console.hpp"
 #include "support/process.hpp"
 #include "support/regex.hpp"
 
@@ -12,13 +13,17 @@ namespace {
 
 constexpr double slurm_patience_seconds = 150;  // sbatch keeps trying a full queue for two minutes
 
-// A user's defaults for squeue and scancel could hide our jobs, which would then pass for lost.
+// A user's defaults could hide our jobs, which would then pass for lost, or have sbatch wait for them. The account,
+// partition and the like still count.
+bool gets_in_the_way(std::string_view name) {
+  return name.starts_with("SQUEUE_") || name.starts_with("SCANCEL_") ||
+         contains(std::array{"SBATCH_CLUSTERS", "SBATCH_WAIT", "SBATCH_ARRAY_INX", "SBATCH_ERROR"}, name);
+}
+
 Strings without_user_defaults(const Strings& argv) {
   Strings words{"env"};
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string_view text = *entry;
-    if (text.starts_with("SQUEUE_") || text.starts_with("SCANCEL_"))
-      words.insert(words.end(), {"-u", std::string(text.substr(0, text.find('=')))});
+  for (const auto& variable : inherited_variables()) {
+    if (gets_in_the_way(variable.name)) words.insert(words.end(), {"-u", variable.name});
   }
   if (words.size() == 1) return argv;
   words.insert(words.end(), argv.begin(), argv.end());
@@ -26,7 +31,7 @@ Strings without_user_defaults(const Strings& argv) {
 }
 
 std::string ask_slurm(const Strings& argv) {
-  const auto output = run_tool(argv.front() == "sbatch" ? argv : without_user_defaults(argv), slurm_patience_seconds);
+  const auto output = run_tool(without_user_defaults(argv), slurm_patience_seconds);
   if (!output) fail("{} could not be run, or gave no answer within {} s", argv.front(), slurm_patience_seconds);
   if (output->exit_code == 0) return output->text;
   const auto message = text_of("{} failed: {}", argv.front(), abbreviate(join(split(output->text, "\r\n"), "; "), 600));
@@ -54,6 +59,8 @@ std::int64_t array_size_limit() {
 }
 
 std::string submit_job(const Strings& sbatch_arguments) {
+  if (environment_value("SBATCH_CLUSTERS"))
+    show_warning("SBATCH_CLUSTERS is ignored, since aorta follows its jobs on this cluster only");
   Strings argv{"sbatch", "--parsable"};
   argv.insert(argv.end(), sbatch_arguments.begin(), sbatch_arguments.end());
   const auto answer = ask_slurm(argv);

@@ -94,9 +94,6 @@ void Classifier::check_system() {
   }
   const auto after = gpus_.read();
   findings_.peak_vram_mib = std::max(before_.vram_mib, after.vram_mib);
-  if (before_.throttle_count && after.throttle_count > before_.throttle_count) {
-    fire(findings_.failures, "tier3:thermal_throttle", "amd-smi counted more throttling after the trial than before");
-  }
   if (before_.vram_mib && after.vram_mib && *after.vram_mib - *before_.vram_mib >= vram_growth_mib) {
     fire(findings_.warnings, "tier3:vram_growth",
          text_of("used GPU memory rose from {} to {} MiB", *before_.vram_mib, *after.vram_mib));

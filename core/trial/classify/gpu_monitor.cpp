@@ -26,7 +26,6 @@ void take_reading(GpuReading& reading, std::string_view name, std::string_view f
   const auto value = reading_value(field);
   if (!value) return;
   if (name == "vram" || name == "vram_used") reading.vram_mib = reading.vram_mib.value_or(0) + *value;
-  if (has_text(name, "throttle")) reading.throttle_count = reading.throttle_count.value_or(0) + *value;
   if (name == "util" || name == "gfx" || name == "gfx%" || name == "gfx_util") {
     reading.busiest_percent = std::max(reading.busiest_percent.value_or(0), *value);
   }

@@ -8,8 +8,7 @@
 namespace aorta {
 
 struct GpuReading {
-  std::optional<std::int64_t> vram_mib;        // summed over GPUs
-  std::optional<std::int64_t> throttle_count;  // likewise
+  std::optional<std::int64_t> vram_mib;  // summed over GPUs
   std::optional<std::int64_t> busiest_percent;
 };
 

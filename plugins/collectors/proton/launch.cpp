@@ -2,9 +2,10 @@
 
 #include <map>
 
-#include "support/files.hpp"
+#include "plugins/shared/installed.hpp"
 #include "support/format.hpp"
 #include "support/process.hpp"
+#include "support/python.hpp"
 
 namespace aorta::proton {
 namespace {
@@ -16,17 +17,8 @@ struct PythonCommand {
   Strings target{};
 };
 
-bool is_python(const std::string& program) {
-  const auto name = base_name(program);
-  return name.starts_with("python") && name.find_first_not_of("0123456789.", 6) == std::string::npos;
-}
-
 std::string interpreter_of_script(const sdk::Call& call, const std::string& program) {
-  const auto head =
-      try_read_file(find_program(program, call.variable("PATH").value_or("")).value_or(""), 512).value_or("");
-  const auto words = head.starts_with("#!") ? split(head.substr(2, head.find('\n') - 2), " \t\r") : Strings();
-  const auto python = std::ranges::find_if(words, is_python);
-  return python != words.end() ? *python : "python3";
+  return python_of_script(find_program(program, call.variable("PATH").value_or("")).value_or("")).value_or("python3");
 }
 
 PythonCommand take_apart(const sdk::Call& call, const Strings& argv) {
@@ -143,7 +135,7 @@ void prepare(const sdk::Call& call, const sdk::Launch& launch) {
   const auto command = take_apart(call, launch.argv());
   Strings argv{command.interpreter};
   argv.insert(argv.end(), command.flags.begin(), command.flags.end());
-  argv.insert(argv.end(), {"-m", "triton.profiler.proton"});
+  argv.insert(argv.end(), {shared_folder(call, "proton") + "/aorta_proton.py", "-m", "triton.profiler.proton"});
   for (const auto& setting : settings) {
     if (setting.value) argv.insert(argv.end(), {setting.flag, *setting.value});
   }

@@ -40,9 +40,9 @@ void set_duration(aorta_dispatch& dispatch, double duration_ns) {
 }
 
 void add_new_counters(rocm::Counters& counters, const rocm::Counters& more) {
-  for (const auto& counter : more) {
-    if (std::ranges::count(counters, counter.name, &aorta_counter::name) == 0) counters.push_back(counter);
-  }
+  counters.insert(counters.end(), more.begin(), more.end());
+  std::ranges::stable_sort(counters, {}, &aorta_counter::name);
+  counters.erase(std::ranges::unique(counters, {}, &aorta_counter::name).begin(), counters.end());
 }
 
 // The launches of one pass in the long layout, whose rows may be scattered. Processes may share ids, but not starts.

@@ -28,6 +28,10 @@ constexpr auto device_values = std::to_array<std::pair<const char*, const char*>
     {"lds_banks_per_cu", "ldsbanks"},
     {"num_hbm_channels", "num_memory_channels"},
     {"num_xcd", "num_xcds"},
+    {"pipes_per_gpu", "numpipes"},
+    {"l2_banks", "l2banks"},
+    {"sa_per_se", ""},
+    {"num_gl1c", ""},
 });
 
 bool names_architecture(std::string_view text) { return has_text(text, "gpu_arch") || has_text(text, "gpu_soc"); }

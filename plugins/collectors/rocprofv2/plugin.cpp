@@ -3,7 +3,7 @@
 #include <cstdlib>
 
 #include "plugins/collectors/rocprofv2/chrome_trace.hpp"
-#include "plugins/collectors/rocprofv2/escape.hpp"
+#include "plugins/shared/rocm/enclose.hpp"
 #include "plugins/shared/rocm/find_tool.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
@@ -11,20 +11,8 @@
 namespace aorta::rocprofv2 {
 namespace {
 
-constexpr const char* started_marker = "/.started";
 constexpr const char* links_note = "/.links";
 constexpr std::string_view links_prefix = "/tmp/aorta-rocprofv2-";
-
-bool is_safe(char c) { return static_cast<unsigned char>(c) > ' ' && !contains(std::string_view("*?[\\("), c); }
-
-std::string escaped(const std::string& word) {
-  std::string out = word.empty() ? "%" : "";
-  for (const char c : word)
-    out += is_safe(c) && c != '%' ? std::string(1, c) : text_of("%{:02X}", static_cast<unsigned char>(c));
-  return out;
-}
-
-std::string exec_helper(const sdk::Call& call) { return parent_folder(real_path(call.plugin_path())) + "/aorta-exec"; }
 
 // No version of the script can take a blank in these two paths, so it gets links to them that have none.
 void replace_with_links(const sdk::Launch& launch, std::string& folder, std::string& helper) {
@@ -59,35 +47,32 @@ void configure(const sdk::Call& call, const sdk::Setup& setup) {
 }
 
 std::string probe(const sdk::Call& call, const std::vector<std::string>& /*argv*/) {
-  auto program = find_rocm_tool(call, "rocprofv2", false);
+  auto program = find_rocm_tool(variables_of(call), "rocprofv2", false);
   if (base_name(program) == "rocprofv3")
     throw sdk::Unavailable("ROCPROF_BIN names rocprofv3. Use --collect rocprofv3, or correct it.");
-  if (!is_executable_file(exec_helper(call)))
-    throw sdk::Unavailable(exec_helper(call) + " is missing. Install aorta again.");
+  rocm::exec_helper(call);
   return program;
 }
 
 void prepare(const sdk::Call& call, const sdk::Launch& launch) {
   auto folder = launch.folder();
-  auto helper = exec_helper(call);
-  launch.set_variable(started_marker_variable, folder + started_marker);
+  auto helper = rocm::exec_helper(call);
   // If inherited, it would replace the pid in file names, and processes would overwrite each other.
   if (call.variable("OUT_FILE_NAME")) launch.unset_variable("OUT_FILE_NAME");
-  if (!std::ranges::all_of(folder + helper, is_safe)) replace_with_links(launch, folder, helper);
+  if (!rocm::survives_unquoted(folder + helper)) replace_with_links(launch, folder, helper);
 
-  Strings argv{find_rocm_tool(call, "rocprofv2", launch.dry_run())};
+  Strings argv{find_rocm_tool(variables_of(call), "rocprofv2", launch.dry_run())};
   for (const auto& trace : call.list("trace"))
     argv.push_back(trace == "hip_api" || trace == "hsa_api"
                        ? "--" + replace_all(trace, "_", "-")
                        : text_of("--{}-trace", trace == "marker" ? "roctx" : trace));
-  argv.insert(argv.end(), {"--plugin", call.text("plugin"), "-d", folder, helper});
-  for (const auto& word : launch.argv()) argv.push_back(escaped(word));
-  launch.set_argv(argv);
+  argv.insert(argv.end(), {"--plugin", call.text("plugin"), "-d", folder});
+  rocm::enclose(call, launch, argv, helper);
 }
 
 void finish(const sdk::Call& /*call*/, const sdk::Input& input) {
   remove_links(input.folder());
-  if (::unlink((input.folder() + started_marker).c_str()) == 0) return;
+  if (rocm::take_proof_of_start(input.folder())) return;
   throw sdk::Invalid(
       text_of("rocprofv2 ended with status {} and never ran the command. Its reason is in stdout.log; "
               "note that the json plugin needs ROCm 6.2.",

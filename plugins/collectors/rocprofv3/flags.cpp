@@ -1,6 +1,6 @@
 #include "plugins/collectors/rocprofv3/flags.hpp"
 
-#include "plugins/shared/rocm/counter_columns.hpp"
+#include "plugins/collectors/rocprofv3/extra_counters.hpp"
 #include "plugins/shared/rocm/passes.hpp"
 #include "support/files.hpp"
 #include "support/format.hpp"
@@ -38,61 +38,29 @@ void add_trace_flags(Strings& argv, const sdk::Call& call, const Features& featu
   }
 }
 
-// How the profiler is to compute an accumulator or one L2 channel; empty for a counter that it knows.
-std::string expression_of(const std::string& counter, const std::string& architecture) {
-  if (counter.ends_with(rocm::accumulator_suffix) && has_text(counter, "LEVEL"))
-    return text_of("accumulate({}, HIGH_RES)", counter.substr(0, counter.size() - rocm::accumulator_suffix.size()));
-  const auto parts = split(counter, "[]");
-  if (parts.size() != 2) return "";
-  const auto channel = parse_integer(parts[1]).value_or(0);
-  if (architecture == "gfx908" || architecture == "gfx90a")
-    return text_of("select({},[DIMENSION_INSTANCE=[{}]])", parts[0], channel);
-  constexpr std::int64_t channels_per_die = 16;
-  return text_of("select({},[DIMENSION_XCC=[{}], DIMENSION_INSTANCE=[{}]])", parts[0], channel / channels_per_die,
-                 channel % channels_per_die);
-}
-
-// JSON, which is also YAML. Nothing if the profiler knows all of the counters.
-std::optional<std::string> counter_definitions(const PassPlan& pass, const std::string& architecture, bool is_rocm_7) {
-  Value listed;
-  for (const auto& list : pass.counters) {
-    for (const auto& counter : list) {
-      const auto expression = expression_of(counter, architecture);
-      if (expression.empty()) continue;
-      const Value where = Value::Object{{"architectures", Strings{architecture}}, {"expression", expression}};
-      if (is_rocm_7) {
-        listed.push(Value::Object{{"name", counter},
-                                  {"description", expression},
-                                  {"properties", Value::Array()},
-                                  {"definitions", Value::Array{where}}});
-      } else {
-        listed.member(counter).member("architectures").member(architecture).set("expression", expression);
-        listed.member(counter).set("description", expression);
-      }
-    }
-  }
-  if (listed.is_null()) return std::nullopt;
-  if (!is_rocm_7) return to_json(listed);
-  return to_json(
-      Value::Object{{"rocprofiler-sdk", Value::Object{{"counters-schema-version", 1}, {"counters", listed}}}});
-}
-
 void add_counter_flags(Invocation& run, const sdk::Call& call, const Features& features, const PassPlan& pass,
-                       const std::string& folder) {
-  const auto add_file = [&](const std::string& flag, const char* name, const std::string& text) {
-    append(run.argv, {flag, text_of("{}/{}", folder, name)});
+                       const PassContext& context) {
+  const auto& folder = context.folder;
+  const auto add_file = [&](const std::string& flag, const std::string& name, const std::string& text) {
+    append(run.argv, {flag, name.starts_with('/') ? name : text_of("{}/{}", folder, name)});
     run.files[run.argv.back()] = text + "\n";
   };
+  Strings all;
   const auto architecture = known_architecture(call).value_or(assumed_architecture);
   for (const auto& list : pass.counters) {
     run.files[path_join(folder, rocm::requested_counters_name)] += join(list, " ") + "\n";
     for (const auto& counter : list) {
-      if (!features.offers("--extra-counters") && !expression_of(counter, architecture).empty())
+      if (!features.offers("--extra-counters") && base_counter(counter) != counter)
         features.refuse(text_of("{}, which needs --extra-counters (ROCm 6.4)", counter));
+      all.push_back(counter);
     }
   }
-  if (const auto definitions = counter_definitions(pass, architecture, features.is_rocm_7()))
-    add_file("--extra-counters", "extra_counters.yaml", *definitions);
+  const auto* catalog = catalog_of(call, features.program());
+  std::erase_if(all, [&](const std::string& counter) { return catalog != nullptr && catalog->has(counter); });
+  if (const auto text = extra_counters_yaml(all, architecture, features.is_rocm_7())) {
+    const auto place = context.place_of_definitions;
+    add_file("--extra-counters", place != nullptr ? place(*text) : "extra_counters.yaml", *text);
+  }
   if (pass.counters.size() > 1) {
     if (!features.is_rocm_7()) features.refuse("multiplexing");
     const Value job = Value::Object{{"pmc_groups", pass.counters},
@@ -136,7 +104,7 @@ Invocation invocation_of(const sdk::Call& call, const Features& features, const 
     append(run.argv, pattern.starts_with('-') ? Strings{"--kernel-include-regex=" + pattern}
                                               : Strings{"--kernel-include-regex", pattern});
   }
-  if (!pass.counters.empty()) add_counter_flags(run, call, features, pass, context.folder);
+  if (!pass.counters.empty()) add_counter_flags(run, call, features, pass, context);
   if (pass.samples) add_sampling_flags(run.argv, call, features);
   return run;
 }

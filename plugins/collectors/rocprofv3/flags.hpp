@@ -12,6 +12,8 @@ struct PassContext {
   bool is_first = true;
   bool operators = false;
   std::string kernel_pattern{};
+  // Where the extra counters go, by their text, if not into the pass's folder.
+  std::string (*place_of_definitions)(const std::string&) = nullptr;
 };
 
 struct Invocation {

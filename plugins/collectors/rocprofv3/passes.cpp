@@ -2,12 +2,17 @@
 
 #include <bit>
 
+#include "plugins/collectors/rocprofv3/extra_counters.hpp"
 #include "plugins/collectors/rocprofv3/packing.hpp"
+#include "plugins/shared/rocm/find_tool.hpp"
 #include "support/amd_gpus.hpp"
 #include "support/format.hpp"
+#include "support/process.hpp"
 
 namespace aorta::rocprofv3 {
 namespace {
+
+constexpr const char* metrics_path_variable = "ROCPROFILER_METRICS_PATH";
 
 void check_counter_name(std::string_view counter) {
   const auto name = counter.substr(0, counter.find('['));
@@ -21,15 +26,21 @@ void check_counter_name(std::string_view counter) {
 std::vector<Strings> counter_lists(const sdk::Call& call) {
   std::vector<Strings> groups;
   for (const auto& counter : call.list("pmc")) check_counter_name(groups.emplace_back(Strings{counter}).front());
-  if (!wants_metrics(call)) return pack_counters(groups);
+  if (groups.empty() && !wants_metrics(call)) return {};
   const auto architecture = known_architecture(call).value_or(assumed_architecture);
+  // All cells must have the same passes, so a profiler that only a cell's variables name has no say in them.
+  const Hardware hardware{architecture, CounterCatalog::of(call, find_rocm_tool(environment_value, "rocprofv3", true),
+                                                           environment_value(metrics_path_variable), architecture)};
+  if (!wants_metrics(call)) return pack_counters(hardware, groups);
   for (const auto& [option, select] : {std::pair("metrics", AORTA_SELECT_METRIC), std::pair("sets", AORTA_SELECT_SET),
                                        std::pair("blocks", AORTA_SELECT_BLOCK)}) {
     for (const auto& name : call.list(option))
       std::ranges::move(sdk::counters_of_metrics(call, architecture, select, name), std::back_inserter(groups));
   }
   // With these two, a recording can be checked for plausibility.
-  return pack_counters(groups, {"SQ_WAVES", "GRBM_GUI_ACTIVE"});
+  auto lists = pack_counters(hardware, groups, {"SQ_WAVES", "GRBM_GUI_ACTIVE"});
+  for (auto& list : lists) list = with_all_channels(list, architecture);
+  return lists;
 }
 
 void check_options_agree(const sdk::Call& call, bool has_counters) {
@@ -83,6 +94,28 @@ std::vector<PassPlan> plan_passes(const sdk::Call& call, bool may_add_timing_pas
   if (samples) passes.push_back({.samples = true});
   if (passes.empty()) passes.emplace_back();
   return passes;
+}
+
+const CounterCatalog* catalog_of(const sdk::Call& call, const std::string& profiler) {
+  const auto architecture = known_architecture(call);
+  if (!architecture && !wants_metrics(call)) return nullptr;
+  return CounterCatalog::of(call, profiler, call.variable(metrics_path_variable),
+                            architecture.value_or(assumed_architecture));
+}
+
+Strings drop_undefined_counters(const sdk::Call& call, const std::string& profiler, PassPlan& pass) {
+  Strings dropped;
+  const auto* catalog = pass.counters.empty() ? nullptr : catalog_of(call, profiler);
+  if (catalog == nullptr) return dropped;
+  for (auto& list : pass.counters) {
+    std::erase_if(list, [&](const std::string& counter) {
+      const bool is_defined = catalog->has(counter) || catalog->has(base_counter(counter));
+      if (!is_defined) append_unique(dropped, base_counter(counter));
+      return !is_defined;
+    });
+  }
+  std::erase(pass.counters, Strings());
+  return dropped;
 }
 
 }  // namespace aorta::rocprofv3

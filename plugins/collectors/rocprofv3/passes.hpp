@@ -2,7 +2,7 @@
 
 #include <aorta/plugin.hpp>
 
-#include "support/text.hpp"
+#include "plugins/collectors/rocprofv3/catalog.hpp"
 
 namespace aorta::rocprofv3 {
 
@@ -21,5 +21,11 @@ bool wants_metrics(const sdk::Call& call);
 
 // At least one. Throws for names that are not defined, and for options that do not go together.
 std::vector<PassPlan> plan_passes(const sdk::Call& call, bool may_add_timing_pass = true);
+
+// Null if it is not known.
+const CounterCatalog* catalog_of(const sdk::Call& call, const std::string& profiler);
+
+// Removes the counters that this profiler does not define for the GPU, and returns their names.
+Strings drop_undefined_counters(const sdk::Call& call, const std::string& profiler, PassPlan& pass);
 
 }  // namespace aorta::rocprofv3

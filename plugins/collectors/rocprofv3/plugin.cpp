@@ -5,10 +5,11 @@
 namespace aorta::rocprofv3 {
 namespace {
 
-// glog lines from the profiler's own source files. A healthy run prints some of them as errors.
+// Log lines from the profiler's own source files, with glog's date or Abseil's, which has no year. A healthy run prints
+// some of them as errors.
 constexpr const char* chatter =
-    R"(^[IWE]\d{8} [\d:.]+ +\d+ (?:tool|simple_timer|(?:csv_)?output_\w+|generate\w+|tmp_file\w*|config|metadata|)"
-    R"(agent|registration)\.[ch]pp:\d+\] )";
+    R"(^[IWE](?:\d{4}){1,2} [\d:.]+ +\d+ (?:(?:tool|simple_timer|(?:csv_)?output_\w+|generate\w+|tmp_file\w*|config|)"
+    R"(metadata|agent|registration)\.[ch]pp:\d+\] |\w+\.[ch]pp:\d+\] \[rocprof)|^WARNING: All log messages before absl::)";
 
 bool recognise(const sdk::Call& /*call*/, const std::string& path, bool is_folder) {
   return rocm::is_written_by(rocm::Generation::v3, path, is_folder);
@@ -38,7 +39,8 @@ sdk::Plugin describe() {
            {"pmc", AORTA_OPTION_LIST, "Raw hardware counters to collect"},
            {"metrics", AORTA_OPTION_LIST, "Derived metrics to collect; `aorta metrics` lists them"},
            {"sets", AORTA_OPTION_LIST, "Named sets of metrics, such as speed_of_light or roofline"},
-           {"blocks", AORTA_OPTION_LIST, "All metrics that use these hardware blocks, such as TCC"},
+           {"blocks", AORTA_OPTION_LIST,
+            "Sections of rocprof-compute's report (3, 17.2), or all metrics of hardware blocks (TCC)"},
            {"architecture", AORTA_OPTION_TEXT, "The GPU to choose counters for; default this host's"},
            {"timing_pass", AORTA_OPTION_BOOLEAN,
             "Run once without counters first, for true times; default on, except with only pmc or with multiplex"},

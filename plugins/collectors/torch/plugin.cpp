@@ -3,7 +3,7 @@
 #include <aorta/plugin.hpp>
 
 #include "plugins/collectors/torch/traces.hpp"
-#include "support/files.hpp"
+#include "plugins/shared/installed.hpp"
 #include "support/format.hpp"
 
 namespace aorta::torch {
@@ -12,9 +12,7 @@ namespace {
 // Says where the program's own files go, from prepare to finish.
 constexpr const char* artifacts_note = "/.artifacts";
 
-std::string hook_folder(const sdk::Call& call) {
-  return real_path(parent_folder(real_path(call.plugin_path())) + "/../../../share/aorta/operators");
-}
+std::string hook_folder(const sdk::Call& call) { return shared_folder(call, "operators"); }
 
 void configure(const sdk::Call& call, const sdk::Setup& setup) {
   setup.claim(AORTA_RESOURCE_NVIDIA_GPU);

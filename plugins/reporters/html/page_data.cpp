@@ -111,6 +111,10 @@ Value drawn_profile(const Profile& profile, KernelNames& names) {
     rooflines.emplace_back(to_value(kernel.roofline))
         .merge({{"name", names.id(kernel.name)}, {"total_ns", kernel.total_ns}});
   }
+  Value::Array limiters;
+  for (const auto& kernel : first_of(profile.kernels, 5)) {
+    if (kernel.limiter) limiters.emplace_back(Value::Array{names.id(kernel.name), kernel.limiter->text});
+  }
   Value::Array operators;
   for (const auto& each : or_none(profile.operators)) {
     Value::Array kernels;
@@ -133,6 +137,8 @@ Value drawn_profile(const Profile& profile, KernelNames& names) {
                        {"metrics", to_value(profile.metrics)},
                        {"counters", to_value(profile.counters)},
                        {"roofs", to_value(profile.roofs)},
+                       {"memory", to_value(profile.memory)},
+                       {"limiters", limiters},
                        {"operator_coverage", profile.operator_coverage}};
 }
 

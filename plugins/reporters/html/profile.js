@@ -17,6 +17,8 @@ function judgement(cell) {
   };
 }
 
+const limitersView = (cell) => cell.profile.limiters.map(([id, text]) => el("div", { class: "card limiter" }, kernelName(id), text));
+
 function counterMetricsView(cell) {
   const described = Object.entries(cell.profile.metrics ?? {});
   if (described.length === 0) return null;
@@ -103,8 +105,8 @@ function instructionsView(cell) {
 }
 
 function profileSection() {
-  const views = [rooflineView, counterMetricsView, rawCountersView, operatorChangesView, operatorsView, instructionsView];
-  const note = results.kind !== "analysis" && "The roofline, raw counters, operator tree and instructions are those of the cell's first passing trial.";
+  const views = [limitersView, memoryView, rooflineView, counterMetricsView, rawCountersView, operatorChangesView, operatorsView, instructionsView];
+  const note = results.kind !== "analysis" && "The limits, roofline, raw counters, operator tree and instructions are those of the cell's first passing trial.";
   return cellSection("profile", "Counters and operators", (cell) => cell.profile,
     (cell) => [note && el("p", { class: "muted" }, note), views.map((view) => view(cell))]);
 }

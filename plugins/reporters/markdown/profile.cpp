@@ -58,6 +58,11 @@ Table instructions_table(const Profile& profile, std::size_t top) {
 std::string profile_section(const CellResult& cell, std::size_t top) {
   const auto& profile = or_none(cell.profile);
   std::string text;
+  for (const auto& kernel : first_of(profile.kernels, 3)) {
+    if (kernel.limiter)
+      text +=
+          text_of("\n{}: {}\n", markdown_text(short_kernel_name(kernel.name, 50)), markdown_text(kernel.limiter->text));
+  }
   for (const auto& table : {counter_metrics_table(cell), roofline_table(profile, top), operators_table(profile, top),
                             instructions_table(profile, top)}) {
     if (!table.empty()) text.append("\n").append(table.to_markdown());

@@ -40,14 +40,13 @@ void add_to_counter(Counters& counters, aorta_name name, double value) {
   known->value += value;
 }
 
-CounterColumns::CounterColumns(const csv::Layout& layout, bool is_wide, bool keeps_channels, const ProcessSink& sink)
+CounterColumns::CounterColumns(const csv::Layout& layout, bool is_wide, const ProcessSink& sink)
     : sink_(sink),
       delimiter_(layout.delimiter),
-      keeps_channels_(keeps_channels),
       name_column_(layout.has("countervalue") ? layout.find({"countername"}) : -1),
       value_column_(layout.find({"countervalue"})) {
   for (std::size_t at = 0; is_wide && at < layout.columns.size(); ++at) {
-    if ((!keeps_channels && is_channel(layout.headings[at])) || describes_launch(layout.columns[at])) continue;
+    if (describes_launch(layout.columns[at])) continue;
     const auto name = wide_counter_name(layout, at);
     if (!name.empty()) wide_.push_back({static_cast<int>(at), sink.intern(name, AORTA_KIND_OTHER)});
   }
@@ -98,10 +97,8 @@ void CounterColumns::add_counters(csv::Reader& row, Counters& counters, bool may
   if (name_column_ < 0) return;
   const auto text = csv::bare(row.field(name_column_));
   auto known = long_names_.find(text);
-  if (known == long_names_.end()) {
-    const bool is_kept = !text.empty() && (keeps_channels_ || !is_channel(text));
-    known = long_names_.emplace(text, is_kept ? sink_.intern(std::string(text), AORTA_KIND_OTHER) : 0).first;
-  }
+  if (known == long_names_.end())
+    known = long_names_.emplace(text, text.empty() ? 0 : sink_.intern(std::string(text), AORTA_KIND_OTHER)).first;
   if (const auto value = known->second != 0 ? value_at(row, value_column_) : std::nullopt)
     add_to_counter(counters, known->second, *value);
 }

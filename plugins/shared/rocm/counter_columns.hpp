@@ -22,7 +22,7 @@ void add_to_counter(Counters& counters, aorta_name name, double value);
 // The counters in a table's rows: a column for each in the wide layout, and a row for each in the long one.
 class CounterColumns {
  public:
-  CounterColumns(const csv::Layout& layout, bool is_wide, bool keeps_channels, const ProcessSink& sink);
+  CounterColumns(const csv::Layout& layout, bool is_wide, const ProcessSink& sink);
 
   bool empty() const { return name_column_ < 0 && wide_.empty(); }
   // With `may_repeat`, the list may have the same counters from an earlier row.
@@ -38,7 +38,6 @@ class CounterColumns {
 
   const ProcessSink& sink_;
   char delimiter_;
-  bool keeps_channels_;
   int name_column_;
   int value_column_;
   std::vector<Column> wide_;

@@ -4,27 +4,28 @@
 
 #include "support/files.hpp"
 #include "support/format.hpp"
+#include "support/python.hpp"
 
 namespace aorta {
 namespace {
 
 // A leading ~, and $NAME or ${NAME}. An unset variable stays as it is.
-std::string expand_path(const sdk::Call& call, std::string text) {
-  if (text == "~" || text.starts_with("~/")) text = call.variable("HOME").value_or("~") + text.substr(1);
+std::string expand_path(const VariableSource& variable, std::string text) {
+  if (text == "~" || text.starts_with("~/")) text = variable("HOME").value_or("~") + text.substr(1);
   for (auto at = text.find('$'); at != std::string::npos; at = text.find('$', at)) {
     const std::size_t braces = text[at + 1] == '{' ? 1 : 0;
     auto end = at + 1 + braces;
     while (is_word_character(text[end])) ++end;
-    const auto value = call.variable(text.substr(at + 1 + braces, end - at - 1 - braces).c_str());
+    const auto value = variable(text.substr(at + 1 + braces, end - at - 1 - braces).c_str());
     if (value) text.replace(at, end + braces - at, *value);
     at += value ? value->size() : 1;
   }
   return text;
 }
 
-Strings rocm_bin_folders(const sdk::Call& call) {
+Strings rocm_bin_folders(const VariableSource& variable) {
   Strings folders;
-  if (const auto root = call.variable("ROCM_PATH")) folders.push_back(*root + "/bin");
+  if (const auto root = variable("ROCM_PATH")) folders.push_back(*root + "/bin");
   folders.emplace_back("/opt/rocm/bin");
   Strings versioned = list_folder("/opt");
   std::erase_if(versioned, [](const std::string& name) { return !name.starts_with("rocm-"); });
@@ -36,11 +37,21 @@ Strings rocm_bin_folders(const sdk::Call& call) {
 
 }  // namespace
 
-std::string find_rocm_tool(const sdk::Call& call, const std::string& name, bool dry_run) {
-  const auto path = call.variable("PATH").value_or("");
-  const auto chosen = expand_path(call, call.variable("ROCPROF_BIN").value_or(""));
-  const auto found = chosen.empty() ? find_program(name, text_of("{}:{}", path, join(rocm_bin_folders(call), ":")))
-                                    : find_program(chosen, path);
+VariableSource variables_of(const sdk::Call& call) {
+  return [call](const char* name) { return call.variable(name); };
+}
+
+std::string find_rocm_tool(const VariableSource& variable, const std::string& name, bool dry_run,
+                           const Strings& command) {
+  const auto path = variable("PATH").value_or("");
+  const auto chosen = expand_path(variable, variable("ROCPROF_BIN").value_or(""));
+  auto folders = rocm_bin_folders(variable);
+  folders.insert(folders.begin(), path);
+  // ROCm's wheels bring their own SDK, which aborts under any profiler but theirs. The system's Python has no wheels'
+  // own.
+  const auto beside = parent_folder(python_of_command(command, path).value_or("/usr/bin/python"));
+  if (beside != "/usr/bin" && beside != "/bin") folders.insert(folders.begin(), beside);
+  const auto found = chosen.empty() ? find_program(name, join(folders, ":")) : find_program(chosen, path);
   if (found) return absolute_path(*found);
   if (dry_run) return chosen.empty() ? name : chosen;
   if (!chosen.empty())

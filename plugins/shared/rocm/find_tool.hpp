@@ -1,12 +1,18 @@
 #pragma once
 
 #include <aorta/plugin.hpp>
-#include <string>
+#include <functional>
+
+#include "support/text.hpp"
 
 namespace aorta {
 
-// The absolute path of a ROCm tool: $ROCPROF_BIN if that is set, else PATH, else the ROCm install. Throws
-// sdk::Unavailable, except in a dry run, which gets the bare name.
-std::string find_rocm_tool(const sdk::Call& call, const std::string& name, bool dry_run);
+using VariableSource = std::function<std::optional<std::string>(const char*)>;
+VariableSource variables_of(const sdk::Call& call);
+
+// $ROCPROF_BIN, or else `name` beside the Python of `command`, on PATH, or in a ROCm install. A dry run gets the bare
+// name if it is not found.
+std::string find_rocm_tool(const VariableSource& variable, const std::string& name, bool dry_run,
+                           const Strings& command = {});
 
 }  // namespace aorta

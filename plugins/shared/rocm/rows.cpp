@@ -65,7 +65,7 @@ class RowReader {
         columns_(layout_),
         sink_(sink),
         counter_columns_(layout_, recording.content == Content::dispatches && recording.generation == Generation::v2,
-                         !rules.is_joined, sink),
+                         sink),
         taker_(rules.make_taker ? rules.make_taker(part.index) : nullptr),
         repeats_(recording.repeats_dispatches()),
         is_plain_(counter_columns_.empty() && !repeats_ && !taker_ && !rules.by_guid),

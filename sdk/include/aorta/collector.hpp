@@ -65,6 +65,13 @@ inline std::vector<std::vector<std::string>> counters_of_metrics(const Call& cal
   return lists;
 }
 
+// Nothing if the file cannot be read, or the host is too old to read it.
+inline std::optional<std::string> yaml_as_json(const Call& call, const std::string& path) {
+  const auto* yaml = static_cast<const aorta_yaml*>(call.get()->extension(call.get(), AORTA_YAML_EXTENSION));
+  const char* json = yaml != nullptr ? yaml->as_json(call.get(), path.c_str()) : nullptr;
+  return json != nullptr ? std::optional<std::string>(json) : std::nullopt;
+}
+
 // Plain functions that may throw. Only `read` is required.
 struct Collector {
   const char* metric_prefix = nullptr;

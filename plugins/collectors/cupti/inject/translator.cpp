@@ -66,7 +66,8 @@ void Translator::add(const CUpti_Activity& record) {
     case CUPTI_ACTIVITY_KIND_DRIVER: return add_api_call(record_as<CUpti_ActivityAPI>(record));
     case CUPTI_ACTIVITY_KIND_MARKER: return add_marker(record_as<CUpti_ActivityMarker2>(record));
     case CUPTI_ACTIVITY_KIND_DEVICE: {
-      const auto& device = record_as<CUpti_ActivityDevice5>(record);
+      // Later versions of the record only add to its end, and CUDA 12.0 and 12.1 know none of them.
+      const auto& device = record_as<CUpti_ActivityDevice4>(record);
       ++device_records_;
       return writer_.add(EntryType::device,
                          DeviceEntry{device.id, device.computeCapabilityMajor, device.computeCapabilityMinor,

@@ -77,6 +77,8 @@ typedef struct aorta_outcome {
   uint64_t peak_memory_bytes; /* resident size of the largest single process */
   int32_t exit_code;          /* minus the signal number if one ended it */
   uint32_t reserved;          /* 0 */
+  /* Since 1.1. In finish, the file that holds what the pass wrote to stderr; otherwise empty. */
+  const char* stderr_path;
 } aorta_outcome;
 
 typedef struct aorta_input {
@@ -116,7 +118,7 @@ typedef struct aorta_collector {
   /* Sets up one pass. AORTA_INVALID or AORTA_UNAVAILABLE makes the trial an error; it does not run unprofiled. */
   aorta_status (*prepare)(const aorta_call* call, const aorta_launch* launch);
   /* After each pass, once all its processes have ended. The only callback that may rearrange the folder.
-   * AORTA_INVALID says that the profiler never ran the command, which makes the trial an error. */
+   * AORTA_INVALID says that the profiler never ran the command, or broke it, which makes the trial an error. */
   aorta_status (*finish)(const aorta_call* call, const aorta_input* input);
   /* Sets *claimed to 1 if the file or folder is this collector's. A claim on a folder beats claims on its files. */
   aorta_status (*recognise)(const aorta_call* call, const aorta_candidate* candidate, uint32_t* claimed);
@@ -140,9 +142,18 @@ typedef struct aorta_attach {
 typedef struct aorta_metrics {
   size_t struct_size;
   /* A NULL-terminated list with an entry for each metric that `name` selects: the counters that it needs, joined by
-   * commas. For a name or architecture that is not defined it fails the call, with the message, and returns NULL. */
+   * commas. NAME[] stands for that counter of every L2 channel. For a name or architecture that is not defined it fails
+   * the call, with the message, and returns NULL. */
   const char* const* (*counters)(const aorta_call* call, const char* architecture, uint32_t select, const char* name);
 } aorta_metrics;
+
+/* An extension of the host, since 1.1: its YAML parser, for the files of a profiler. */
+#define AORTA_YAML_EXTENSION "aorta.yaml/1"
+typedef struct aorta_yaml {
+  size_t struct_size;
+  /* The file as JSON in which each scalar is a string. NULL if it cannot be read, which does not fail the call. */
+  const char* (*as_json)(const aorta_call* call, const char* path);
+} aorta_yaml;
 
 #ifdef __cplusplus
 }

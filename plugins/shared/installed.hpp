@@ -1,0 +1,14 @@
+#pragma once
+
+#include <aorta/plugin.hpp>
+
+#include "support/files.hpp"
+
+namespace aorta {
+
+// A folder in share/aorta of the tree that a built-in plugin is part of.
+inline std::string shared_folder(const sdk::Call& call, const std::string& name) {
+  return real_path(parent_folder(real_path(call.plugin_path())) + "/../../../share/aorta/" + name);
+}
+
+}  // namespace aorta
