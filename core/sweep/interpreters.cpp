@@ -1,5 +1,6 @@
 #include "core/sweep/interpreters.hpp"
 
+#include <functional>
 #include <set>
 
 #include "core/trial/inputs.hpp"
