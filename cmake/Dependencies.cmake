@@ -1,8 +1,9 @@
 # Libraries are linked from their archives, so that the installed tree can be copied into a container that has none of
-# them. fmt, toml++, protozero and RapidJSON are used as headers.
+# them. Eigen, fmt, toml++, protozero and RapidJSON are used as headers.
 option(AORTA_STATIC_LIBRARIES "Link the libraries' archives; those of SQLite and zlib must be position-independent" ON)
 
 find_package(Threads REQUIRED)
+find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(fmt REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_path(AORTA_PROTOZERO_INCLUDE protozero/pbf_reader.hpp REQUIRED)

@@ -9,6 +9,10 @@ target_include_directories(aorta_core SYSTEM PRIVATE $<TARGET_PROPERTY:tomlplusp
   ${AORTA_PROTOZERO_INCLUDE})
 target_compile_definitions(aorta_core PRIVATE BOOST_DLL_USE_STD_FS)
 aorta_precompile_standard_headers(aorta_core)
+# Eigen is far too slow unless it is optimised, even for tests.
+target_link_libraries(aorta_core PRIVATE Eigen3::Eigen)
+set_source_files_properties(sweep/search/surrogate.cpp PROPERTIES
+  SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS "-O2;-fno-sanitize=all")
 
 add_executable(aorta cli/main.cpp)
 target_link_libraries(aorta PRIVATE aorta_core)

@@ -1,6 +1,7 @@
 #include "core/cli/recorded_input.hpp"
 #include "core/cli/stored_input.hpp"
 #include "core/judge/judge.hpp"
+#include "core/judge/limits.hpp"
 #include "core/judge/objective.hpp"
 #include "core/judge/two_runs.hpp"
 #include "core/recipe/document.hpp"
@@ -71,6 +72,7 @@ Run load_side(const std::string& path, const Arguments& arguments, PluginContext
       fail("{} is no longer a cell of its run; run the sweep again with that cell in it", path);
 
     recipe.section("confound", folder).put("baseline_cell", {});
+    if (!manifest.cells.front().is_finalist) manifest.course.finals_from.reset();
   }
   return open_run_with_flags(folder, manifest, recipe, arguments, context);
 }
@@ -105,6 +107,7 @@ int run_compare_command(const Arguments& arguments) {
   auto run = join_runs(baseline, labels[0], candidate, labels[1]);
   apply_judging(run, arguments);
   if (const auto problem = objective_problem(run)) throw UsageError(*problem + " Choose with --objective.");
+  if (const auto problem = requirement_problem(run)) throw UsageError(*problem);
   const auto is_one_recording = [](const Run& side) {
     return side.kind == RunKind::analysis && side.cells.front().trials.size() == 1;
   };

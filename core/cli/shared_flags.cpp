@@ -70,6 +70,7 @@ Flags counter_flags() {
 Flags judging_flags() {
   return {{"objective", "METRIC",
            "What cells are judged and ranked by; default the steady step time, if steps are printed"},
+          {"require", "CONDITION", "A cell that breaks this, such as 'p99_ms < 30', cannot be the best", true},
           {"threshold", "PERCENT", "A change within this is 'same'; default 2%"},
           {"fail-on-regression", nullptr,
            "Exit 4 if the objective, a time, printed metric, kernel or failure rate is significantly worse"}};
@@ -119,6 +120,7 @@ void apply_counter_flags(Node& root, const Arguments& arguments) {
 
 void apply_judging_flags(Node& root, const Arguments& arguments) {
   apply_flag(root, "objective", arguments, "objective");
+  if (arguments.has("require")) set_from_flag(root, "require", "require", arguments.values("require"));
   apply_flag(root, "compare.threshold", arguments, "threshold");
   for (const char* flag : {"baseline-cell", "baseline"}) apply_flag(root, "confound.baseline_cell", arguments, flag);
   for (const std::string flag : {"equal-params", "fail-on-regression"}) {

@@ -1,40 +1,15 @@
 #include "core/cli/sweep_plan.hpp"
 
+#include "core/cli/matrix_flags.hpp"
 #include "core/cli/shared_flags.hpp"
 #include "core/recipe/document.hpp"
 #include "core/recipe/mitigations.hpp"
 #include "core/sweep/output_path.hpp"
+#include "core/sweep/search/search.hpp"
 #include "support/digest.hpp"
 
 namespace aorta {
 namespace {
-
-// "a,b\,c" is a and "b,c". An empty value counts.
-Strings split_values(std::string_view text) {
-  Strings values(1);
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    if (text.substr(at, 2) == "\\,") {
-      values.back() += text[++at];
-    } else if (text[at] == ',') {
-      values.emplace_back();
-    } else {
-      values.back() += text[at];
-    }
-  }
-  return values;
-}
-
-void apply_axis_flags(Node& root, const Arguments& arguments, const std::string& flag, const std::string& key) {
-  Strings seen;
-  for (const auto& text : arguments.values(flag)) {
-    const auto name = text.substr(0, text.find('='));
-    if (name == text || !is_identifier(name))
-      throw UsageError(text_of("--{}: expected NAME=value,value, but found '{}'", flag, text));
-    if (contains(seen, name)) throw UsageError(text_of("--{0}: {1} is given twice; write --{0} {1}=a,b", flag, name));
-    seen.push_back(name);
-    set_from_flag(root, text_of("{}.{}", key, name), flag, split_values(text.substr(name.size() + 1)));
-  }
-}
 
 // These mistakes end with status 1 upstream, so their origin does not start with "--".
 Node plain_error_node(const std::string& value, const std::string& flag) {
@@ -50,8 +25,10 @@ void apply_detector_flags(Node& root, const Arguments& arguments) {
     root.put(key, list);
   }
   for (const auto& [flag, key] : {std::pair{"stop-after-events", "events"}, std::pair{"max-trials", "max_trials"}}) {
-    if (const auto value = arguments.value(flag))
-      root.section("stop_after", "the flags").put(key, plain_error_node(*value, flag));
+    const auto value = arguments.value(flag);
+    if (!value) continue;
+    const bool is_a_cap = std::string_view(flag) == "max-trials" && asks_to_settle(root);
+    (is_a_cap ? root : root.section("stop_after", "the flags")).put(key, plain_error_node(*value, flag));
   }
 }
 
@@ -68,12 +45,13 @@ void fold_in_sidecars(Node& root, const Strings& sidecars) {
 
 void apply_sweep_flags(Node& root, const Arguments& arguments) {
   for (const std::string flag : {"ticket", "trials", "profile-trials", "warmup", "order", "seed",
-                                 "env-passthrough-mode", "launcher", "ranks", "executor", "jobs", "devices"}) {
+                                 "env-passthrough-mode", "launcher", "ranks", "executor", "jobs", "devices", "budget"}) {
     apply_flag(root, replace_all(flag, "-", "_"), arguments, flag);
   }
   apply_flag(root, "timeout_per_trial", arguments, "timeout");
-  apply_axis_flags(root, arguments, "param", "params");
-  apply_axis_flags(root, arguments, "env", "env_axis");
+  apply_matrix_flags(root, arguments);
+  if (const auto count = arguments.value("search")) set_from_flag(root, "search", "search", Value::Object{{"evaluations", *count}});
+  if (arguments.has("race")) set_from_flag(root, "race", "race", true);
   apply_detector_flags(root, arguments);
   apply_filter_flags(root, arguments);
   apply_counter_flags(root, arguments);
@@ -85,18 +63,6 @@ void apply_sweep_flags(Node& root, const Arguments& arguments) {
         text_of("--{} belongs to ROCm/aorta's built-in workloads. This aorta wraps a command: put it after "
                 "--, and the axes in a recipe.",
                 flag));
-  }
-  if (!arguments.command || arguments.command->empty()) return;
-  if (arguments.command->front().starts_with('-')) {
-    throw UsageError(
-        text_of("the command starts with '{}'. aorta's own flags go before the --.", arguments.command->front()));
-  }
-  root.put("command", Node::from_value(*arguments.command, "the command line"));
-  // It wins over the cells' own commands too.
-  for (auto& member : root.children) {
-    for (auto& cell : member.children) {
-      if (member.key == "cells") std::erase_if(cell.children, [](const Node& key) { return key.key == "command"; });
-    }
   }
 }
 
@@ -120,9 +86,10 @@ Flags sweep_flags() {
           {"output", "DIR", "The run directory is DIR/TICKET; default probe_results"},
           {"output-dir", "DIR", nullptr},
           {"ticket", "NAME", "Names the run directory; default _no_ticket_"},
-          {"env", "NAME=A,B", "Sweep a variable; write \\, for a comma in a value", true},
-          {"param", "NAME=A,B", "Sweep a value that replaces {NAME} in the command", true},
-          {"trials", "N", "Trials per cell; default 5"},
+          {"trials", "N|auto", "Trials per cell; default 5. auto runs until the verdicts are settled"},
+          {"race", nullptr, "Stop running each cell once it cannot be the best"},
+          {"search", "N", "Try only N cells, each chosen by those before it, and race the best few"},
+          {"budget", "TIME", "Start no round that would end after this long, such as 30m"},
           {"profile-trials", "N", "Run the trials bare, and N more per cell under the profilers to explain them"},
           {"warmup", "N", "Runs per cell that are discarded first"},
           {"order", "interleaved|sequential", "Run the cells in rounds (the default), or one after another"},
@@ -139,7 +106,7 @@ Flags sweep_flags() {
           {"mitigations-file", "FILE", "A JSON sidecar that defines more mitigations", true},
           {"env-passthrough-mode", "MODE", "inherit, or file to write probe.env as well"},
           {"stop-after-events", "K", "End a cell after K failures; needs --max-trials"},
-          {"max-trials", "N", "End a cell after N trials; needs --stop-after-events"},
+          {"max-trials", "N", "The most trials of a cell under --trials auto (default 60), --race, --search or --stop-after-events"},
           {"disable-detector", "TIER[:ID]", "Turn off a tier of detectors, or one of them", true},
           {"strict", nullptr, "Exit 3 unless every trial passes"},
           {"fresh", nullptr, "Start over; the old run is kept under another name"},
@@ -171,7 +138,7 @@ SweepPlan plan_from_arguments(const Arguments& arguments) {
     if (root.find("workload") != nullptr && arguments.command) throw UsageError(error.what());
     throw;
   }
-  plan.cells = plan_cells(root);
+  plan.cells = plan.recipe.steering.search ? std::vector{Search(root).baseline()} : plan_cells(root);
   baseline_index(plan.cells, root);
   if (std::ranges::any_of(plan.cells, [](const Cell& cell) { return cell.command.empty(); })) {
     throw UsageError("there is no command to run. Put it after --, or under 'command:' in the recipe.");

@@ -2,6 +2,7 @@
 #include "core/cli/stored_input.hpp"
 #include "core/cli/sweep_plan.hpp"
 #include "core/judge/judge.hpp"
+#include "core/judge/limits.hpp"
 #include "core/judge/objective.hpp"
 #include "core/report/document.hpp"
 #include "core/report/reporting.hpp"
@@ -22,20 +23,23 @@ int run_report_command(const Arguments& arguments) {
   context.check_option_flags(reporters);
   auto run = open_run_with_flags(folder, manifest, recipe, arguments, context);
   if (const auto problem = objective_problem(run)) throw UsageError(*problem + " Choose with --objective.");
+  if (const auto problem = requirement_problem(run)) throw UsageError(*problem);
   if (lock_holder(folder))
     warnings.emplace_back("the sweep is still running, so this covers only the trials that have finished");
 
   const auto output = arguments.value("output").value_or(folder);
   make_folders(output);
   if (real_path(output) != real_path(folder)) {
-    for (auto& cell : run.cells) cell.folder = absolute_path(path_join(folder, cell.folder));
+    for (auto* cells : {&run.cells, &run.screened}) {
+      for (auto& cell : *cells) cell.folder = absolute_path(path_join(folder, cell.folder));
+    }
   }
   const auto judgement = judge_run(run);
   const auto results = build_results(run, judgement);
   for (const auto& warning : warnings) show_warning(warning);
   show_warnings(results);
   const auto written = write_reports(run, results, reporters, output, context.catalog, context.worker);
-  print(text_of("{}\n{}", closing_table_text(results), verdicts_text(results)));
+  print(answer_text(results));
   for (const auto& file : written.files) print_line("Wrote " + file);
   if (written.write_failed || context.catalog.lost_a_reporter()) fail("a report could not be written");
   return judgement.any_gate_tripped() ? exit_gate_tripped : exit_ok;

@@ -1,8 +1,10 @@
 #include <cerrno>
 
+#include "core/cli/matrix_flags.hpp"
 #include "core/cli/shared_flags.hpp"
 #include "core/cli/sweep_plan.hpp"
 #include "core/judge/judge.hpp"
+#include "core/judge/limits.hpp"
 #include "core/judge/objective.hpp"
 #include "core/report/document.hpp"
 #include "core/report/reporting.hpp"
@@ -88,8 +90,8 @@ void warn_of_stale_reports(const Run& run, const Strings& written) {
 void print_outcome(const Results& results, const Strings& files, const std::string& folder) {
   show_warnings(results);
   print(sweep_summary_text(results));
-  const auto verdicts = verdicts_text(results) + spread_text(results);
-  print(text_of("\n{}\n{}{}", closing_table_text(results), verdicts, verdicts.empty() ? "" : "\n"));
+  const auto answer = answer_text(results) + spread_text(results);
+  print(text_of("\n{}{}", answer, answer.ends_with("\n\n") ? "" : "\n"));
   for (const auto& file : files) {
     if (base_name(file) == "matrix.md") print_line("Full matrix: " + file);
     if (file.ends_with(".html")) print_line("Report: " + file);
@@ -99,7 +101,8 @@ void print_outcome(const Results& results, const Strings& files, const std::stri
 
 int exit_status_of(const Run& run, const Judgement& judgement, bool strict) {
   const auto& baseline = run.cells[run.baseline];
-  if (std::ranges::none_of(baseline.trials, &StoredTrial::launched)) {
+  // Where a search starts from a setting that does not build, it has still found what it was asked for.
+  if (std::ranges::none_of(baseline.trials, &StoredTrial::launched) && (run.screened.empty() || !judgement.best)) {
     show_error(text_of("no trial of the baseline cell '{}' started", baseline.cell.name));
     return exit_error;
   }
@@ -124,6 +127,7 @@ int run_sweep_command(const Arguments& arguments) {
 
   if (arguments.has("detach") && !plan.recipe.scaling.on_slurm) throw UsageError("--detach needs --executor slurm");
   check_objective(plan, collectors);
+  check_requirements(plan, collectors);
   check_scaling(plan, collectors);
   if (plan.own_rank && !plan.recipe.scaling.ranks.includes(plan.own_rank->number)) collectors.leave_out_profilers();
   if (!arguments.has("dry-run")) check_runnable(plan, collectors);
@@ -159,6 +163,8 @@ int run_sweep_command(const Arguments& arguments) {
   if (const auto problem = objective_problem(run))
     fail("{} The trials are stored; judge them with: aorta sweep report {} --objective METRIC", *problem,
          shell_words({directory.path()}));
+  if (const auto problem = requirement_problem(run))
+    fail("{} The trials are stored; judge them with: aorta sweep report {} --require CONDITION", *problem, shell_words({directory.path()}));
   return exit_status_of(run, judgement, arguments.has("strict"));
 }
 
@@ -170,9 +176,11 @@ Command sweep_run_command() {
           0,
           0,
           "Run a command across a matrix of settings, resuming if it has been started before",
-          {sweep_flags(), baseline_flags(), judging_flags(), filter_flags(), counter_flags(), plugin_flags()},
+          {matrix_flags(), sweep_flags(), baseline_flags(), judging_flags(), filter_flags(), counter_flags(), plugin_flags()},
           {"aorta sweep run --env OMP_NUM_THREADS=1,2,4 --trials 10 -- ./solver",
            "aorta sweep run --param dtype=float32,bfloat16 --collect cupti -- python train.py --dtype {dtype}",
+           "aorta sweep run --command './solver-old in.dat' --command './solver-new in.dat' --trials auto",
+           "aorta sweep run --range tile=16:256:x2 --range warps=1:32 --search 100 -- ./gemm {tile} {warps}",
            "aorta sweep run --recipe hang.yaml --collect rocprofv3 -- ./hip-gemm 512 20"},
           run_sweep_command,
           true};

@@ -33,7 +33,12 @@ int run_status_command(const Arguments& arguments) {
   std::size_t done = 0;
   std::size_t left = 0;
   double seconds = 0;
-  for (const auto& cell : run.cells) {
+  auto all = run.cells;
+  for (const auto& cell : run.screened) {
+    if (std::ranges::none_of(run.cells, [&](const StoredCell& each) { return each.cell.name == cell.cell.name; })) all.push_back(cell);
+  }
+  const bool is_finished = !run.is_unfinished() && std::ranges::count(all, 0, &StoredCell::missing_trials) == std::ssize(all);
+  for (const auto& cell : all) {
     const auto& status = cells.emplace_back(
         CellStatus{cell.cell.name, cell.trials.size(), static_cast<std::size_t>(cell.missing_trials),
                    cell.count(TrialVerdict::pass), cell.count(TrialVerdict::fail), cell.count(TrialVerdict::error)});
@@ -46,7 +51,7 @@ int run_status_command(const Arguments& arguments) {
     for (const auto& trial : cell.trials) seconds += trial.wall_seconds;
   }
   const bool detached = !holder && has_slurm_jobs(run.folder);
-  const auto* unattended = detached ? "detached" : (left == 0 ? "finished" : "stopped");
+  const auto* unattended = detached ? "detached" : (is_finished ? "finished" : "stopped");
   const auto* state = holder ? "running" : unattended;
   if (as_json) {
     print(to_json(Value::Object{{"schema_version", 1},
@@ -58,12 +63,12 @@ int run_status_command(const Arguments& arguments) {
           "\n");
     return exit_ok;
   }
-  auto line = text_of("{}: {}, {} of {} trials done", run.folder, state, done, done + left);
+  auto line = text_of("{}: {}, {}{} trials done", run.folder, state, done, run.is_unfinished() ? "" : text_of(" of {}", done + left));
   if (holder) line += text_of(" (pid {} on {})", holder->pid, holder->host);
-  if (left > 0 && done > 0 && run.recipe.scaling.is_serial())
+  if (left > 0 && done > 0 && run.recipe.scaling.is_serial() && !run.is_unfinished())
     line += text_of(", about {:.0f} s left", seconds * static_cast<double>(left) / static_cast<double>(done));
   if (detached) line += ". Run the same command again to pick up its Slurm jobs.";
-  print_line(line + (left > 0 && !holder && !detached ? ". Run the same command again to resume." : ""));
+  print_line(line + (!is_finished && !holder && !detached ? ". Run the same command again to resume." : ""));
   print(table.to_text());
   return exit_ok;
 }

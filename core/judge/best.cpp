@@ -15,7 +15,7 @@ struct Contender {
   std::size_t cell;
   Samples samples;
   double value;
-  std::optional<std::string> flaw{};  // why it cannot be the best
+  std::optional<std::string> flaw{};  // why it cannot be the best; empty if that is no news
 };
 
 class Contest {
@@ -39,6 +39,10 @@ class Contest {
     if (winner == ranked_.end()) return std::nullopt;
     const auto& cell = run_.cells[winner->cell].cell;
     Best best{cell.name, cell.params, ties_of(*winner)};
+    best.command = typed_command(cell.env, cell.whole_command());
+    for (const auto* hook : {&cell.prepare, &cell.setup}) {
+      if (!hook->empty()) best.command = text_of("{} && {}", typed_command(cell.env, *hook), best.command);
+    }
     best.text =
         text_of("Best: {}, with {} {}{}", cell.name, noun_of(metric_), figure(*winner), against_baseline(*winner));
     if (best.tied_with.empty()) {
@@ -48,7 +52,9 @@ class Contest {
     } else {
       best.text += text_of(", but it cannot be told from {}.", list_words(best.tied_with, 5));
     }
-    if (const auto& first = ranked_.front(); first.flaw)
+    if (const auto& doubtful = judgement_.cells[winner->cell].requirements.doubtful; !doubtful.empty())
+      best.text += text_of(" It meets {} only within the noise.", list_words(doubtful, 3));
+    if (const auto& first = ranked_.front(); first.flaw && !first.flaw->empty())
       best.text += text_of(" {} shows {}, but {}.", run_.cells[first.cell].cell.name, figure(first), *first.flaw);
     return best;
   }
@@ -58,24 +64,28 @@ class Contest {
     return find_comparison(judgement_.cells[contender.cell].comparisons, objective_);
   }
 
-  double unclean_share(const Contender& contender) const {
-    const auto& cell = run_.cells[contender.cell];
-    return 1 - static_cast<double>(cell.count(TrialVerdict::pass)) / static_cast<double>(cell.trials.size());
-  }
+  bool has_lost_the_race(const Contender& contender) const { return run_.cells[contender.cell].cell.stopped == Stop::dropped; }
 
   void note_flaws() {
     double least_unclean = 1;
-    for (const auto& each : ranked_) least_unclean = std::min(least_unclean, unclean_share(each));
+    for (const auto& each : ranked_) {
+      if (judgement_.cells[each.cell].requirements.broken.empty() && !has_lost_the_race(each))
+        least_unclean = std::min(least_unclean, run_.cells[each.cell].unclean_share());
+    }
     for (auto& each : ranked_) {
       const auto& cell = run_.cells[each.cell];
       const auto* compared = with_baseline(each);
-      if (unclean_share(each) > least_unclean) {
+      if (const auto& broken = judgement_.cells[each.cell].requirements.broken; !broken.empty()) {
+        each.flaw = "it breaks " + list_words(broken, 3);
+      } else if (cell.unclean_share() > least_unclean) {
         each.flaw =
             text_of("only {} of its {} passed", cell.count(TrialVerdict::pass), count_of(cell.trials.size(), "trial"));
       } else if (follows_from_kernels(metric_) && cell.lacks_records()) {
         each.flaw = "its recordings are cut short";
       } else if (compared != nullptr && compared->of_candidate == Bias::slow_trials) {
         each.flaw = "that hides its slow trials";
+      } else if (has_lost_the_race(each)) {
+        each.flaw = "";
       }
     }
   }
@@ -88,7 +98,7 @@ class Contest {
     for (const auto& each : ranked_) {
       if (each.flaw || &each == &winner) continue;
       rivals.push_back(&each);
-      p_values.push_back(estimates.emplace_back(estimate_ratio(winner.samples, each.samples)).p);
+      p_values.push_back(estimates.emplace_back(estimate_ratio(winner.samples, each.samples, run_.looks())).p);
     }
     const auto rejected = holm_rejections(p_values, family_alpha);
     Strings ties;

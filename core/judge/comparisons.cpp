@@ -75,7 +75,7 @@ class Estimator {
  private:
   void add(Comparison::Kind kind, std::uint32_t id, const Samples& baseline, const Samples& candidate) {
     if (baseline.empty() || candidate.empty()) return;
-    comparisons_.push_back({kind, id, estimate_ratio(baseline, candidate)});
+    comparisons_.push_back({kind, id, estimate_ratio(baseline, candidate, run_.looks())});
   }
 
   void add_kernels(const KernelTimes& base, const KernelTimes& candidate) {
@@ -119,10 +119,10 @@ Family family_of(const Run& run, const Comparison& comparison, std::optional<std
 
 // The rest of the promised 5% is a margin for trimmed statistics, which stray from Student's in the tails. A single
 // comparison does not get that far out, and few trials are not trimmed.
-double alpha_of(Family family, const std::vector<Comparison*>& members) {
+double alpha_of(Family family, const std::vector<Comparison*>& members, Looks looks) {
   if (family == Family::gated_kernels) return 0.01;  // they come on top of their gate's sum
   const auto is_trimmed = [](const Comparison* each) { return trim_count(each->estimate.trials) > 0; };
-  const bool needs_margin = members.size() > 1 && std::ranges::any_of(members, is_trimmed);
+  const bool needs_margin = members.size() > 1 && (looks == Looks::any_number || std::ranges::any_of(members, is_trimmed));
   return (family == Family::objective || family == Family::gates) && !needs_margin ? 0.04 : family_alpha;
 }
 
@@ -135,6 +135,7 @@ void decide(const Run& run, const std::vector<Comparison*>& family, double alpha
   for (std::size_t at = 0; at < family.size(); ++at) {
     auto& comparison = *family[at];
     comparison.significant = rejected[at];
+    comparison.stands_alone = p_values[at] <= alpha / static_cast<double>(family.size());
     comparison.verdict = verdict_of(run, comparison);
     if (comparison.verdict == Verdict::inconclusive && !comparison.significant)
       comparison.more_trials = planner.more_trials(comparison.estimate);
@@ -173,7 +174,7 @@ std::vector<std::vector<Comparison>> compare_cells(const Run& run, std::optional
     for (auto& comparison : by_cell.emplace_back(estimator.estimate(cell)))
       families[family_of(run, comparison, objective, estimator)].push_back(&comparison);
   }
-  for (const auto& [family, members] : families) decide(run, members, alpha_of(family, members));
+  for (const auto& [family, members] : families) decide(run, members, alpha_of(family, members, run.looks()));
   for (std::size_t cell = 0; cell < by_cell.size(); ++cell) withhold_biased(run, run.cells[cell], by_cell[cell]);
   return by_cell;
 }

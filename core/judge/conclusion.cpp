@@ -44,10 +44,7 @@ std::string describe_objective(const Run& run, const Comparison& comparison, con
     return text_of("{} {} than {}{}. {} a side cannot tell that from noise.", verb, amount, base, cause,
                    count_of(estimate.trials, "trial"));
   }
-  return text_of("against {} is inconclusive: {}. {}", base, change,
-                 comparison.more_trials
-                     ? text_of("About {} would settle it.", count_of(*comparison.more_trials, "more trial"))
-                     : "The noise is too great for more trials to settle it.");
+  return text_of("against {} is inconclusive: {}.{}", base, change, advice_on_trials(run));
 }
 
 bool is_gpu_time(const Run& run, const Comparison& comparison) {

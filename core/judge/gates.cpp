@@ -5,6 +5,7 @@
 #include <functional>
 #include <set>
 #include "core/judge/bias.hpp"
+#include "core/judge/wording.hpp"
 #include "support/display.hpp"
 
 namespace aorta {
@@ -35,6 +36,7 @@ class GateCheck {
     if (comparison.kind == Kind::kernel && !estimate.ratio) return;
     considered_ = true;
     const auto better = better_direction(run_, comparison);
+    note_certainty(comparison, better);
     // Not the verdict: a gate may be tighter than the threshold within which a change is "same".
     const bool is_regression = comparison.significant && estimate.rose != (better == Direction::higher);
     if (better == Direction::neither && comparison.kind == Kind::metric &&
@@ -52,12 +54,9 @@ class GateCheck {
     } else if (comparison.withheld) {
       raise(gate_.trips_if_inconclusive || hides_a_regression(comparison) ? GateStatus::tripped : GateStatus::warned,
             text_of("{} gets no verdict, because {}", subject(comparison), describe_bias(comparison)));
-    } else if (comparison.verdict == Verdict::inconclusive) {
+    } else if (comparison.verdict == Verdict::inconclusive && !is_surely_within(comparison, better)) {
       raise(gate_.trips_if_inconclusive ? GateStatus::tripped : GateStatus::warned,
-            text_of("{} is inconclusive: {}{}", subject(comparison), change(comparison),
-                    comparison.more_trials
-                        ? text_of("; about {} would settle it", count_of(*comparison.more_trials, "more trial"))
-                        : ""));
+            text_of("{} is inconclusive: {}.{}", subject(comparison), change(comparison), advice_on_trials(run_)));
     } else if (const double harm = size_of(comparison) * (better == Direction::higher ? -1 : 1);
                result_.status == GateStatus::passed && harm > most_harm_) {
       most_harm_ = harm;
@@ -68,10 +67,41 @@ class GateCheck {
 
   GateResult finish(const std::function<std::string()>& explain_absence) {
     if (!considered_) raise(GateStatus::tripped, explain_absence());
+    result_.is_settled = is_surely_tripped_ || !is_in_doubt_;
     return std::move(result_);
   }
 
  private:
+  // The ends of the interval, in the unit of the limit and with harm positive.
+  std::optional<std::pair<double, double>> harm_interval(const Comparison& comparison, Direction better) const {
+    const auto& estimate = comparison.estimate;
+    if (!estimate.low || !estimate.high) return std::nullopt;
+    const double sign = better == Direction::higher ? -1 : 1;
+    return std::minmax({sign * in_unit(comparison, *estimate.low), sign * in_unit(comparison, *estimate.high)});
+  }
+
+  // Otherwise a sweep would run on until the change is within the threshold, though the gate allows much more.
+  bool is_surely_within(const Comparison& comparison, Direction better) const {
+    const auto harm = harm_interval(comparison, better);
+    return run_.looks() == Looks::any_number && harm && harm->second <= gate_.limit;
+  }
+
+  // What a gate names must be settled. Of all else that it watches, only what looks like a regression keeps it open,
+  // since some of a hundred small kernels would stay in doubt for ever.
+  void note_certainty(const Comparison& comparison, Direction better) {
+    if (better == Direction::neither) return;
+    const auto harm = harm_interval(comparison, better);
+    const bool is_named = comparison.kind == Kind::kernel_gate || (comparison.kind == Kind::metric && !gate_.metric.empty()) || is_first_;
+    is_first_ = false;
+    if (!harm) {
+      is_in_doubt_ |= is_named && comparison.estimate.ratio && !comparison.significant;
+    } else if (harm->first > gate_.limit && comparison.significant) {
+      is_surely_tripped_ = true;
+    } else {
+      is_in_doubt_ |= harm->second > gate_.limit && (is_named || harm->first > 0);
+    }
+  }
+
   void raise(GateStatus status, std::string message) {
     if (result_.status == GateStatus::tripped || result_.status == status) return;
     result_.status = status;
@@ -123,6 +153,9 @@ class GateCheck {
   const StoredCell& cell_;
   GateResult result_;
   bool considered_ = false;
+  bool is_first_ = gate_.metric.empty() && !gate_.kernel;  // the gate on any regression starts with the objective
+  bool is_in_doubt_ = false;
+  bool is_surely_tripped_ = false;
   double most_harm_ = -HUGE_VAL;
 };
 

@@ -6,8 +6,11 @@
 #include "core/judge/confound.hpp"
 #include "core/judge/counter_changes.hpp"
 #include "core/judge/gates.hpp"
+#include "core/judge/importance.hpp"
+#include "core/judge/limits.hpp"
 #include "core/judge/objective.hpp"
 #include "core/judge/run_cautions.hpp"
+#include "core/judge/settling.hpp"
 #include "core/judge/typical_time.hpp"
 
 namespace aorta {
@@ -17,7 +20,7 @@ NamedList<Centre> typical_values(const Run& run, const StoredCell& cell) {
   NamedList<Centre> typical;
   for (std::uint32_t metric = 0; metric < run.metrics.size(); ++metric) {
     const auto samples = metric_samples(cell, metric);
-    if (!samples.empty()) typical.push_back({run.metrics[metric].name, estimate_centre(samples)});
+    if (!samples.empty()) typical.push_back({run.metrics[metric].name, estimate_centre(samples, run.looks())});
   }
   return typical;
 }
@@ -53,6 +56,7 @@ Judgement judge_run(const Run& run) {
                                typical_kernel_figures(cell), judge_confound(run, index, rates), typical_time(run, cell),
                                std::move(comparisons[index])});
   }
+  for (std::size_t index = 0; index < run.cells.size(); ++index) judgement.cells[index].requirements = check_requirements(run, run.cells[index]);
   add_cell_cautions(run, judgement);
   add_run_cautions(run, judgement);
   std::vector<Conclusion> conclusions;
@@ -61,7 +65,12 @@ Judgement judge_run(const Run& run) {
     judge_against_baseline(run, index, judgement, rates, judgement.cells[index]);
     conclusions.push_back(*judgement.cells[index].conclusion);
   }
+  for (std::size_t index = 0; index < run.cells.size(); ++index)
+    std::ranges::move(apply_limits(run, run.cells[index]), std::back_inserter(judgement.cells[index].gates));
   if (judgement.objective) judgement.overview = overview_of(conclusions, run.metrics[*judgement.objective]);
+  // A sweep that steers itself is judged after every round, and needs this only at its end.
+  if (judgement.objective && !run.is_unfinished()) judgement.importance = weigh_axes(run, *judgement.objective);
+  judgement.halt = describe_halt(run);
   judgement.best = find_best(run, judgement);
   if (conclusions.empty() && (!run.recipe.judging.gates.empty() || run.recipe.judging.fail_on_regression)) {
     judgement.warnings.emplace_back(

@@ -135,6 +135,15 @@ Finding find_repeats_of_baseline(const Run& run) {
       abbreviate(join(repeats, ", "), 300));
 }
 
+Finding find_unmet_requirements(const Run& run, const Judgement& judgement) {
+  const auto breaks_one = [](const CellJudgement& cell) { return !cell.requirements.broken.empty(); };
+  const auto has_passed = [](const StoredCell& cell) { return cell.count(TrialVerdict::pass) > 0; };
+  const auto example = std::ranges::find_if(run.cells, has_passed);
+  if (example == run.cells.end() || !std::ranges::all_of(judgement.cells, breaks_one)) return {};
+  return text_of("no cell meets the requirements, so none is the best. {} breaks {}.", example->cell.name,
+                 list_words(judgement.cells[static_cast<std::size_t>(example - run.cells.begin())].requirements.broken, 3));
+}
+
 Finding find_overhead(const Run& run, const MetricInfo& objective) {
   const auto is_profiled = [](const StoredCell& cell) {
     return std::ranges::any_of(cell.trials, &StoredTrial::profiled);
@@ -172,6 +181,7 @@ void add_run_cautions(const Run& run, Judgement& judgement) {
   if (is_sweep) add(CautionKind::hardware, find_split_rounds(run), !all_are_paired(judgement, judgement.objective));
   if (is_sweep) add(CautionKind::same_effect, find_repeats_of_baseline(run), true);
 
+  add(CautionKind::requirement, find_unmet_requirements(run, judgement), true);
   add(CautionKind::profiler, find_overhead(run, objective), !follows_from_kernels(objective));
 }
 

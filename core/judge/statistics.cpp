@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/judge/sequential.hpp"
 #include "core/judge/student.hpp"
 
 namespace aorta {
@@ -27,9 +28,9 @@ double sum_of_squares(const std::vector<double>& sorted, std::size_t trim) {
   return squares;
 }
 
-Location locate(std::vector<double> values) {
+Location locate(std::vector<double> values, bool trims = true) {
   std::ranges::sort(values);
-  const auto trim = trim_count(values.size());
+  const auto trim = trims ? trim_count(values.size()) : 0;
   const auto kept = static_cast<double>(values.size() - 2 * trim);
   const auto skip = static_cast<std::ptrdiff_t>(trim);
   Location location{std::accumulate(values.begin() + skip, values.end() - skip, 0.0) / kept, 0, kept - 1};
@@ -57,16 +58,38 @@ std::vector<double> values_of(const Samples& samples, Transform transform) {
   return values;
 }
 
+struct Sides {
+  std::vector<double> baseline;
+  std::vector<double> candidate;
+};
+
 template <typename Transform>
-std::vector<double> differences_by_round(const Samples& baseline, const Samples& candidate, Transform transform) {
-  std::vector<double> differences;
+Sides pairs_by_round(const Samples& baseline, const Samples& candidate, Transform transform) {
+  Sides pairs;
   auto base = baseline.begin();
   for (const auto& sample : candidate) {
     while (base != baseline.end() && base->round < sample.round) ++base;
-    if (base != baseline.end() && base->round == sample.round && sample.pairing != 0 && base->pairing == sample.pairing)
-      differences.push_back(transform(sample.value) - transform(base->value));
+    if (base == baseline.end() || base->round != sample.round || sample.pairing == 0 || base->pairing != sample.pairing) continue;
+    pairs.baseline.push_back(transform(base->value));
+    pairs.candidate.push_back(transform(sample.value));
   }
-  return differences;
+  return pairs;
+}
+
+Location locate_change(Sides sides, bool paired, Looks looks) {
+  const bool trims = looks == Looks::once;
+  if (!trims) tame_spikes(sides.baseline, sides.candidate, paired);
+  if (!paired) return difference_of(locate(std::move(sides.baseline), trims), locate(std::move(sides.candidate), trims));
+  auto& differences = sides.candidate;
+  std::ranges::transform(differences, sides.baseline, differences.begin(), std::minus());
+  if (!trims) drop_wild_differences(differences);
+  return locate(std::move(differences), trims);
+}
+
+// Of a 95% interval. Infinite if there is none yet.
+double critical_value(double degrees, std::size_t count, Looks looks) {
+  if (degrees < 1) return HUGE_VAL;
+  return looks == Looks::once ? critical_t(0.05, degrees) : sequential_critical_t(0.05, degrees, static_cast<double>(count));
 }
 
 double log_choose(double n, double k) { return std::lgamma(n + 1) - std::lgamma(k + 1) - std::lgamma(n - k + 1); }
@@ -75,14 +98,15 @@ double log_choose(double n, double k) { return std::lgamma(n + 1) - std::lgamma(
 
 std::size_t trim_count(std::size_t count) { return count < 8 ? 0 : (count + 4) / 10; }
 
-Centre estimate_centre(const Samples& samples) {
+Centre estimate_centre(const Samples& samples, Looks looks) {
   const auto location = locate(values_of(samples, std::identity()));
-  if (location.degrees < 1) return {location.mean};
-  const double margin = critical_t(0.05, location.degrees) * std::sqrt(location.variance);
+  const double critical = critical_value(location.degrees, samples.size(), looks);
+  if (std::isinf(critical)) return {location.mean};
+  const double margin = critical * std::sqrt(location.variance);
   return {location.mean, location.mean - margin, location.mean + margin};
 }
 
-Estimate estimate_ratio(const Samples& baseline, const Samples& candidate) {
+Estimate estimate_ratio(const Samples& baseline, const Samples& candidate, Looks looks) {
   Estimate estimate;
   estimate.baseline = locate(values_of(baseline, std::identity())).mean;
   estimate.candidate = locate(values_of(candidate, std::identity())).mean;
@@ -92,14 +116,14 @@ Estimate estimate_ratio(const Samples& baseline, const Samples& candidate) {
   const bool use_logs = std::ranges::all_of(baseline, is_positive) && std::ranges::all_of(candidate, is_positive);
   const auto transform = [&](double value) { return use_logs ? std::log(value) : value; };
 
-  auto differences = differences_by_round(baseline, candidate, transform);
+  auto pairs = pairs_by_round(baseline, candidate, transform);
+  const auto count = pairs.baseline.size();
   estimate.trials = std::min(baseline.size(), candidate.size());
   // When many pairs are broken, the unpaired test has more to go on.
-  estimate.paired = differences.size() >= 2 && 3 * differences.size() >= 2 * estimate.trials;
-  if (estimate.paired) estimate.trials = differences.size();
-  const auto change =
-      estimate.paired ? locate(std::move(differences))
-                      : difference_of(locate(values_of(baseline, transform)), locate(values_of(candidate, transform)));
+  estimate.paired = count >= 2 && 3 * count >= 2 * estimate.trials;
+  if (estimate.paired) estimate.trials = count;
+  const auto change = locate_change(estimate.paired ? std::move(pairs) : Sides{values_of(baseline, transform), values_of(candidate, transform)},
+                                    estimate.paired, looks);
   const double error = std::sqrt(change.variance);
   estimate.rose = change.mean > 0;
 
@@ -108,12 +132,14 @@ Estimate estimate_ratio(const Samples& baseline, const Samples& candidate) {
   const auto to_ratio = [&](double value) { return use_logs ? std::exp(std::min(value, 700.0)) : 1 + value / scale; };
   if (has_ratio) estimate.ratio = to_ratio(change.mean);
   // Two equal readings are too few to say that there is no noise.
-  if (change.degrees < 1 || (error == 0 && change.mean != 0 && estimate.trials < 3)) return estimate;
+  const double critical = critical_value(change.degrees, estimate.trials, looks);
+  if (std::isinf(critical) || (error == 0 && change.mean != 0 && estimate.trials < 3)) return estimate;
 
-  estimate.p = error > 0 ? two_sided_p(change.mean / error, change.degrees) : (change.mean == 0 ? 1 : 0);
+  const double t = error > 0 ? change.mean / error : (change.mean == 0 ? 0 : HUGE_VAL);
+  estimate.p = looks == Looks::once ? two_sided_p(t, change.degrees) : sequential_p(t, change.degrees, static_cast<double>(estimate.trials));
   estimate.relative_error = use_logs ? error : error / std::abs(scale);
   if (!has_ratio) return estimate;
-  const double margin = critical_t(0.05, change.degrees) * error;
+  const double margin = critical * error;
   estimate.low = std::min(to_ratio(change.mean - margin), to_ratio(change.mean + margin));
   estimate.high = std::max(to_ratio(change.mean - margin), to_ratio(change.mean + margin));
   if (use_logs || estimate.baseline <= 0 ||

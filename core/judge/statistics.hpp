@@ -21,11 +21,12 @@ using Samples = std::vector<Sample>;  // sorted by round
 std::size_t trim_count(std::size_t count);
 
 // The trimmed mean, with its 95% interval.
-Centre estimate_centre(const Samples& samples);
+Centre estimate_centre(const Samples& samples, Looks looks = Looks::once);
 
 // The ratio of candidate to baseline: the trimmed mean of each round's log ratio if most are paired, else the
 // difference of trimmed mean logs, with Yuen's standard errors (Biometrika 61, 1974). Neither side may be empty.
-Estimate estimate_ratio(const Samples& baseline, const Samples& candidate);
+// For any number of looks, sequential.hpp takes the place of the trimming and of Student's t.
+Estimate estimate_ratio(const Samples& baseline, const Samples& candidate, Looks looks = Looks::once);
 
 // The level for a whole family of comparisons. It is half of the promised 5%, because trimmed t statistics have
 // somewhat heavier tails than Student's; tests/unit/simulation_test.cpp checks the outcome.

@@ -1,5 +1,6 @@
 #include "core/judge/student.hpp"
 
+#include <boost/math/distributions/fisher_f.hpp>
 #include <boost/math/distributions/students_t.hpp>
 #include <cmath>
 #include <map>
@@ -24,6 +25,12 @@ double critical_t(double alpha, double degrees_of_freedom) {
   auto& value = known[{alpha, degrees}];
   if (value == 0) value = -boost::math::quantile(Student(degrees), alpha / 2);
   return value;
+}
+
+double variance_ratio_p(double f, double degrees_above, double degrees_below) {
+  if (!(f > 0) || f > 1e100) return f > 0 ? 0 : 1;
+  const boost::math::fisher_f_distribution<double, DoublePolicy> fisher(degrees_above, degrees_below);
+  return boost::math::cdf(boost::math::complement(fisher, f));
 }
 
 }  // namespace aorta

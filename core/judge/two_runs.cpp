@@ -14,6 +14,7 @@ std::size_t adopt_cell(Run& joined, const Run& from, std::size_t index, const st
   if (from.kind == RunKind::sweep) cell.folder = absolute_path(path_join(from.folder, cell.folder));
   cell.cell.name = from.cells.size() > 1 ? path_join(label, cell.cell.name) : label;
   cell.baseline.reset();
+  cell.cell.stopped.reset();
   for (auto& trial : cell.trials) {
     std::erase_if(trial.metrics,
                   [&](const auto& metric) { return is_of_recorded_steps(from, from.metrics[metric.first]); });
@@ -183,6 +184,7 @@ Run join_runs(const Run& baseline, const std::string& baseline_label, const Run&
   Run joined;
   joined.kind = RunKind::comparison;
   joined.manifest = candidate.manifest;
+  joined.manifest.course.was_watched |= baseline.manifest.course.was_watched;
   joined.recipe.trials = candidate.recipe.max_trials();
   joined.recipe.judging = candidate.recipe.judging;
   joined.recipe.metrics = candidate.recipe.metrics;

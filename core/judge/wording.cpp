@@ -33,6 +33,11 @@ std::string describe_change(const Estimate& estimate, const MetricInfo& metric) 
   return text_of("{} {}", noun_of(metric), change_text(estimate.ratio, estimate.low, estimate.high));
 }
 
+const char* advice_on_trials(const Run& run) {
+  if (run.kind != RunKind::sweep) return " As cells of one sweep, --trials auto would run them until it is settled.";
+  return run.recipe.steering.until_settled ? "" : " --trials auto runs until it is settled.";
+}
+
 const char* verdict_words(Verdict verdict, const MetricInfo& metric) {
   if (verdict == Verdict::same) return metric.is_time() ? "as fast" : "as good";
   if (verdict == Verdict::inconclusive || !metric.is_time()) return name_of(verdict);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/model/judgement.hpp"
+#include "core/store/run.hpp"
 
 namespace aorta {
 
@@ -14,5 +15,8 @@ std::string describe_amount(const Estimate& estimate, const MetricInfo& metric);
 std::string describe_change(const Estimate& estimate, const MetricInfo& metric);
 // "faster", or "better" where the metric is no time.
 const char* verdict_words(Verdict verdict, const MetricInfo& metric);
+
+// What would settle an inconclusive verdict, with a blank before it. Empty if the sweep has tried that itself.
+const char* advice_on_trials(const Run& run);
 
 }  // namespace aorta

@@ -16,6 +16,8 @@ struct Cell {
   Strings setup;
   Strings prepare;
   Strings launcher;  // starts the command once per rank
+  // Its value on each axis. That is no part of what it runs, and so not of its fields.
+  NamedList<std::string> settings;
 
   // The launcher, if there is one, and then the command.
   Strings whole_command() const;

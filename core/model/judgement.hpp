@@ -42,6 +42,7 @@ struct Comparison {
   std::uint32_t id;  // of the metric, kernel or gate
   Estimate estimate;
   bool significant = false;  // after the correction
+  bool stands_alone = false;  // it would be, whatever the others of its family showed
   bool withheld = false;     // a bias could account for the verdict, which is therefore inconclusive
   Bias of_candidate = Bias::none;
   Bias of_baseline = Bias::none;
@@ -94,6 +95,13 @@ struct TypicalTime {
   const Timeline* median = nullptr;  // the run owns it
 };
 
+// Each is a requirement, with the figures that it was held against.
+struct RequirementCheck {
+  Strings broken;
+  Strings doubtful;  // met, but only within the noise
+  bool is_surely_broken = false;
+};
+
 struct CellJudgement {
   FailureRate failures;
   NamedList<Centre> typical;
@@ -106,6 +114,7 @@ struct CellJudgement {
   std::optional<Attribution> attribution;
   std::optional<Conclusion> conclusion;
   std::vector<GateResult> gates;
+  RequirementCheck requirements;
 };
 
 struct Judgement {
@@ -115,6 +124,8 @@ struct Judgement {
   std::optional<std::string> overview;
   Strings warnings;
   std::vector<Caution> cautions;
+  Importance importance;
+  std::optional<Halt> halt;
 
   bool any_gate_tripped() const {
     return std::ranges::any_of(cells, [](const CellJudgement& cell) {

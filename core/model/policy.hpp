@@ -7,11 +7,21 @@
 
 namespace aorta {
 
+struct RoundSpan {
+  static constexpr bool is_tuple = true;
+  std::int64_t from = 0;
+  std::int64_t to = 0;  // the first that is not in it
+
+  bool operator==(const RoundSpan&) const = default;
+  void fields(Fields& field);
+};
+
 // What has become of one cell so far.
 class CellHistory {
  public:
   enum class Stage { planned, set_up, broken };
   Stage stage = Stage::planned;
+  RoundSpan assigned;  // by a strategy. Trials before these rounds are never missing.
 
   void add(std::int64_t index, TrialVerdict verdict) { trials_.at(static_cast<std::size_t>(verdict)).insert(index); }
   // The numbers of the trials that ended so. Trials may end out of order.
@@ -30,6 +40,7 @@ class CellHistory {
 struct Batch {
   std::vector<std::size_t> cells;
   std::int64_t rounds = 0;
+  bool is_unpaired = false;  // its cells are not compared with each other, so a round need not stay on one device
 
   bool operator==(const Batch&) const = default;
 };

@@ -1,5 +1,7 @@
 #include "core/recipe/judging.hpp"
 
+#include <cmath>
+
 namespace aorta {
 namespace {
 
@@ -11,8 +13,8 @@ std::optional<double> number_before(Node node, std::string_view suffix) {
   return node.as_number();
 }
 
-Gate read_gate(const Node& node) {
-  node.allow_keys({"metric", "kernel", "max_regression", "on_inconclusive"});
+void read_gate(const Node& node, Judging& judging) {
+  node.allow_keys({"metric", "kernel", "max_regression", "max", "min", "on_inconclusive"});
   const auto* metric = node.find("metric");
   const auto* kernel = node.find("kernel");
   if ((metric == nullptr) == (kernel == nullptr)) node.reject("a gate needs either 'metric' or 'kernel'");
@@ -20,15 +22,27 @@ Gate read_gate(const Node& node) {
   if (metric != nullptr) gate.metric = metric->as_text();
   if (kernel != nullptr) gate.kernel = kernel->as_regex();
 
+  if (const auto* action = node.find("on_inconclusive"))
+    gate.trips_if_inconclusive = action->as_choice({"warn", "fail"}) == "fail";
+  for (const std::string_view key : {"min", "max"}) {
+    const auto* bound = node.find(key);
+    if (bound == nullptr) continue;
+    const auto value = parse_number(replace_all(trim(bound->as_text()), "_", ""));
+    if (!value || !std::isfinite(*value)) bound->reject(text_of("expected a number in the figure's own unit, but found '{}'", bound->text));
+    auto& limit = judging.limits.emplace_back(Limit{gate, key == "max"});
+    limit.limit = *value;
+    limit.limit_text = bound->text;
+  }
+  if (node.find("max_regression") == nullptr) {
+    if (node.find("max") == nullptr && node.find("min") == nullptr) node.reject("the key 'max_regression' is required, or else 'max' or 'min'");
+    return;
+  }
   const auto& limit = node.require("max_regression");
   const auto percent = number_before(limit, "%");
   gate.relative = percent.has_value();
   gate.limit = percent ? *percent / 100 : limit.as_number();
   gate.limit_text = limit.text;
-  if (const auto* action = node.find("on_inconclusive")) {
-    gate.trips_if_inconclusive = action->as_choice({"warn", "fail"}) == "fail";
-  }
-  return gate;
+  judging.gates.push_back(std::move(gate));
 }
 
 }  // namespace
@@ -56,8 +70,9 @@ Judging read_judging(const Node& root) {
     if (const auto* gate_all = compare->find("fail_on_regression")) judging.fail_on_regression = gate_all->as_boolean();
   }
   if (const auto* gates = root.find("gates")) {
-    for (const auto& item : gates->items()) judging.gates.push_back(read_gate(item));
+    for (const auto& item : gates->items()) read_gate(item, judging);
   }
+  judging.requirements = read_conditions(root.find("require"));
   return judging;
 }
 

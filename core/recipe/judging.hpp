@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/recipe/node.hpp"
+#include "core/recipe/conditions.hpp"
 
 namespace aorta {
 
@@ -17,6 +17,11 @@ struct Gate {
   std::string limit_text{};
 };
 
+// A gate on the figure itself, and so on the baseline too.
+struct Limit : Gate {
+  bool is_most = true;
+};
+
 // How cells are compared, and which results are a regression.
 struct Judging {
   std::optional<std::string> baseline;
@@ -26,9 +31,11 @@ struct Judging {
   double confound_threshold = 1.15;
   std::vector<Gate> gates;
   bool fail_on_regression = false;
+  std::vector<Limit> limits;
+  std::vector<Condition> requirements;
 };
 
-// Reads `objective`, `compare`, `confound` and `gates` from a recipe's top level.
+// Reads `objective`, `require`, `compare`, `confound` and `gates` from a recipe's top level.
 Judging read_judging(const Node& root);
 
 }  // namespace aorta

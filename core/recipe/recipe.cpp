@@ -3,8 +3,6 @@
 namespace aorta {
 namespace {
 
-constexpr std::int64_t max_trial_count = 10'000'000;
-
 void check_top_level(const Node& root) {
   if (const auto* workload = root.find("workload")) {
     workload->reject(text_of(
@@ -16,7 +14,7 @@ void check_top_level(const Node& root) {
                "seed",           "command",  "setup",      "prepare",        "executor",        "jobs",
                "devices",        "slurm",    "env",        "mitigations",    "mitigation_axis", "diagnostic_axis",
                "params",         "env_axis", "cells",      "kill_grace_sec", "report",          "confound",
-               "compare",        "gates",    "stop_after", "redaction",      "objective"};
+               "compare",        "gates",    "stop_after", "redaction",      "objective", "require", "only_if", "max_trials", "budget", "race", "search"};
   keys.insert(keys.end(), trial_setting_keys.begin(), trial_setting_keys.end());
   root.allow_keys(keys);
   const auto* version = root.find("schema_version");
@@ -88,7 +86,7 @@ Strings read_collect_paths(const Node& node) {
 }
 
 void read_execution(const Node& root, Recipe& recipe) {
-  if (const auto* trials = root.find("trials")) recipe.trials = trials->as_integer(1, max_trial_count);
+  recipe.steering = read_steering(root, recipe.trials);
   if (const auto* warmup = root.find("warmup")) recipe.warmup = warmup->as_integer(0, max_trial_count);
   if (const auto* order = root.find("order")) {
     recipe.interleaved = order->as_choice({"interleaved", "sequential"}) == "interleaved";
@@ -129,6 +127,8 @@ Recipe read_recipe(const Node& root) {
   recipe.detectors = read_detector_settings(root);
   recipe.judging = read_judging(root);
   recipe.scaling = read_scaling(root);
+  if (recipe.steering.races && recipe.judging.equal_params)
+    root.require("compare").reject("equal_params leaves no one best cell for a race or a search to find; remove one of them");
   return recipe;
 }
 

@@ -11,6 +11,7 @@
 #include "core/recipe/filter.hpp"
 #include "core/recipe/judging.hpp"
 #include "core/recipe/scaling.hpp"
+#include "core/recipe/steering.hpp"
 #include "schemas/results/terms.hpp"
 
 namespace aorta {
@@ -40,7 +41,7 @@ struct Redaction {
 // Everything in a recipe that holds for all cells. cells.hpp reads the axes and commands.
 struct Recipe {
   std::optional<std::string> ticket;
-  std::int64_t trials = 5;  // those under profilers too
+  std::int64_t trials = 5;  // those under profilers too; the most, if the sweep steers itself
   // If not 0, this many come first and run under the profilers, and the rest run bare.
   std::int64_t profile_trials = 0;
   std::int64_t warmup = 0;
@@ -63,6 +64,7 @@ struct Recipe {
   Reading reading;  // the filter, counters and operators again, as the worker takes them
   Redaction redaction;
   Scaling scaling;
+  Steering steering;
 
   // A warm-up has a negative index.
   bool runs_bare(std::int64_t index) const { return profile_trials > 0 && (index < 0 || index >= profile_trials); }

@@ -64,31 +64,6 @@ SlurmSettings read_slurm_settings(const Node& node) {
   return settings;
 }
 
-Strings split_launcher(const Node& node) {
-  const auto& text = node.as_text();
-  Strings words;
-  bool in_word = false;
-  char quote = 0;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const char c = text[at];
-    if (quote == 0 && contains(std::string_view(" \t\r\n"), c)) {
-      in_word = false;
-      continue;
-    }
-    if (!std::exchange(in_word, true)) words.emplace_back();
-    const char next = at + 1 < text.size() ? text[at + 1] : '\0';
-    if (c == '\\' && next != 0 && (quote == 0 || (quote == '"' && (next == '"' || next == '\\')))) {
-      words.back() += text[++at];
-    } else if (quote == 0 ? c == '\'' || c == '"' : c == quote) {
-      quote = quote == 0 ? c : '\0';
-    } else {
-      words.back() += c;
-    }
-  }
-  if (quote != 0) node.reject(text_of("the quote {} is never closed", quote));
-  return words;
-}
-
 }  // namespace
 
 bool RankChoice::includes(std::int64_t rank) const {
@@ -131,8 +106,33 @@ Scaling read_scaling(const Node& root) {
   return scaling;
 }
 
+Strings split_words(const Node& node) {
+  const auto& text = node.as_text();
+  Strings words;
+  bool in_word = false;
+  char quote = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char c = text[at];
+    if (quote == 0 && contains(std::string_view(" \t\r\n"), c)) {
+      in_word = false;
+      continue;
+    }
+    if (!std::exchange(in_word, true)) words.emplace_back();
+    const char next = at + 1 < text.size() ? text[at + 1] : '\0';
+    if (c == '\\' && next != 0 && (quote == 0 || (quote == '"' && (next == '"' || next == '\\')))) {
+      words.back() += text[++at];
+    } else if (quote == 0 ? c == '\'' || c == '"' : c == quote) {
+      quote = quote == 0 ? c : '\0';
+    } else {
+      words.back() += c;
+    }
+  }
+  if (quote != 0) node.reject(text_of("the quote {} is never closed", quote));
+  return words;
+}
+
 Strings read_launcher(const Node& node) {
-  auto words = node.is_list() ? node.as_texts() : split_launcher(node);
+  auto words = node.is_list() ? node.as_texts() : split_words(node);
   if (words.empty() || words.front().empty()) node.reject("the launcher is blank; write one such as 'mpirun -n 4'");
   return words;
 }

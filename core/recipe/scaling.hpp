@@ -45,7 +45,9 @@ struct Scaling {
 
 Scaling read_scaling(const Node& root);
 
-// A list of words, or text that is split at spaces outside quotes. Nothing is expanded.
+// At spaces outside quotes. Nothing is expanded.
+Strings split_words(const Node& node);
+// A list of words, or text to split.
 Strings read_launcher(const Node& node);
 
 }  // namespace aorta

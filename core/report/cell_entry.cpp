@@ -20,7 +20,7 @@ void add_steps(const StoredCell& cell, CellResult& entry) {
   }
   std::vector<double> walls_ms;
   for (const auto& trial : cell.trials) {
-    if (trial.launched && !trial.profiled_metrics) walls_ms.push_back(trial.wall_seconds * 1000);
+    if (trial.launched && trial.is_judged()) walls_ms.push_back(trial.wall_seconds * 1000);
   }
   entry.steps = step_statistics(walls_ms);
   entry.step_source = walls_ms.empty() ? StepSource::missing : StepSource::wall_clock_total;
@@ -168,6 +168,9 @@ CellResult cell_entry(const Run& run, const StoredCell& cell, const CellJudgemen
     (run.follows_steps && timeline.steps ? *timeline.steps : timeline.whole) = judged.time->mean;
   }
   entry.stack = cell.stack;
+  entry.settings = cell.cell.settings;
+  entry.stopped = cell.cell.stopped;
+  entry.broken_requirements = judged.requirements.broken;
   if (cell.baseline) entry.baseline = run.cells[*cell.baseline].cell.name;
   if (rate.valid > 0) entry.failure_rate_interval = rate_interval(rate.failed, rate.valid);
   add_steps(cell, entry);

@@ -1,5 +1,7 @@
 #include "core/report/document.hpp"
 
+#include "core/judge/comparisons.hpp"
+#include "core/judge/limits.hpp"
 #include "core/report/cell_entry.hpp"
 #include "core/report/spread.hpp"
 
@@ -36,6 +38,26 @@ void list_comparisons(const Run& run, const Judgement& judgement, bool with_kern
   }
 }
 
+// The cells that a search tried follow its finalists, with their figures and no judgement of them.
+void add_search(const Run& run, const Judgement& judgement, Results& results) {
+  static const CellJudgement unjudged;
+  for (const auto& cell : run.screened) {
+    const auto samples = judgement.objective ? metric_samples(cell, *judgement.objective) : Samples();
+    const auto broken = check_requirements(run, cell).broken;
+    results.search.push_back({cell.cell.name, samples.empty() ? std::nullopt : std::optional(estimate_centre(samples).value), broken.empty()});
+    if (std::ranges::any_of(run.cells, [&](const StoredCell& each) { return each.cell.name == cell.cell.name; })) continue;
+    auto& entry = results.cells.emplace_back(cell_entry(run, cell, unjudged));
+    entry.is_screened_out = true;
+    entry.baseline = results.baseline_cell;
+    entry.confound = "n/a";
+    entry.failed_count = cell.count(TrialVerdict::fail);
+    entry.passed_count = cell.count(TrialVerdict::pass);
+    entry.failure_rate = FailureRate{entry.failed_count, entry.failed_count + entry.passed_count}.rate();
+    entry.broken_requirements = broken;
+    if (const auto value = results.search.back().value) entry.typical = {{results.headline_metric.value_or(""), {*value}}};
+  }
+}
+
 }  // namespace
 
 Results build_results(const Run& run, const Judgement& judgement) {
@@ -57,7 +79,10 @@ Results build_results(const Run& run, const Judgement& judgement) {
                   .places = places_of_run(run),
                   .overview = judgement.overview,
                   .best = judgement.best,
-                  .cautions = judgement.cautions};
+                  .cautions = judgement.cautions,
+                  .importance = judgement.importance,
+                  .halt = judgement.halt,
+                  .is_sequential = run.looks() == Looks::any_number};
   if (judgement.objective) results.headline_metric = run.metrics[*judgement.objective].name;
   for (const auto& recording : run.recordings)
     results.recordings.push_back({run.cells[recording.cell].cell.name, recording.trial});
@@ -68,6 +93,7 @@ Results build_results(const Run& run, const Judgement& judgement) {
     if (judged.attribution) results.attributions.push_back(*judged.attribution);
     results.gates.insert(results.gates.end(), judged.gates.begin(), judged.gates.end());
   }
+  add_search(run, judgement, results);
   list_comparisons(run, judgement, false, [&](const ComparisonRow& row) { results.comparisons.push_back(row); });
   results.comparisons.produce = [&](const auto& take) { list_comparisons(run, judgement, true, take); };
   return results;

@@ -134,6 +134,7 @@ std::string sweep_summary_text(const Results& results) {
   std::size_t resumed = 0;
   std::string details;
   for (const auto& cell : results.cells) {
+    if (cell.is_screened_out) continue;
     const auto lines = unclean_cell_lines(cell);
     clean += lines.empty() && cell.trials > 0 ? 1 : 0;
     failing += cell.failed_count > 0 ? 1 : 0;
@@ -142,7 +143,7 @@ std::string sweep_summary_text(const Results& results) {
     details += lines;
   }
   return text_of("Sweep summary: {} cell(s) -- {} clean, {} with failing trials, {} with errors.{}\n{}",
-                 results.cells.size(), clean, failing, erring,
+                 std::ranges::count(results.cells, false, &CellResult::is_screened_out), clean, failing, erring,
                  resumed > 0 ? text_of(" {} resumed from a prior run (no trials re-executed).", resumed) : "", details);
 }
 
@@ -163,21 +164,35 @@ std::string closing_table_text(const Results& results) {
   if (results.cells.size() > 1) headings.insert(headings.end(), {"Change (95% interval)", "Verdict"});
   Table table(headings);
   for (const auto& cell : results.cells) {
+    if (cell.is_screened_out) continue;
     Strings row{abbreviate(cell.name, 50), text_of("{}/{}", cell.passed_count, cell.trials)};
     for (const auto& metric : shown) row.push_back(figure_text(cell.typical_value(metric)));
     const auto* compared = headline_comparisons[cell.name];
     row.push_back(compared != nullptr ? compared->change() : (cell.baseline ? no_figure : "(baseline)"));
     if (compared != nullptr) row.emplace_back(compared->withheld ? "withheld" : name_of(compared->verdict));
+    if (cell.stopped == Stop::dropped) row.back() += ", dropped";
+    if (!cell.broken_requirements.empty()) row.back() += ", breaks a requirement";
     table.add(std::move(row));
   }
   return table.to_text();
+}
+
+std::string lead_text(const Results& results) {
+  std::string text = results.best ? printable(results.best->text) + "\n" : "";
+  if (results.best && !results.search.empty()) text += text_of("  {}\n", printable(results.best->command));
+  for (const auto& line : results.findings()) text += printable(line) + "\n";
+  return text;
+}
+
+std::string answer_text(const Results& results) {
+  const auto lead = lead_text(results);
+  return text_of("{}{}{}\n{}", lead, lead.empty() ? "" : "\n", closing_table_text(results), verdicts_text(results));
 }
 
 std::string verdicts_text(const Results& results) {
   constexpr std::size_t most_shown = 20;
   std::string text;
   const auto add = [&](const std::string& line) { text += printable(line) + "\n"; };
-  if (results.best) add(results.best->text);
   if (results.overview) add(*results.overview);
   for (const auto& conclusion : results.chief_conclusions(most_shown)) {
     add(conclusion.text);
@@ -208,7 +223,7 @@ std::string comparison_text(const Results& results, bool by_operator) {
                  significant(each->candidate_value), each->change(),
                  each->withheld ? "withheld" : name_of(each->verdict)});
   }
-  auto text = verdicts_text(results) + (metrics.empty() ? "" : "\n" + metrics.to_text());
+  auto text = lead_text(results) + verdicts_text(results) + (metrics.empty() ? "" : "\n" + metrics.to_text());
   if (left_out > 0) text += text_of("... and {} more of counters or operators (--format json has all)\n", left_out);
   for (const auto& conclusion : results.conclusions) text += parts_table(results, conclusion);
   std::string operators;

@@ -13,6 +13,8 @@ std::string sweep_summary_text(const Results& results);
 std::string closing_table_text(const Results& results);
 // The best cell, the conclusions with their cautions, then gates.
 std::string verdicts_text(const Results& results);
+// The best cell and the axes that matter, then those two.
+std::string answer_text(const Results& results);
 // On stderr. Those that are cautions too are left out where the same screen is about to show them.
 void show_warnings(const Results& results);
 

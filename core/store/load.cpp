@@ -4,6 +4,7 @@
 #include "core/recipe/cells.hpp"
 #include "core/store/cell_file.hpp"
 #include "core/store/pairing.hpp"
+#include "core/store/screening.hpp"
 #include "core/store/trial_files.hpp"
 #include "core/store/windows.hpp"
 #include "support/error.hpp"
@@ -71,13 +72,13 @@ void set_profiled_metrics_aside(const Run& run, StoredTrial& trial) {
   trial.warmup_steps.reset();
 }
 
-void add_inputs(Run& run, const NamedFiles& inputs) {
+void add_inputs(Run& run, StoredCell& cell, const NamedFiles& inputs) {
   for (const auto& [name, digest] : inputs) {
     if (!digest) {
       run.written_files.insert(name);
       continue;
     }
-    auto& latest = entry_named(run.cells.back().inputs, name);
+    auto& latest = entry_named(cell.inputs, name);
     if (!latest.empty() && latest != *digest)
       run.add_caution(CautionKind::changed,
                       text_of("'{}' changed during the sweep, so its trials did not all run alike", name));
@@ -94,8 +95,8 @@ std::optional<std::uint32_t> place_id(StoredCell& cell, const Placement& place) 
   return static_cast<std::uint32_t>(cell.places.size() - 1);
 }
 
-void add_stored_trial(Run& run, const TrialResult& read, const TrialPaths& paths) {
-  auto& cell = run.cells.back();
+void add_stored_trial(Run& run, std::size_t place, const TrialResult& read, const TrialPaths& paths) {
+  auto& cell = run.cells[place];
   const auto& found = read.findings;
   StoredTrial trial{.index = read.index,
                     .verdict = read.verdict(),
@@ -129,84 +130,14 @@ void add_stored_trial(Run& run, const TrialResult& read, const TrialPaths& paths
   if (trial.launched && !trial.metric(wall)) trial.metrics.emplace_back(wall, trial.wall_seconds * 1000);
 
   add_notes(cell, read, paths);
-  add_inputs(run, read.inputs);
+  add_inputs(run, cell, read.inputs);
   if (trial.index < run.recipe.profile_trials) set_profiled_metrics_aside(run, trial);
   if (trial.is_sample()) cell.keep_other_records(summary);
   for (const auto& collection : read.collections) {
     if (!collection.folder.empty())
-      run.recordings.push_back({run.cells.size() - 1, trial.index, recording_of(run, read, collection, paths)});
+      run.recordings.push_back({place, trial.index, recording_of(run, read, collection, paths)});
   }
   cell.trials.push_back(std::move(trial));
-}
-
-// Stored trials beyond the number that the recipe now asks for.
-struct SurplusTrials {
-  std::size_t trials = 0;
-  std::int64_t highest_index = 0;
-
-  std::string warning(const Recipe& recipe) const {
-    return text_of(
-        "the reports leave out {} from an earlier run, because the sweep now asks for {} a cell. To include them, run "
-        "it with {} {}.",
-        count_of(trials, "stored trial"), recipe.max_trials() - recipe.profile_trials,
-        recipe.stop_after ? "--max-trials" : "--trials", highest_index + 1 - recipe.profile_trials);
-  }
-};
-
-std::vector<std::int64_t> stored_indexes(const std::string& cell_folder, std::int64_t limit, SurplusTrials& surplus) {
-  std::vector<std::int64_t> indexes;
-  const auto records = path_join(cell_folder, records_folder_name);
-  for (const auto& name : is_real_folder(records) ? list_folder(records) : Strings()) {
-    const auto index = index_of_record(name).value_or(-1);
-    if (index >= 0 && index < limit) indexes.push_back(index);
-    if (index < limit) continue;
-    ++surplus.trials;
-    surplus.highest_index = std::max(surplus.highest_index, index);
-  }
-  std::ranges::sort(indexes);
-  return indexes;
-}
-
-CellHistory load_trials(Run& run, const Policy& policy, const Reread& reread, SurplusTrials& surplus) {
-  auto& cell = run.cells.back();
-  CellHistory history;
-  if (!is_real_folder(cell.real_folder) || !has_cell_file(cell.real_folder)) return history;
-  try {
-    auto file = read_cell_file(cell.real_folder).value_or(CellFile());
-    cell.error = std::move(file.error);
-    cell.stack = std::move(file.stack);
-  } catch (const Error& error) {
-    run.warnings.emplace_back(error.what());
-  }
-  const auto indexes = stored_indexes(cell.real_folder, run.recipe.max_trials(), surplus);
-  cell.trials.reserve(indexes.size());
-  std::vector<double> steps;
-  for (const auto index : indexes) {
-    if (index >= policy.trials_wanted(history)) break;
-    try {
-      const TrialPaths paths(cell.real_folder, index);
-      auto trial = read_trial(paths);
-      if (!trial.sitting) add_steady_step_time(trial);  // aorta 1.0.0 stored only the steps
-      for (auto& collection : trial.collections) {
-        if (reread && !collection.folder.empty())
-          reread(recording_of(run, trial, collection, paths), collection, trial);
-      }
-      add_stored_trial(run, trial, paths);
-      history.add(index, trial.verdict());
-      if (index < run.recipe.profile_trials) continue;
-      const auto& own_steps = trial.findings.step_times_ms;
-      if (steps.empty()) steps.reserve(own_steps.size() * indexes.size());
-      steps.insert(steps.end(), own_steps.begin(), own_steps.end());
-    } catch (const Error& error) {
-      run.add_caution(
-          CautionKind::incomplete,
-          text_of("a damaged trial is left out, and running the sweep again will redo it: {}", error.what()));
-    }
-  }
-  if (!steps.empty()) cell.printed_steps = step_statistics(std::move(steps));
-  run.prefer_whole_recordings(cell);
-  if (cell.error) history.stage = CellHistory::Stage::broken;
-  return history;
 }
 
 void note_missing_trials(Run& run, bool may_stop_early) {
@@ -216,52 +147,135 @@ void note_missing_trials(Run& run, bool may_stop_early) {
     stored += std::ssize(cell.trials);
     missing += cell.missing_trials;
   }
-  if (missing == 0) return;
-  const auto text = text_of("incomplete: {} of {}{} trials have run. Run the sweep again to resume it.", stored,
-                            may_stop_early ? "up to " : "", stored + missing);
+  if (missing == 0 && !run.is_unfinished()) return;
+  const auto how_far = run.is_unfinished() ? text_of("it had not ended after {}", count_of(static_cast<std::size_t>(stored), "trial"))
+                                           : text_of("{} of {}{} trials have run", stored, may_stop_early ? "up to " : "", stored + missing);
+  const auto text = text_of("incomplete: {}. Run the sweep again to resume it.", how_far);
   run.warnings.insert(run.warnings.begin(), text);
   run.cautions.insert(run.cautions.begin(), {CautionKind::incomplete, text});
 }
 
 }  // namespace
 
-Run load_run(const std::string& folder, Manifest manifest, const Node& recipe, const Policy& policy,
-             const Reread& reread) {
-  Run run;
-  run.folder = folder;
-  run.manifest = std::move(manifest);
-  run.recipe = read_recipe(recipe);
-
-  run.warnings = run.manifest.warnings;
-  for (const auto& text : run.manifest.lasting_warnings) run.add_caution(CautionKind::changed, text);
-  if (run.manifest.stale) run.add_caution(CautionKind::changed, *run.manifest.stale);
+RunReader::RunReader(const std::string& folder, Manifest manifest, const Node& recipe, const Policy& policy, Reread reread)
+    : recipe_(recipe), policy_(policy), reread_(std::move(reread)), real_folder_(real_path(folder)) {
+  run_.folder = folder;
+  run_.recipe = read_recipe(recipe);
+  run_.warnings = manifest.warnings;
+  for (const auto& text : manifest.lasting_warnings) run_.add_caution(CautionKind::changed, text);
+  if (manifest.stale) run_.add_caution(CautionKind::changed, *manifest.stale);
   try {
-    if (path_exists(path_join(folder, snapshot_name)))
-      run.environment = read_json_file(path_join(folder, snapshot_name));
+    if (path_exists(path_join(folder, snapshot_name))) run_.environment = read_json_file(path_join(folder, snapshot_name));
   } catch (const Error& error) {
-    run.warnings.emplace_back(error.what());
+    run_.warnings.emplace_back(error.what());
   }
+  catch_up(std::move(manifest));
+}
 
-  const auto real_folder = real_path(folder);
-  SurplusTrials surplus;
-  for (const auto& listed : run.manifest.cells) {
-    run.cells.push_back({listed, listed.name, path_join(real_folder, listed.name)});
-    const auto history = load_trials(run, policy, reread, surplus);
-    run.cells.back().trials_wanted = policy.trials_wanted(history);
-    run.cells.back().missing_trials = policy.trials_left(history);
+void RunReader::catch_up(Manifest manifest) {
+  run_.manifest = std::move(manifest);
+  for (std::size_t place = 0; const auto& listed : run_.manifest.cells) {
+    const bool is_new = place == run_.cells.size();
+    auto& cell = is_new ? run_.cells.emplace_back(StoredCell{{}, listed.name, path_join(real_folder_, listed.name)}) : run_.cells[place];
+    const bool may_have_more = is_new || cell.missing_trials > 0 || cell.cell.rounds != listed.rounds;
+    cell.cell = listed;
+    if (may_have_more) {
+      const auto history = read_trials(place);
+      cell.trials_wanted = policy_.trials_wanted(history);
+      cell.missing_trials = policy_.trials_left(history);
+    }
+    ++place;
   }
+}
+
+std::vector<std::int64_t> RunReader::unread_indexes(const StoredCell& cell) {
+  const auto limit = run_.recipe.steering.is_on() ? INT64_MAX : run_.recipe.max_trials();
+  std::vector<std::int64_t> indexes;
+  const auto records = path_join(cell.real_folder, records_folder_name);
+  for (const auto& name : is_real_folder(records) ? list_folder(records) : Strings()) {
+    const auto index = index_of_record(name).value_or(-1);
+    if (index >= 0 && index < limit && !std::ranges::binary_search(cell.trials, index, {}, &StoredTrial::index)) indexes.push_back(index);
+    if (index < limit) continue;
+    ++surplus_trials_;
+    highest_surplus_ = std::max(highest_surplus_, index);
+  }
+  std::ranges::sort(indexes);
+  return indexes;
+}
+
+CellHistory RunReader::read_trials(std::size_t place) {
+  auto& cell = run_.cells[place];
+  const bool is_steered = run_.recipe.steering.is_on();
+  CellHistory history;
+  if (is_steered) history.assigned = cell.cell.rounds;
+  if (!is_real_folder(cell.real_folder) || !has_cell_file(cell.real_folder)) return history;
+  try {
+    auto file = read_cell_file(cell.real_folder).value_or(CellFile());
+    cell.error = std::move(file.error);
+    cell.stack = std::move(file.stack);
+  } catch (const Error& error) {
+    run_.warnings.emplace_back(error.what());
+  }
+  for (const auto& trial : cell.trials) history.add(trial.index, trial.verdict);
+  const auto indexes = unread_indexes(cell);
+  if (cell.trials.empty()) cell.trials.reserve(indexes.size());
+  const auto first_judged = cell.cell.is_finalist ? run_.manifest.course.finals_from.value_or(0) : run_.recipe.profile_trials;
+  std::vector<double> steps;
+  for (const auto index : indexes) {
+    if (!is_steered && index >= policy_.trials_wanted(history)) break;
+    try {
+      const TrialPaths paths(cell.real_folder, index);
+      auto trial = read_trial(paths);
+      if (!trial.sitting) add_steady_step_time(trial);  // aorta 1.0.0 stored only the steps
+      for (auto& collection : trial.collections) {
+        if (reread_ && !collection.folder.empty()) reread_(recording_of(run_, trial, collection, paths), collection, trial);
+      }
+      add_stored_trial(run_, place, trial, paths);
+      history.add(index, trial.verdict());
+      if (index < first_judged) continue;
+      const auto& own_steps = trial.findings.step_times_ms;
+      if (steps.empty()) steps.reserve(own_steps.size() * indexes.size());
+      steps.insert(steps.end(), own_steps.begin(), own_steps.end());
+    } catch (const Error& error) {
+      run_.add_caution(CautionKind::incomplete,
+                       text_of("a damaged trial is left out{}: {}", is_steered ? "" : ", and running the sweep again will redo it", error.what()));
+    }
+  }
+  if (is_steered) std::ranges::sort(cell.trials, {}, &StoredTrial::index);
+  if (!steps.empty()) cell.printed_steps = step_statistics(std::move(steps));
+  run_.prefer_whole_recordings(cell);
+  if (cell.error) history.stage = CellHistory::Stage::broken;
+  return history;
+}
+
+Run RunReader::completed(Run run) const {
+  const auto& recipe = run.recipe;
   infer_sittings(run);
-  if (surplus.trials > 0) run.add_caution(CautionKind::incomplete, surplus.warning(run.recipe));
-  note_missing_trials(run, policy.stopping_verdict().has_value());
-  run.baseline = baseline_index({run.manifest.cells.begin(), run.manifest.cells.end()}, recipe);
-  run.assign_baselines();
+  if (surplus_trials_ > 0) {
+    run.add_caution(CautionKind::incomplete, text_of(
+        "the reports leave out {} from an earlier run, because the sweep now asks for {} a cell. To include them, run "
+        "it with {} {}.",
+        count_of(surplus_trials_, "stored trial"), recipe.max_trials() - recipe.profile_trials,
+        recipe.stop_after ? "--max-trials" : "--trials", highest_surplus_ + 1 - recipe.profile_trials));
+  }
+  note_missing_trials(run, policy_.stopping_verdict().has_value());
+  const auto choose_baselines = [&] {
+    std::vector<Cell> cells;
+    for (const auto& cell : run.cells) cells.push_back(cell.cell);
+    run.baseline = baseline_index(cells, recipe_);
+    run.assign_baselines();
+  };
+  choose_baselines();
   settle_windows(run);
+  if (!recipe.steering.search) return run;
+  set_screening_aside(run);
+  choose_baselines();
   return run;
 }
 
 void for_each_printed_step(const StoredCell& cell, const std::function<void(const double&)>& visit) {
   for (const auto& trial : cell.trials) {
-    if (trial.profiled_metrics) continue;
+    if (!trial.is_judged()) continue;
     try {
       std::ranges::for_each(read_trial(TrialPaths(cell.real_folder, trial.index)).findings.step_times_ms, visit);
     } catch (const SystemError& error) {

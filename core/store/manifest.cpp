@@ -19,12 +19,38 @@ struct ManifestVersion {
   }
 };
 
+// aorta 1.0.0 did not store them.
+void infer_settings(Cell& cell, const Value& recipe) {
+  for (const auto& listed : recipe["cells"].items()) {
+    if ((cell.name + "-").starts_with(listed["name"].text() + "-")) entry_named(cell.settings, "cell") = listed["name"].text();
+  }
+  auto mitigations = cell.mitigations;
+  for (const std::string axis : {"diagnostic", "mitigation"}) {
+    if (recipe[axis + "_axis"].is_null() || mitigations.empty()) continue;
+    cell.settings.push_back({axis, mitigations.back()});
+    mitigations.pop_back();
+  }
+  for (const auto& axis : recipe["params"].members()) cell.settings.push_back({axis.first, value_named(cell.params, axis.first).value_or("")});
+  for (const auto& axis : recipe["env_axis"].members()) cell.settings.push_back({axis.first, value_named(cell.env, axis.first).value_or("unset")});
+}
+
 }  // namespace
 
 void ListedCell::fields(Fields& field) {
   Cell::fields(field);
   field("effect", effect);
   field("resumed", resumed);
+  field.if_any("settings", settings);
+  field.when(rounds.to > 0, "rounds", rounds);
+  field.if_any("stopped", stopped);
+  field.if_any("finalist", is_finalist);
+}
+
+void Course::fields(Fields& field) {
+  field("watched", was_watched);
+  field("over", is_over);
+  field("seconds_spent", seconds_spent);
+  field("finals_from", finals_from);
 }
 
 void Manifest::fields(Fields& field) {
@@ -41,6 +67,7 @@ void Manifest::fields(Fields& field) {
   field.if_any("code", code);
   field.if_any("stale", stale);
   field("cells", cells);
+  field.when(course != Course(), "course", course);
 }
 
 Node stored_recipe(const Value& recipe) {
@@ -70,7 +97,10 @@ Manifest read_manifest(const std::string& folder) {
   }
   auto manifest = read_json_file<Manifest>(path);
   if (manifest.cells.empty()) fail("{} lists no cells, so it is damaged", path);
-  for (auto& cell : manifest.cells) cell.name = folder_name(cell.name);
+  for (auto& cell : manifest.cells) {
+    cell.name = folder_name(cell.name);
+    if (cell.settings.empty()) infer_settings(cell, manifest.recipe);
+  }
   return manifest;
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/model/cell.hpp"
 #include "core/model/code_state.hpp"
+#include "core/model/policy.hpp"
 #include "core/recipe/node.hpp"
 #include "core/store/layout.hpp"
 #include "schemas/results/terms.hpp"
@@ -11,7 +12,21 @@ namespace aorta {
 struct ListedCell : Cell {
   std::string effect;    // equal for two cells that run the same thing
   bool resumed = false;  // the latest sitting had nothing to run in it
+  // What a sweep that steers itself has decided.
+  RoundSpan rounds;  // the latest that it was given
+  std::optional<Stop> stopped;
+  bool is_finalist = false;
 
+  void fields(Fields& field);
+};
+
+struct Course {
+  bool was_watched = false;  // the number of its trials depends on what earlier ones showed
+  bool is_over = false;
+  double seconds_spent = 0;                 // in all sittings
+  std::optional<std::int64_t> finals_from;  // the first round of the finalists' fresh trials
+
+  bool operator==(const Course&) const = default;
   void fields(Fields& field);
 };
 
@@ -30,6 +45,7 @@ struct Manifest {
   std::optional<CodeState> code;     // as of the latest trials
   std::optional<std::string> stale;  // how the code has changed since then
   std::vector<ListedCell> cells;
+  Course course;
 
   void fields(Fields& field);
 };

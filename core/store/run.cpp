@@ -22,6 +22,14 @@ std::size_t StoredCell::timeouts() const {
       trials, [](const StoredTrial& trial) { return trial.timed_out && trial.verdict == TrialVerdict::error; }));
 }
 
+std::size_t StoredCell::judged_trials() const {
+  return static_cast<std::size_t>(std::ranges::count_if(trials, &StoredTrial::is_judged));
+}
+
+double StoredCell::unclean_share() const {
+  return 1 - static_cast<double>(count(TrialVerdict::pass)) / static_cast<double>(std::max<std::size_t>(trials.size(), 1));
+}
+
 bool StoredCell::lacks_records() const {
   return std::ranges::any_of(trials, [](const StoredTrial& trial) {
     return trial.is_sample() && trial.lost_records && !trial.kernels.empty();

@@ -54,6 +54,9 @@ struct StoredTrial {
   // It ran under the profilers beside bare trials, so these figures are kept out of `metrics`.
   std::optional<std::vector<std::pair<std::uint32_t, double>>> profiled_metrics;
 
+  bool is_screening = false;  // it helped to choose its cell for the finals, and so has no figures in them
+
+  bool is_judged() const { return !is_screening && !profiled_metrics; }
   // Failed and timed-out trials are never samples.
   bool is_sample() const { return verdict == TrialVerdict::pass; }
   std::optional<double> metric(std::uint32_t id) const;
@@ -85,6 +88,9 @@ struct StoredCell {
 
   std::size_t count(TrialVerdict verdict) const;
   std::size_t timeouts() const;
+  std::size_t judged_trials() const;
+  // Of its trials, those that did not pass.
+  double unclean_share() const;
   // Takes those lists from the summary, unless it has some.
   void keep_other_records(const Summary& summary);
   // Whether its kernels' figures come from recordings that lost records.
@@ -115,6 +121,7 @@ struct Run {
   bool steps_are_recorded = false;  // the steady step time is theirs, since the command printed none
   std::size_t baseline = 0;
   std::vector<StoredCell> cells;
+  std::vector<StoredCell> screened;  // all that a search has tried, in that order; see screening.hpp
   std::vector<MetricInfo> metrics;
   Strings kernels;
   std::vector<TrialRecording> recordings;
@@ -122,6 +129,9 @@ struct Run {
   Strings warnings;
   std::vector<Caution> cautions;  // about the whole run; each is a warning too
 
+  Looks looks() const { return manifest.course.was_watched ? Looks::any_number : Looks::once; }
+  // Of a sweep that steers itself.
+  bool is_unfinished() const { return recipe.steering.is_on() && !manifest.course.is_over; }
   void add_caution(CautionKind about, const std::string& text);
   std::uint32_t metric_id(const MetricInfo& info);
   std::uint32_t kernel_id(const std::string& name);

@@ -39,6 +39,7 @@ void check_one_aorta_per_rank(SweepPlan& plan, const Collectors& collectors) {
         plan.own_rank->number, what);
   };
   if (recipe.stop_after) refuse("cannot agree on when stop_after ends a cell");
+  if (recipe.steering.is_on()) refuse("cannot agree on when to stop, or on what to try next");
   if (!recipe.scaling.is_serial()) refuse("must run the same trial at once, which --jobs, --devices and Slurm prevent");
   if (!plan.cells.front().launcher.empty()) refuse("would each launch a job of their own");
   const auto launches =
@@ -143,7 +144,7 @@ void check_executor(SweepPlan& plan) {
     plan.resolved.require("order").reject(
         "on Slurm each job runs whole rounds, so that all cells meet the same nodes. Use 'interleaved'.");
   }
-  if (const auto hint = scaling.devices.empty() ? std::nullopt : describe_idle_devices(plan))
+  if (const auto hint = scaling.devices.empty() || recipe.steering.is_on() ? std::nullopt : describe_idle_devices(plan))
     show_message("hint: " + *hint);
   if (!scaling.on_slurm && scaling.devices.empty() && at_once > 1) {
     plan.warnings.push_back(text_of(
@@ -179,6 +180,17 @@ void check_objective(const SweepPlan& plan, const Collectors& collectors) {
     if (edit_distance(lower(name), lower(other)) <= 2 || other == name + "_ms")
       given.reject(text_of("there is no metric '{}'. Did you mean '{}'?", name, other));
   }
+}
+
+void check_requirements(const SweepPlan& plan, const Collectors& collectors) {
+  const auto setup = collectors.describe();
+  // A profiler's figures may go by any name.
+  if (std::ranges::any_of(setup.plugins, &CollectorSetup::Plugin::acts_before_launch) || plan.collector_builds.is_object()) return;
+  Strings known{wall_time_metric, "user_time_ms", "system_time_ms", "peak_memory_mib"};
+  if (plan.recipe.step_time_regex) known.insert(known.end(), {step_time_metric, steady_step_time_metric});
+  for (const auto& metric : plan.recipe.metrics) known.push_back(metric.name);
+  for (const auto& setting : plan.cells.front().settings) known.push_back(setting.name);
+  for (const auto& condition : plan.recipe.judging.requirements) condition.allow_names(known, "metric or axis");
 }
 
 void check_scaling(SweepPlan& plan, const Collectors& collectors) {

@@ -8,6 +8,7 @@ namespace aorta {
 
 // That the objective can be one. Which metrics a collector gives is known only once a trial has run.
 void check_objective(const SweepPlan& plan, const Collectors& collectors);
+void check_requirements(const SweepPlan& plan, const Collectors& collectors);
 
 // That the launcher, the ranks and the executor fit each other and the rest of the recipe.
 void check_scaling(SweepPlan& plan, const Collectors& collectors);

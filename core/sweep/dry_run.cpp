@@ -1,5 +1,6 @@
 #include "core/sweep/dry_run.hpp"
 
+#include "core/recipe/matrix.hpp"
 #include "core/sweep/slurm/executor.hpp"
 #include "core/trial/ranks/launchers.hpp"
 #include "core/trial/runner.hpp"
@@ -76,6 +77,12 @@ void print_dry_run(const SweepPlan& plan, Collectors& collectors) {
   disabled.insert(disabled.end(), recipe.detectors.disabled_ids.begin(), recipe.detectors.disabled_ids.end());
   if (!disabled.empty()) print_line("Disabled detectors: " + join(disabled, ", "));
   print_executor(recipe);
+  if (const auto& search = recipe.steering.search) {
+    print_line(text_of("Search: {} of {:.0f} combinations, chosen as it goes, starting with this one", search->evaluations,
+                       Matrix(plan.resolved).combinations()));
+  } else if (recipe.steering.is_on()) {
+    print_line("That is the most: the sweep decides after each round whether to go on");
+  }
   for (const auto& cell : plan.cells) print_cell(plan, cell, collectors);
 }
 

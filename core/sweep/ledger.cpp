@@ -12,7 +12,7 @@ Ledger::Ledger(const Recipe& recipe, const std::vector<CellState>& cells, Schedu
       cells_(cells),
       scheduler_(scheduler),
       directory_(directory),
-      warm_up_is_counted_(cells_.size(), !recipe_.scaling.on_slurm),
+      warm_up_is_counted_(cells_.size(), !recipe_.scaling.on_slurm && !recipe_.steering.is_on()),
       progress_(verbose) {
   for (std::size_t cell = 0; cell < cells_.size(); ++cell) progress_.add(runs_left(cell));
 }
@@ -29,6 +29,11 @@ TrialPaths Ledger::paths(std::size_t cell, std::int64_t index) const {
 void Ledger::show_activity(const std::string& label) {
   const std::lock_guard lock(mutex_);
   progress_.begin(label);
+}
+
+void Ledger::show_outlook(const Outlook& outlook) {
+  warm_up_is_counted_.resize(cells_.size());
+  progress_.look_ahead(outlook);
 }
 
 void Ledger::give_up(std::size_t cell) {

@@ -20,6 +20,8 @@ class Ledger {
   TrialPaths paths(std::size_t cell, std::int64_t index) const;
 
   void show_activity(const std::string& label);
+  // Of a sweep that steers itself, between batches.
+  void show_outlook(const Outlook& outlook);
   // Its setup has failed.
   void give_up(std::size_t cell);
   void warm_up(TrialRunner& runner, std::size_t cell);

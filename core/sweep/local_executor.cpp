@@ -11,14 +11,14 @@ namespace aorta {
 class LocalExecutor::Lane {
  public:
   Lane(const Recipe& recipe, const CollectorSetup& collectors, Ledger& ledger, std::int64_t number,
-       const std::atomic<bool>& failed)
+       const std::atomic<bool>& failed, std::set<std::size_t>& warmed)
       : ledger_(ledger),
         number_(number),
         failed_(failed),
         site_(site_of(recipe.scaling, number, trials_at_once(recipe, ledger.cells().size()))),
         worker_(collectors.timeout),
         collectors_(worker_, collectors, Collectors::Purpose::whole_trials, warnings_),
-        runner_(recipe, collectors_, site_) {
+        runner_(recipe, collectors_, site_), warmed_(warmed) {
     for (const auto& warning : warnings_) show_warning(warning);
   }
 
@@ -49,20 +49,21 @@ class LocalExecutor::Lane {
   Worker worker_;
   Collectors collectors_;
   TrialRunner runner_;
-  std::set<std::size_t> warmed_;
+  std::set<std::size_t>& warmed_;
 };
 
 void LocalExecutor::in_each_lane(const std::function<void(Lane&)>& work) {
   const auto described = collectors_.describe();
   std::atomic<bool> failed = false;
   std::exception_ptr first_failure;
+  warmed_by_lane_.resize(static_cast<std::size_t>(recipe_.scaling.lanes()));
   std::vector<std::jthread> threads;
   threads.reserve(static_cast<std::size_t>(recipe_.scaling.lanes()));
   for (std::int64_t number = 0; number < recipe_.scaling.lanes(); ++number) {
     threads.emplace_back([&, number] {
       try {
         // Made here because a plugin worker ends with the thread that started it.
-        Lane lane(recipe_, described, ledger_, number, failed);
+        Lane lane(recipe_, described, ledger_, number, failed, warmed_by_lane_[static_cast<std::size_t>(number)]);
         work(lane);
       } catch (...) {
         if (!failed.exchange(true)) first_failure = std::current_exception();
@@ -73,6 +74,10 @@ void LocalExecutor::in_each_lane(const std::function<void(Lane&)>& work) {
   if (first_failure) std::rethrow_exception(first_failure);
 }
 
+std::int64_t LocalExecutor::first_round(const Batch& batch) const {
+  return ledger_.scheduler().histories()[batch.cells.front()].assigned.from;
+}
+
 std::vector<std::size_t> LocalExecutor::order_in(const Batch& batch, std::int64_t round) const {
   auto order = round_order(batch.cells.size(), recipe_.seed, static_cast<std::uint64_t>(round));
   for (auto& cell : order) cell = batch.cells[cell];
@@ -80,7 +85,7 @@ std::vector<std::size_t> LocalExecutor::order_in(const Batch& batch, std::int64_
 }
 
 void LocalExecutor::run_in_turn(const Batch& batch) {
-  for (std::int64_t round = 0; round < batch.rounds && ledger_.scheduler().has_work(batch); ++round) {
+  for (auto round = first_round(batch); round < batch.rounds && ledger_.scheduler().has_work(batch); ++round) {
     for (const auto cell : order_in(batch, round)) ledger_.run_trial(runner_, cell, round);
   }
 }
@@ -88,9 +93,10 @@ void LocalExecutor::run_in_turn(const Batch& batch) {
 // Each lane starts at its own number, and then takes whatever is next.
 void LocalExecutor::run_trials_side_by_side(const Batch& batch) {
   const auto cells = std::ssize(batch.cells);
-  std::atomic<std::int64_t> next = recipe_.scaling.lanes();
+  const auto first = first_round(batch) * cells;
+  std::atomic<std::int64_t> next = first + recipe_.scaling.lanes();
   in_each_lane([&](Lane& lane) {
-    for (auto at = lane.number(); lane.may_go_on(batch, at / cells); at = next++)
+    for (auto at = first + lane.number(); lane.may_go_on(batch, at / cells); at = next++)
       lane.run(order_in(batch, at / cells)[static_cast<std::size_t>(at % cells)], at / cells);
   });
 }
@@ -100,7 +106,7 @@ std::map<std::int64_t, std::string> LocalExecutor::begun_rounds(const Batch& bat
   const auto& scheduler = ledger_.scheduler();
   const auto devices = recipe_.scaling.devices_in_use();
   std::map<std::int64_t, std::string> begun;
-  for (std::int64_t round = 0; round < batch.rounds; ++round) {
+  for (auto round = first_round(batch); round < batch.rounds; ++round) {
     const auto stored =
         std::ranges::find_if(batch.cells, [&](std::size_t cell) { return scheduler.histories()[cell].has(round); });
     if (stored == batch.cells.end() ||
@@ -117,7 +123,8 @@ std::map<std::int64_t, std::string> LocalExecutor::begun_rounds(const Batch& bat
 void LocalExecutor::run_rounds_on_devices(const Batch& batch) {
   const auto begun = begun_rounds(batch);
   const auto lanes = recipe_.scaling.lanes();
-  std::atomic<std::int64_t> next = lanes;
+  const auto first = first_round(batch);
+  std::atomic<std::int64_t> next = first + lanes;
   in_each_lane([&](Lane& lane) {
     const auto run_round = [&](std::int64_t round) {
       for (const auto cell : order_in(batch, round)) lane.run(cell, round);
@@ -125,7 +132,7 @@ void LocalExecutor::run_rounds_on_devices(const Batch& batch) {
     for (const auto& [round, device] : begun) {
       if (device == lane.device()) run_round(round);
     }
-    for (auto round = lane.number(); lane.may_go_on(batch, round);
+    for (auto round = first + lane.number(); lane.may_go_on(batch, round);
          round = recipe_.interleaved ? next++ : round + lanes) {
       if (!begun.contains(round)) run_round(round);
     }
@@ -135,7 +142,7 @@ void LocalExecutor::run_rounds_on_devices(const Batch& batch) {
 SweepEnd LocalExecutor::run(const Batch& batch) {
   if (!ledger_.scheduler().has_work(batch)) return {};
   if (!recipe_.scaling.devices.empty()) {  // each lane warms its own device up
-    keeps_rounds_whole(recipe_) ? run_rounds_on_devices(batch) : run_trials_side_by_side(batch);
+    keeps_rounds_whole(recipe_) && !batch.is_unpaired ? run_rounds_on_devices(batch) : run_trials_side_by_side(batch);
     return {};
   }
   for (const auto cell : batch.cells) {

@@ -17,6 +17,7 @@ class LocalExecutor final : public Executor {
  private:
   class Lane;
 
+  std::int64_t first_round(const Batch& batch) const;
   std::vector<std::size_t> order_in(const Batch& batch, std::int64_t round) const;
   void run_in_turn(const Batch& batch);
   void run_trials_side_by_side(const Batch& batch);
@@ -29,6 +30,7 @@ class LocalExecutor final : public Executor {
   Ledger& ledger_;
   TrialRunner& runner_;
   std::set<std::size_t> warmed_;
+  std::vector<std::set<std::size_t>> warmed_by_lane_;
 };
 
 }  // namespace aorta

@@ -2,7 +2,8 @@
 
 #include <numeric>
 
-#include "core/store/load.hpp"
+#include "core/sweep/search/search.hpp"
+#include "core/sweep/until_settled.hpp"
 
 namespace aorta {
 namespace {
@@ -47,15 +48,51 @@ class StopAfterEvents final : public FixedPlan {
   StopAfter stop_;
 };
 
+class AssignedRounds final : public Policy {
+ public:
+  explicit AssignedRounds(const Recipe& recipe)
+      : screening_ends_(recipe.steering.search ? recipe.profile_trials + recipe.steering.search->trials : 0),
+        screening_starts_(recipe.profile_trials) {}
+
+  std::optional<Batch> next_batch(std::span<const CellHistory> cells) const override {
+    Batch batch;
+    // As in the fixed plan; but a search has too many cells to build them all again.
+    for (std::size_t cell = 0; cell < cells.size() && screening_ends_ == 0; ++cell) {
+      if (cells[cell].stage == CellHistory::Stage::planned) batch.cells.push_back(cell);
+    }
+    if (!batch.cells.empty()) return batch;
+    const auto open = std::ranges::find_if(cells, [&](const CellHistory& cell) { return trials_left(cell) > 0; });
+    if (open == cells.end()) return std::nullopt;
+    for (std::size_t cell = 0; cell < cells.size(); ++cell) {
+      if (cells[cell].assigned == open->assigned && trials_left(cells[cell]) > 0) batch.cells.push_back(cell);
+    }
+    batch.rounds = open->assigned.to;
+    batch.is_unpaired = open->assigned == RoundSpan{screening_starts_, screening_ends_};
+    return batch;
+  }
+
+  std::int64_t trials_wanted(const CellHistory& cell) const override { return cell.assigned.to; }
+
+ private:
+  std::int64_t screening_ends_;
+  std::int64_t screening_starts_;
+};
+
 }  // namespace
 
+std::unique_ptr<Strategy> strategy_of(const Recipe& recipe, const Node& resolved) {
+  if (recipe.steering.search) return std::make_unique<Search>(resolved);
+  return recipe.steering.is_on() ? std::make_unique<UntilSettled>() : nullptr;
+}
+
 std::unique_ptr<Policy> policy_of(const Recipe& recipe) {
+  if (recipe.steering.is_on()) return std::make_unique<AssignedRounds>(recipe);
   if (recipe.stop_after) return std::make_unique<StopAfterEvents>(*recipe.stop_after, recipe.interleaved);
   return std::make_unique<FixedPlan>(recipe.trials, recipe.interleaved);
 }
 
 Run open_run(const std::string& folder, Manifest manifest, const Node& recipe, const Reread& reread) {
-  return load_run(folder, std::move(manifest), recipe, *policy_of(read_recipe(recipe)), reread);
+  return RunReader(folder, std::move(manifest), recipe, *policy_of(read_recipe(recipe)), reread).run();
 }
 
 Run open_run(const std::string& folder) {

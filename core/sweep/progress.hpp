@@ -1,11 +1,19 @@
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 #include <string>
 
 #include "core/store/trial_files.hpp"
 
 namespace aorta {
+
+// Where a sweep that steers itself stands.
+struct Outlook {
+  std::string standing;
+  std::size_t most_trials_left = 0;
+  std::optional<double> most_seconds_left;
+};
 
 // A bar with the time left on a terminal; plain lines anywhere else.
 class Progress {
@@ -21,7 +29,14 @@ class Progress {
   // Trials that will not run after all.
   void drop(std::size_t count) { total_ -= std::min(count, total_ - done_); }
 
+  void look_ahead(const Outlook& outlook);
+
  private:
+  std::string time_left() const;
+
+  std::optional<Outlook> outlook_;
+  double deadline_ = HUGE_VAL;
+  double outlook_shown_ = 0;
   std::size_t total_ = 0;
   bool verbose_;
   std::size_t done_ = 0;

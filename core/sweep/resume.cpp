@@ -1,7 +1,10 @@
 #include "core/sweep/resume.hpp"
 
+#include <map>
+
 #include "core/recipe/document.hpp"
 #include "core/store/trial_files.hpp"
+#include "core/sweep/course.hpp"
 #include "core/sweep/identity.hpp"
 #include "core/sweep/policies.hpp"
 #include "support/console.hpp"
@@ -66,6 +69,7 @@ bool breaks_rounds(const SweepPlan& plan, const Scheduler& scheduler, const Mani
                    const RunDirectory& directory) {
   const auto recipe = read_recipe(stored_recipe(earlier.recipe));
   if (earlier.rounds_broken || !recipe.interleaved) return true;
+  if (plan.recipe.steering.is_on()) return false;
   const auto most_done = std::ranges::max_element(scheduler.histories(), {}, &CellHistory::size)->size();
   for (std::size_t cell = 0; cell < plan.cells.size(); ++cell) {
     if (scheduler.trials_left(cell) == 0 || scheduler.histories()[cell].size() + 1 >= most_done) continue;
@@ -81,10 +85,12 @@ Manifest check_same_sweep(const std::vector<CellState>& states, const RunDirecto
   if (!path_exists(path_join(directory.real(), manifest_name)))
     throw RunChanged{"it was written by ROCm/aorta, or has lost its run.json"};
   auto manifest = read_manifest(directory.real());
-  const auto stored_cells = std::exchange(manifest.cells, {}).size();
+  std::map<std::string, RoundSpan> rounds;
+  for (const auto& cell : std::exchange(manifest.cells, {})) rounds[cell.name] = cell.rounds;
+  const auto stored_cells = rounds.size();
   bool shares_a_cell = false;
   for (const auto& state : states) {
-    manifest.cells.push_back({*state.cell});
+    manifest.cells.emplace_back(ListedCell{*state.cell}).rounds = rounds[state.cell->name];
     const auto stored = directory.cell_file(*state.cell);
     if (!stored) continue;
     shares_a_cell = true;
@@ -99,26 +105,35 @@ Manifest check_same_sweep(const std::vector<CellState>& states, const RunDirecto
 
 }  // namespace
 
+CellState state_of(const Cell& cell, const Value& shared) {
+  auto identity = cell_identity(cell, shared);
+  auto fingerprint = sha256(to_json(identity, JsonStyle::compact));
+  return {&cell, std::move(identity), std::move(fingerprint)};
+}
+
 SweepSoFar read_sweep_so_far(const SweepPlan& plan, const RunDirectory& directory) {
   auto shared = shared_identity(plan.resolved);
   // Otherwise the old ranks would skip trials that the new ones run.
   if (plan.own_rank) shared.set("world_size", plan.own_rank->size);
   if (plan.collector_builds.is_object()) shared.set("collector_builds", plan.collector_builds);
-  SweepSoFar sweep{.histories = std::vector<CellHistory>(plan.cells.size())};
-  for (const auto& cell : plan.cells) {
-    auto identity = cell_identity(cell, shared);
-    auto fingerprint = sha256(to_json(identity, JsonStyle::compact));
-    sweep.cells.push_back({&cell, std::move(identity), std::move(fingerprint)});
-  }
+  SweepSoFar sweep{.histories = std::vector<CellHistory>(plan.cells.size()), .shared = shared};
+  for (const auto& cell : plan.cells) sweep.cells.push_back(state_of(cell, shared));
   if (!directory.holds_run()) return sweep;
 
-  const auto run = open_run(directory.real(), check_same_sweep(sweep.cells, directory), plan.resolved);
+  const auto policy = policy_of(plan.recipe);
+  const RunReader reader(directory.real(), check_same_sweep(sweep.cells, directory), plan.resolved, *policy);
+  const auto& run = reader.as_stored();
+  // To a search, a setting that does not build is an answer, and is not asked for again.
+  const bool tries_again = !plan.recipe.steering.search;
   for (std::size_t index = 0; index < run.cells.size(); ++index) {
     const auto& stored = run.cells[index];
     for (const auto& input : stored.inputs) {
       if (!run.written_files.contains(input.name)) sweep.cells[index].inputs.push_back(input);
     }
+    if (plan.recipe.steering.is_on()) sweep.histories[index].assigned = stored.cell.rounds;
+    if (stored.error && !tries_again) sweep.histories[index].stage = CellHistory::Stage::broken;
     for (const auto& trial : stored.trials) {
+      if (!trial.exit_code && !tries_again) sweep.histories[index].add(trial.index, trial.verdict);
       if (!trial.exit_code) continue;  // its setup failed, so it never ran
       if (!has_damaged_result(TrialPaths(stored.real_folder, trial.index)))
         sweep.histories[index].add(trial.index, trial.verdict);
@@ -162,16 +177,18 @@ CodeWatch describe_run(const SweepPlan& plan, const Scheduler& scheduler, const 
   manifest.recipe_source->resolved_sha256 = sha256(resolved);
   if (const auto* chosen = plan.resolved.find("report")) manifest.reporters.merge(chosen->to_value().members());
   std::ranges::copy(manifest.lasting_warnings, std::back_inserter(manifest.warnings));
-  for (const auto& caution : scheduler.has_work() ? plan.cautions : Strings()) add_lasting_warning(caution, manifest);
-  CodeWatch watch(plan, manifest.code);
-  note_code(watch, scheduler.has_work(), manifest);
   for (std::size_t cell = 0; cell < plan.cells.size(); ++cell)
     manifest.cells.push_back({plan.cells[cell], effect_digest(plan.cells[cell]), scheduler.trials_left(cell) == 0});
+  carry_course(plan, has_trials || plan.recipe.steering.search ? earlier : Manifest(), manifest);
+  const bool has_work = scheduler.has_work() || (plan.recipe.steering.is_on() && !manifest.course.is_over);
+  for (const auto& caution : has_work ? plan.cautions : Strings()) add_lasting_warning(caution, manifest);
+  CodeWatch watch(plan, manifest.code);
+  note_code(watch, has_work, manifest);
 
   // The host that submits to Slurm says nothing about the nodes; see describe_node.
   const auto snapshot = plan.recipe.scaling.on_slurm ? std::nullopt : std::optional(take_snapshot());
   const auto kept = has_trials ? directory.snapshot() : std::nullopt;
-  if (snapshot && kept && scheduler.has_work()) note_other_machine(machine_of(*kept), machine_of(*snapshot), manifest);
+  if (snapshot && kept && has_work) note_other_machine(machine_of(*kept), machine_of(*snapshot), manifest);
 
   directory.write(manifest);
   directory.write(resolved_recipe_name, resolved);

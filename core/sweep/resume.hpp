@@ -24,7 +24,11 @@ struct CellState {
 struct SweepSoFar {
   std::vector<CellState> cells;
   std::vector<CellHistory> histories;
+  Value shared;  // the part of their identities that all cells have in common
 };
+
+// Of a cell that has no stored trials. The cell must outlive it.
+CellState state_of(const Cell& cell, const Value& shared);
 
 // What the directory already holds of each cell. Throws RunChanged if any of it was run under other settings.
 SweepSoFar read_sweep_so_far(const SweepPlan& plan, const RunDirectory& directory);

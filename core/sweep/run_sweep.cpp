@@ -1,6 +1,9 @@
 #include "core/sweep/run_sweep.hpp"
 
+#include <deque>
+
 #include "core/sweep/checks.hpp"
+#include "core/sweep/course.hpp"
 #include "core/sweep/identity.hpp"
 #include "core/sweep/ledger.hpp"
 #include "core/sweep/local_executor.hpp"
@@ -10,6 +13,7 @@
 #include "core/trial/inputs.hpp"
 #include "support/console.hpp"
 #include "support/interrupt.hpp"
+#include "support/process.hpp"
 
 namespace aorta {
 namespace {
@@ -23,6 +27,7 @@ class Sweep {
         collectors_(collectors),
         directory_(directory),
         states_(std::move(so_far.cells)),
+        shared_identity_(std::move(so_far.shared)),
         policy_(policy_of(plan.recipe)),
         scheduler_(*policy_, std::move(so_far.histories)),
         ledger_(plan.recipe, states_, scheduler_, directory, verbose),
@@ -51,10 +56,11 @@ class Sweep {
     const auto executor = recipe_.scaling.on_slurm
                               ? slurm_executor(plan_, collectors_, directory_, ledger_, detach)
                               : std::make_unique<LocalExecutor>(recipe_, collectors_, ledger_, runner_);
-    const bool has_work = scheduler_.has_work();
+    const auto strategy = strategy_of(recipe_, plan_.resolved);
+    const bool has_work = scheduler_.has_work() || (strategy && !read_manifest(directory_.real()).course.is_over);
     SweepEnd end;
     try {
-      end = scheduler_.run([this](const auto& cells) { set_up_all(cells); }, *executor);
+      end = strategy ? steer(*strategy, *executor) : run_batches(*executor);
     } catch (const Interrupted&) {
       if (has_work) describe_code_at_end(*code_watch_, directory_);
       throw;
@@ -66,6 +72,34 @@ class Sweep {
   }
 
  private:
+  SweepEnd run_batches(Executor& executor) {
+    return scheduler_.run([this](const auto& cells) { set_up_all(cells); }, executor);
+  }
+
+  // What an earlier sitting decided is finished first, so that each decision rests on whole rounds.
+  SweepEnd steer(const Strategy& strategy, Executor& executor) {
+    RunReader reader(directory_.real(), read_manifest(directory_.real()), plan_.resolved, *policy_);
+    for (double clock = monotonic_seconds();;) {
+      const bool had_work = scheduler_.has_work();
+      if (auto end = run_batches(executor); end.detached || end.problem || scheduler_.has_work()) return end;
+      throw_if_interrupted();
+      auto manifest = read_manifest(directory_.real());
+      if (manifest.course.is_over && !had_work) return {};
+      const double before = std::exchange(clock, monotonic_seconds());
+      manifest.course.seconds_spent += clock - before;
+      reader.catch_up(manifest);
+      const auto decision = strategy.decide(reader.run());
+      record_decision(decision, manifest);
+      directory_.write(manifest);
+      if (decision.cells.empty()) return {};
+      for (const auto& cell : decision.new_cells) states_.push_back(state_of(added_cells_.emplace_back(cell), shared_identity_));
+      for (const auto cell : decision.cells) scheduler_.assign(cell, decision.rounds);
+      const auto budget = recipe_.steering.budget_seconds;
+      ledger_.show_outlook({decision.standing, decision.most_trials_left,
+                            budget ? std::optional(*budget - manifest.course.seconds_spent) : std::nullopt});
+    }
+  }
+
   void say_nothing_ran() const {
     Strings checked{"the recipe", "the GPU stack's variables",
                     "the programs and files that the command and its variables name"};
@@ -97,6 +131,17 @@ class Sweep {
       refuse_overwritten_program(*states_[cells[at]].cell, programs[at]);
       if (inputs[at]) warn_of_overwritten_data(*inputs[at]);
     }
+    if (recipe_.steering.search) check_against_first_setup(cells.front(), programs.front());
+  }
+
+  // A search sets its cells up one by one, and must not find out in its finals that they share a file.
+  void check_against_first_setup(std::size_t cell, const Digests& programs) {
+    if (first_setup_) {
+      refuse_overwritten_program(*states_[first_setup_->cell].cell, first_setup_->programs);
+      if (const auto inputs = std::exchange(first_setup_->inputs, std::nullopt)) warn_of_overwritten_data(*inputs);
+    } else if (!programs.empty() && !states_[cell].cell->setup.empty()) {
+      first_setup_.emplace(FirstSetup{cell, programs, InputWatch(*states_[cell].cell)});
+    }
   }
 
   // Returns the programs that it built. It must not rebuild one that Slurm's jobs may be running.
@@ -106,7 +151,8 @@ class Sweep {
     const auto folder = directory_.cell_folder(cell);
     ensure_real_folder(folder);
     const auto before = directory_.cell_file(cell).value_or(CellFile());
-    const bool is_in_use = has_jobs_ && before.programs && !before.error;
+    // Nor one that a search has measured and may choose: not every compiler writes the same bytes twice.
+    const bool is_in_use = before.programs && !before.error && (has_jobs_ || (recipe_.steering.search && *before.programs == program_digests(cell)));
     if (!cell.setup.empty()) ledger_.show_activity(cell.name + " setup");
     if (const auto error = is_in_use ? std::nullopt : runner_.set_up(cell, folder)) {
       show_warning(text_of("cell {}: {}", cell.name, *error));
@@ -165,6 +211,14 @@ class Sweep {
   Collectors& collectors_;
   RunDirectory& directory_;
   std::vector<CellState> states_;
+  Value shared_identity_;
+  std::deque<Cell> added_cells_;
+  struct FirstSetup {
+    std::size_t cell;
+    Digests programs;
+    std::optional<InputWatch> inputs;
+  };
+  std::optional<FirstSetup> first_setup_;
   std::unique_ptr<Policy> policy_;
   Scheduler scheduler_;
   Ledger ledger_;
@@ -186,7 +240,10 @@ SweepEnd run_sweep(const SweepPlan& plan, Collectors& collectors, RunDirectory& 
         directory.path(), jobs_folder_name);
   }
   const auto attempt = [&] {
-    return Sweep(plan, read_sweep_so_far(plan, directory), collectors, directory, options.verbose, has_jobs)
+    std::optional<SweepPlan> grown;
+    if (plan.recipe.steering.search && is_run_directory(directory.real())) add_searched_cells(grown.emplace(plan), read_manifest(directory.real()));
+    const auto& whole = grown ? *grown : plan;
+    return Sweep(whole, read_sweep_so_far(whole, directory), collectors, directory, options.verbose, has_jobs)
         .run(options.detach);
   };
   // A program that `setup` builds is found to differ only after these two have been rewritten.

@@ -18,7 +18,8 @@ SweepEnd Scheduler::run(const SetUp& set_up, Executor& executor) {
 
 bool Scheduler::wants(std::size_t cell, std::int64_t index) const {
   const std::lock_guard lock(mutex_);
-  return histories_[cell].stage != Stage::broken && index < policy_.trials_wanted(histories_[cell]);
+  const auto& history = histories_[cell];
+  return history.stage != Stage::broken && index >= history.assigned.from && index < policy_.trials_wanted(history);
 }
 
 bool Scheduler::needs(std::size_t cell, std::int64_t index) const {
@@ -46,6 +47,11 @@ bool Scheduler::has_work(const Batch& batch) const {
 void Scheduler::enter(std::size_t cell, std::int64_t index, TrialVerdict verdict) {
   const std::lock_guard lock(mutex_);
   histories_[cell].add(index, verdict);
+}
+
+void Scheduler::assign(std::size_t cell, RoundSpan rounds) {
+  if (cell >= histories_.size()) histories_.resize(cell + 1);
+  histories_[cell].assigned = rounds;
 }
 
 void Scheduler::give_up(std::size_t cell) {

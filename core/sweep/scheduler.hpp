@@ -45,6 +45,8 @@ class Scheduler {
 
   void enter(std::size_t cell, std::int64_t index, TrialVerdict verdict);
   void give_up(std::size_t cell);
+  // Between batches. A place beyond the last makes a new cell.
+  void assign(std::size_t cell, RoundSpan rounds);
 
  private:
   const Policy& policy_;

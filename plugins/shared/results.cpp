@@ -19,6 +19,10 @@ struct LongParts {
 
 Results read_outline(const sdk::Report& report) { return parse_json<Results>(report.outline()); }
 
+void keep_judged_cells(Results& results) {
+  results.cells.erase(std::ranges::find_if(results.cells, &CellResult::is_screened_out), results.cells.end());
+}
+
 TextSource text_of_results(const sdk::Report& report) {
   return [&report, offset = std::uint64_t{0}, buffer = std::string(1U << 18U, '\0')]() mutable {
     const auto size = report.read_results(offset, buffer.data(), buffer.size());

@@ -10,6 +10,9 @@ namespace aorta {
 
 Results read_outline(const sdk::Report& report);
 
+// Leaves out the cells that a search only tried, which come last.
+void keep_judged_cells(Results& results);
+
 // Goes through the whole document, holding one entry at a time: each cell with its kernels, then each comparison.
 void visit_results(const sdk::Report& report, const LongList<CellResult>::Take& on_cell,
                    const LongList<ComparisonRow>::Take& on_comparison = {});

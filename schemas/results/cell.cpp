@@ -158,6 +158,10 @@ void CellResult::fields(Fields& field) {
   field.if_any("copies", copies);
   field.if_any("markers", markers);
   field.if_any("stack", stack);
+  field("settings", settings);
+  field("stopped", stopped);
+  field.if_any("screened_out", is_screened_out);
+  field.if_any("broken_requirements", broken_requirements);
 }
 
 }  // namespace aorta

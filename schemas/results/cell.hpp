@@ -144,6 +144,10 @@ struct CellResult {
   std::vector<SeriesRow> copies;
   std::vector<SeriesRow> markers;
   SoftwareStack stack;
+  NamedList<std::string> settings;
+  std::optional<Stop> stopped;
+  bool is_screened_out = false;  // a search tried it, and it is compared with nothing
+  Strings broken_requirements;
 
   bool is_unreliable() const { return error_rate >= 0.1; }
   std::optional<double> typical_value(std::string_view metric) const;

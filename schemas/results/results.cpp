@@ -32,6 +32,20 @@ std::vector<Conclusion> Results::chief_conclusions(std::size_t most) const {
   return chief;
 }
 
+Strings Results::findings() const {
+  Strings lines;
+  if (!search.empty()) {
+    const auto failed = std::ranges::count_if(search, [](const SearchStep& step) { return !step.value; });
+    const auto broke = std::ranges::count_if(search, [](const SearchStep& step) { return step.value && !step.meets_requirements; });
+    lines.push_back(text_of("The search tried {}{}{}.{}", count_of(search.size(), "cell"),
+                            failed > 0 ? text_of("; {} failed", failed) : "", broke > 0 ? text_of("; {} broke a requirement", broke) : "",
+                            best ? " The best few and the baseline then ran afresh, and the figures are from those trials alone." : ""));
+  }
+  if (importance.text) lines.push_back(*importance.text);
+  if (halt) lines.push_back(halt->text);
+  return lines;
+}
+
 Strings Results::cautions_under(const Conclusion& conclusion) const {
   Strings texts;
   for (const auto& caution : cautions) {
@@ -107,6 +121,12 @@ void Results::fields(Fields& field) {
   field("overview", overview);
   field("best", best);
   field("cautions", cautions);
+  field("axes", importance.axes);
+  field("interactions", importance.interactions);
+  field.if_any("axes_text", importance.text);
+  field.if_any("stopped", halt);
+  field.if_any("sequential", is_sequential);
+  field.if_any("search", search);
 }
 
 }  // namespace aorta

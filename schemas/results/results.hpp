@@ -52,7 +52,13 @@ struct Results {
   std::optional<std::string> overview;
   std::optional<Best> best;
   std::vector<Caution> cautions;
+  Importance importance;
+  std::optional<Halt> halt;
+  bool is_sequential = false;  // its intervals hold however often one looks
+  std::vector<SearchStep> search;
 
+  // What follows the best cell's sentence: how the search went, the axes that matter, and why the sweep ended.
+  Strings findings() const;
   bool is_detail(std::string_view metric) const;
   // The most decisive, and always that of the best cell.
   std::vector<Conclusion> chief_conclusions(std::size_t most) const;

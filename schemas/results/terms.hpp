@@ -23,6 +23,13 @@ constexpr bool is_decided(std::optional<Verdict> verdict) {
   return verdict == Verdict::better || verdict == Verdict::worse;
 }
 
+// Why a sweep that steers itself ran no more of a cell.
+enum class Stop { settled, dropped, cap, budget };
+constexpr auto names_of(Stop /*any*/) { return std::array{"settled", "dropped", "cap", "budget"}; }
+
+// How often figures may be looked at while trials are added.
+enum class Looks { once, any_number };
+
 enum class RunKind { sweep, analysis, comparison };
 constexpr auto names_of(RunKind /*any*/) { return std::array{"sweep", "analysis", "comparison"}; }
 
@@ -68,12 +75,13 @@ enum class CautionKind {
   first_trial,
   same_effect,
   profiler,
+  requirement,
 };
 constexpr auto names_of(CautionKind /*any*/) {
   return std::array{"incomplete",      "setup",          "failures",       "errors",   "slow_trials",
                     "cut_recording",   "partial_metric", "two_collectors", "detector", "note",
                     "different_times", "side_by_side",   "hardware",       "changed",  "unlike",
-                    "drift",           "first_trial",    "same_effect",    "profiler"};
+                    "drift",           "first_trial",    "same_effect",    "profiler", "requirement"};
 }
 
 // Something known that weakens a verdict.

@@ -62,6 +62,29 @@ void Best::fields(Fields& field) {
   field("params", params);
   field("tied_with", tied_with);
   field("text", text);
+  field("command", command);
+}
+
+void AxisShare::fields(Fields& field) {
+  field("name", name);
+  field("share", share);
+  field("matters", matters);
+}
+
+void Interaction::fields(Fields& field) {
+  field("axes", axes);
+  field("share", share);
+}
+
+void Halt::fields(Fields& field) {
+  field("reason", reason);
+  field("text", text);
+}
+
+void SearchStep::fields(Fields& field) {
+  field("cell", cell);
+  field("value", value);
+  field("meets_requirements", meets_requirements);
 }
 
 void Conclusion::fields(Fields& field) {

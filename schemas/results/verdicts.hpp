@@ -57,6 +57,45 @@ struct Best {
   Variables params;
   Strings tied_with;  // those that cannot be told from it, best first
   std::string text;
+  std::string command;  // for a shell
+
+  void fields(Fields& field);
+};
+
+struct AxisShare {
+  std::string name;
+  double share = 0;  // of the objective's variation
+  bool matters = false;
+
+  void fields(Fields& field);
+};
+
+struct Interaction {
+  Strings axes;
+  double share = 0;
+
+  void fields(Fields& field);
+};
+
+struct Importance {
+  std::vector<AxisShare> axes;  // largest first, like the interactions
+  std::vector<Interaction> interactions;
+  std::optional<std::string> text;
+};
+
+// Why a sweep that steers itself has ended.
+struct Halt {
+  Stop reason = Stop::settled;
+  std::string text;
+
+  void fields(Fields& field);
+};
+
+// One cell that a search tried. The value is too noisy, and too lucky if it is the best, to be a result.
+struct SearchStep {
+  std::string cell;
+  std::optional<double> value;  // none if it failed
+  bool meets_requirements = true;
 
   void fields(Fields& field);
 };
@@ -75,6 +114,7 @@ struct GateResult {
   std::string cell;
   GateStatus status = GateStatus::passed;
   std::string message;
+  bool is_settled = true;  // more trials would not change its status. It is not written.
 
   void fields(Fields& field);
 };

@@ -50,6 +50,7 @@ class SlurmExecutor final : public Executor {
         detach_(detach) {}
 
   SweepEnd run(const Batch& batch) override {
+    if (batch.rounds == 0) return {};
     batch_ = batch;
     arrays_ = find_job_arrays(directory_.real());
     waiting_.clear();
@@ -144,13 +145,13 @@ class SlurmExecutor final : public Executor {
                             .tasks = next_tasks(std::max<std::int64_t>(1, array_limit_)),
                             .is_array = array_limit_ > 0};
     for (const auto& state : ledger_.cells()) array.cells.push_back({*state.cell, state.fingerprint, true});
-    for (const auto cell : batch_.cells) array.cells[cell].is_skipped = !scheduler_.wants(cell, 0);
+    for (const auto cell : batch_.cells) array.cells[cell].is_skipped = scheduler_.histories()[cell].stage == CellHistory::Stage::broken;
     return array;
   }
 
   void share_events(TrialVerdict verdict) const {
     for (const auto cell : batch_.cells) {
-      const auto folder = events_folder(directory_.real(), plan_.cells[cell].name);
+      const auto folder = events_folder(directory_.real(), ledger_.cells()[cell].cell->name);
       make_folders(folder);
       for (const auto index : scheduler_.histories()[cell].with(verdict))
         open_file(text_of("{}/{}", folder, index), O_WRONLY | O_CREAT);

@@ -133,6 +133,7 @@ class SlurmTask {
     if (cells_[cell].is_skipped) return false;
     // Of what other jobs have run, only the trials that can stop a cell are shared.
     CellHistory history;
+    history.assigned.to = round + 1;
     if (const auto verdict = policy_->stopping_verdict()) {
       for (const auto& name : list_folder(events_folder(run_folder(), cells_[cell].name)))
         history.add(parse_integer(name).value_or(round), *verdict);

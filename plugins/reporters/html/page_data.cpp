@@ -174,6 +174,9 @@ struct DrawnCell {
     field.written("baseline", cell.baseline);
     field.written("directory", cell.directory);
     field.written("params", cell.params);
+    field.written("settings", cell.settings);
+    field.written("stopped", cell.stopped);
+    field.written("broken_requirements", cell.broken_requirements);
     field.written("resolved_env_vars", cell.env);
     field.written("trials", cell.trials);
     field.written("passed_count", cell.passed_count);
@@ -228,6 +231,7 @@ void write_page_data(const sdk::Report& report, JsonWriter& writer) {
   visit_results(
       report,
       [&](const CellResult& cell) {
+        if (cell.is_screened_out) return;
         positions[cell.name] = cells.size();
         cells.push_back({results.cells.at(cells.size())});
         cells.back().fill(cell.kernels, names);
@@ -238,6 +242,9 @@ void write_page_data(const sdk::Report& report, JsonWriter& writer) {
             .kernel_verdicts.push_back({names.id(each.name), rounded(each.ratio, 1e5), rounded(each.low, 1e5),
                                         rounded(each.high, 1e5), each.verdict});
       });
+  Value tried = Value::Object();
+  for (const auto& cell : results.search.empty() ? std::span<const CellResult>() : results.cells)
+    tried.append(cell.name) = to_value(cell.settings);
   Value::Array attributions;
   for (const auto& attribution : results.attributions) attributions.push_back(drawn_attribution(attribution, names));
 
@@ -251,6 +258,11 @@ void write_page_data(const sdk::Report& report, JsonWriter& writer) {
                 field.written("warnings", results.warnings_beyond_cautions());
                 field.written("cautions", results.common_cautions());
                 field.written("best", results.best);
+                field.written("findings", results.findings());
+                field.written("axes", results.importance.axes);
+                field.written("interactions", results.importance.interactions);
+                field.written("search", results.search);
+                field.written("settings_tried", tried);
                 field.written("warmup", results.warmup_text());
                 field.written("metrics", results.metrics);
                 field.written("headline_metric", results.headline_metric);

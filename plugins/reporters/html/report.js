@@ -28,6 +28,8 @@ function conclusionSection() {
   const unclean = results.cells.filter((cell) => cell.passed_count < cell.trials || cell.error).length;
   return el("section", { id: "conclusion" },
     el("div", { class: "lead" }, results.best && card("better", "best", results.best.text.replace(/^Best: /, ""), isFolded ? ofBest.cautions : []),
+      results.best && results.search.length > 0 && el("p", { class: "card" }, el("code", { id: "winner" }, results.best.command)),
+      results.findings.map((text) => el("p", { class: "finding" }, text)),
       results.overview && card("", "overview", results.overview),
       results.kind === "analysis" && card("", "overview", analysisOverview(results.cells[0].kernels)),
       folded(results.conclusions.map(conclusion), 4, "cell")),
@@ -48,16 +50,19 @@ function matrixTable(metric) {
   const values = results.cells.flatMap((cell) => passingValues(cell, metric));
   const x = scale(values.length > 0 ? values : [0], 8, STRIP_WIDTH - 14);
   const compared = new Map(results.comparisons.filter((each) => each.name === metric).map((each) => [each.candidate, each]));
-  const view = table(["Cell", ">Passed", ">" + metric, "", ">Change (95% interval)", "Verdict"], results.cells.map((cell) => {
+  const axes = varyingAxes(results.cells.map((cell) => cell.settings));
+  const names = (cell) => axes.length > 1 ? axes.map((axis) => el("div", { class: "setting", title: cell.name }, cell.settings[axis]))
+    : [el("div", { class: "wrap" }, cell.name)];
+  const remarks = (cell) => [cell.stopped === "dropped" && " dropped", cell.broken_requirements.map((text) => ` breaks ${text}`)]
+    .flat().filter(Boolean).map((text) => el("span", { class: "muted" }, text));
+  const view = table([...(axes.length > 1 ? axes : ["Cell"]), ">Passed", ">" + metric, "", ">Change (95% interval)", "Verdict"], results.cells.map((cell) => {
     const each = compared.get(cell.name);
     const reference = (cellsByName.get(cell.baseline) ?? cell).typical[metric]?.value;
-    return [el("div", { class: "wrap" }, cell.name), passedText(cell), figure(cell.typical[metric]?.value),
+    return [...names(cell), passedText(cell), figure(cell.typical[metric]?.value),
       trialStrip(cell, metric, x, reference, each?.verdict), each ? change(each.ratio, each.ci_low, each.ci_high) : "",
-      each ? [verdictBadge(each),
-        each.more_trials && el("span", { class: "muted", title: "About this many more trials would settle it" }, ` +${each.more_trials}\u00a0trials`)]
-        : cell.baseline == null && el("span", { class: "muted" }, "baseline")];
+      [each ? verdictBadge(each) : cell.baseline == null && el("span", { class: "muted" }, "baseline"), remarks(cell)]];
   }));
-  view.querySelectorAll("th")[3].append(stripAxis(x, unit.length <= 4 ? unit : ""));
+  view.querySelectorAll("th")[Math.max(axes.length, 1) + 2].append(stripAxis(x, unit.length <= 4 ? unit : ""));
   return view;
 }
 
@@ -76,7 +81,7 @@ function failuresSection() {
 function matrixSections() {
   if (results.metrics.length === 0 || results.kind === "analysis") return [failuresSection(), timelineSection(), kernelsSection(), profileSection()];
   const [matrix, curves] = [el("div"), el("div")];
-  const axes = curveAxes();
+  const axes = results.search.length > 0 ? [] : curveAxes();
   const show = (metric) => {
     refill(matrix, matrixTable(metric));
     refill(curves, axes.map((axis) => curveChart(axis, metric)));
@@ -86,6 +91,7 @@ function matrixSections() {
   const first = results.headline_metric ?? names[0];
   show(first);
   return [
+    searchSection(), axesSection(),
     section("matrix", "Cells",
       el("div", { class: "controls" }, chooser("Metric", names, first, show),
         el("span", { class: "muted" }, "Dots are trials, the bar is the 95% interval, and the dashed line is the baseline.")),

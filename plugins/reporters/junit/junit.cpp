@@ -78,7 +78,8 @@ void add_cell(Suite& suite, const CellResult& cell, const Results& results) {
 }
 
 void report(const sdk::Call& /*call*/, const sdk::Report& output) {
-  const auto results = read_outline(output);
+  auto results = read_outline(output);
+  keep_judged_cells(results);
   Suite cells("cells");
   for (const auto& cell : results.cells) add_cell(cells, cell, results);
   Suite gates("gates");

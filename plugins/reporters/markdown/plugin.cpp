@@ -7,12 +7,13 @@ namespace aorta::markdown {
 namespace {
 
 void report(const sdk::Call& call, const sdk::Report& output) {
-  const auto results = read_outline(output);
+  auto results = read_outline(output);
+  keep_judged_cells(results);
   if (results.kind == RunKind::sweep) output.write("matrix.md", matrix_page(results));
   if (results.kind != RunKind::comparison) {
     const auto top = static_cast<std::size_t>(std::max(0LL, call.integer("top_kernels")));
     std::string kernels;
-    visit_results(output, [&](const CellResult& cell) { kernels += top_kernels_section(cell, top); });
+    visit_results(output, [&](const CellResult& cell) { kernels += cell.is_screened_out ? "" : top_kernels_section(cell, top); });
     output.write("perf.md", perf_page(results, kernels, top));
   }
   if (!results.conclusions.empty()) output.write("verdicts.md", verdicts_page(results));

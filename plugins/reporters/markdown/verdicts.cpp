@@ -86,6 +86,8 @@ std::string warnings_block(const Strings& warnings) {
 
 std::string conclusions_list(const Results& results) {
   auto text = results.best ? text_of("**{}**\n\n", markdown_text(results.best->text)) : "";
+  if (results.best && !results.search.empty()) text += text_of("    {}\n\n", printable(results.best->command));
+  for (const auto& line : results.findings()) text += markdown_text(line) + "\n\n";
   if (results.overview) text += markdown_text(*results.overview) + "\n\n";
   for (const auto& each : results.chief_conclusions(most_rows)) {
     text += text_of("- **{}**: {}\n", each.label(), markdown_text(each.text));

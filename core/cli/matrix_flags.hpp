@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core/cli/command.hpp"
+#include "core/recipe/node.hpp"
+
+namespace aorta {
+
+// The flags that say which cells a sweep has, and what they run.
+Flags matrix_flags();
+void apply_matrix_flags(Node& root, const Arguments& arguments);
+
+}  // namespace aorta

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "core/model/judgement.hpp"
+#include "core/store/run.hpp"
+
+// What is asked of a cell's own figures, with no baseline: `require`, and the gates that have `max` or `min`.
+namespace aorta {
+
+RequirementCheck check_requirements(const Run& run, const StoredCell& cell);
+std::vector<GateResult> apply_limits(const Run& run, const StoredCell& cell);
+
+// Why a requirement can never be met. Nothing if no trial has passed, since any metric may be yet to come.
+std::optional<std::string> requirement_problem(const Run& run);
+
+}  // namespace aorta

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core/store/run.hpp"
+
+namespace aorta {
+
+// Of many cells, one that did well was partly lucky. So every cell's trials from before the finals go to `screened`,
+// and only the finalists stay in `cells`, with figures from their fresh trials alone. Until there are finals, only the
+// first cell stays.
+void set_screening_aside(Run& run);
+
+}  // namespace aorta

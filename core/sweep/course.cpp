@@ -1,0 +1,57 @@
+#include "core/sweep/course.hpp"
+
+#include <map>
+
+#include "core/sweep/resume.hpp"
+#include "core/sweep/search/search.hpp"
+
+namespace aorta {
+namespace {
+
+bool asks_the_same(const SweepPlan& plan, const Manifest& earlier, const Manifest& now) {
+  const auto is_same = [&](const char* key) { return earlier.recipe[key] == now.recipe[key]; };
+  if (!std::ranges::all_of(std::array{"objective", "compare", "gates", "require", "race", "confound", "search"}, is_same)) return false;
+  if (const auto& search = plan.recipe.steering.search) return is_same("budget") || std::ssize(now.cells) >= search->evaluations;
+  return is_same("trials") && std::ranges::equal(earlier.cells, now.cells, {}, &Cell::name, &Cell::name);
+}
+
+}  // namespace
+
+void add_searched_cells(SweepPlan& plan, const Manifest& earlier) {
+  if (!plan.recipe.steering.search || earlier.recipe["search"].is_null()) return;
+  if (earlier.cells.front().name != plan.cells.front().name)
+    throw RunChanged{text_of("the baseline of its search was {}", earlier.cells.front().name)};
+  const Search search(plan.resolved);
+  for (const auto& stored : std::span(earlier.cells).subspan(1)) {
+    auto cell = search.remake(stored);
+    if (!cell) throw RunChanged{text_of("its search tried {}, which is no longer in the space", stored.name)};
+    plan.cells.push_back(std::move(*cell));
+  }
+}
+
+void carry_course(const SweepPlan& plan, const Manifest& earlier, Manifest& manifest) {
+  const auto& recipe = plan.recipe;
+  auto& course = manifest.course;
+  // Whoever adds trials has seen what the earlier ones said. A single trial said nothing.
+  const auto trials_before = earlier.cells.empty() ? 0 : read_recipe(stored_recipe(earlier.recipe)).trials - recipe.profile_trials;
+  course.was_watched = earlier.course.was_watched || recipe.steering.until_settled ||
+                       (trials_before > 1 && recipe.trials - recipe.profile_trials > trials_before && !recipe.stop_after);
+  if (!recipe.steering.is_on() || earlier.cells.empty()) return;
+
+  const bool is_same = asks_the_same(plan, earlier, manifest);
+  course.seconds_spent = earlier.course.seconds_spent;
+  course.finals_from = is_same ? earlier.course.finals_from : std::nullopt;
+  course.is_over = earlier.course.is_over && is_same && earlier.recipe["budget"] == manifest.recipe["budget"] &&
+                   earlier.recipe["max_trials"] == manifest.recipe["max_trials"];
+  std::map<std::string_view, const ListedCell*> by_name;
+  for (const auto& cell : earlier.cells) by_name[cell.name] = &cell;
+  for (auto& cell : manifest.cells) {
+    const auto* before = by_name[cell.name];
+    if (before == nullptr) continue;
+    cell.rounds = before->rounds;
+    cell.stopped = is_same ? before->stopped : std::nullopt;
+    cell.is_finalist = is_same && before->is_finalist;
+  }
+}
+
+}  // namespace aorta

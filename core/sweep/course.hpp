@@ -1,0 +1,14 @@
+#pragma once
+
+#include "core/store/manifest.hpp"
+#include "core/sweep/plan.hpp"
+
+namespace aorta {
+
+// A search goes on with the cells that it has tried. Throws RunChanged if its space no longer has them all.
+void add_searched_cells(SweepPlan& plan, const Manifest& earlier);
+
+// Keeps what earlier sittings have decided, as far as this one asks the same question.
+void carry_course(const SweepPlan& plan, const Manifest& earlier, Manifest& manifest);
+
+}  // namespace aorta

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <memory>
+
+#include "core/store/run.hpp"
+
+namespace aorta {
+
+// What a sweep that steers itself does next. Cells are given by their place in the manifest.
+struct Decision {
+  std::vector<Cell> new_cells;  // they get the next places
+  std::vector<std::size_t> cells;  // none once the sweep is over
+  RoundSpan rounds;  // in which those run
+  std::vector<std::pair<std::size_t, Stop>> stops;
+  // If there are any, they alone are judged from now on, by rounds from `finals_from`.
+  std::vector<std::size_t> finalists;
+  std::int64_t finals_from = 0;
+
+  // For the progress display.
+  std::string standing;
+  std::size_t most_trials_left = 0;
+};
+
+// The part of a policy that looks at figures. Its answer is a function of the run alone, and is stored before it is
+// acted on.
+class Strategy {
+ public:
+  virtual ~Strategy() = default;
+  virtual Decision decide(const Run& run) const = 0;
+};
+
+void record_decision(const Decision& decision, Manifest& manifest);
+
+// The first round in which no cell has run.
+std::int64_t next_round(const Run& run);
+// How many rounds keep all devices, or some Slurm jobs, busy.
+std::int64_t rounds_at_once(const Recipe& recipe, std::size_t cells);
+// Of a run whose manifest has the same cells, or more.
+std::size_t place_of(const Run& run, const StoredCell& cell);
+
+}  // namespace aorta

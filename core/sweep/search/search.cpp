@@ -1,0 +1,159 @@
+#include "core/sweep/search/search.hpp"
+
+#include <cmath>
+#include <random>
+#include <set>
+
+#include "core/judge/comparisons.hpp"
+#include "core/judge/limits.hpp"
+#include "core/judge/objective.hpp"
+#include "core/judge/settling.hpp"
+#include "core/sweep/until_settled.hpp"
+
+namespace aorta {
+namespace {
+
+constexpr std::size_t most_challengers = 4;
+constexpr std::int64_t cells_in_a_slurm_job = 8;
+
+Dimension dimension_of(const Axis& axis) {
+  Dimension dimension{static_cast<std::uint32_t>(axis.settings.size()), {}};
+  std::set<std::string_view> labels;
+  for (const auto& setting : axis.settings) {
+    if (!labels.insert(setting.label).second) setting.source.reject(text_of("'{}' is listed twice", setting.value));
+    const auto operand = operand_of(setting.value);
+    if (const auto* number = std::get_if<double>(&operand)) dimension.numbers.push_back(*number);
+  }
+  if (dimension.numbers.size() < dimension.size) dimension.numbers.clear();
+  return dimension;
+}
+
+// The places of those that gave a cost, the best first.
+std::vector<std::size_t> best_first(const std::vector<Evaluated>& evaluated) {
+  std::vector<std::size_t> places;
+  for (std::size_t place = 0; place < evaluated.size(); ++place) {
+    if (evaluated[place].cost) places.push_back(place);
+  }
+  std::ranges::stable_sort(places, {}, [&](std::size_t place) { return evaluated[place].cost; });
+  return places;
+}
+
+std::vector<std::size_t> choose_finalists(const std::vector<Evaluated>& evaluated) {
+  auto finalists = best_first(evaluated);
+  std::erase(finalists, 0);
+  finalists.resize(std::min(finalists.size(), most_challengers));
+  finalists.insert(finalists.begin(), 0);
+  return finalists;
+}
+
+// Enough is kept back for the finals to settle something.
+bool is_out_of_time(const Run& run, const std::vector<Evaluated>& evaluated) {
+  const auto budget = run.recipe.steering.budget_seconds;
+  if (!budget) return false;
+  std::vector<const StoredCell*> finalists;
+  for (const auto place : choose_finalists(evaluated)) finalists.push_back(&run.screened[place]);
+  const double finals = 1.5 * least_trials_to_settle * seconds_of_a_round(finalists) / static_cast<double>(run.recipe.scaling.lanes());
+  return run.manifest.course.seconds_spent > *budget - std::min(finals, *budget / 2);
+}
+
+Decision open_finals(const Run& run, const std::vector<Evaluated>& evaluated) {
+  Decision decision{.finalists = choose_finalists(evaluated), .finals_from = next_round(run)};
+  decision.cells = decision.finalists;
+  const auto rounds = std::min(rounds_at_once(run.recipe, decision.cells.size()), run.recipe.trials);
+  decision.rounds = run.recipe.profile_trials > 0 ? RoundSpan{0, run.recipe.profile_trials}
+                                                  : RoundSpan{decision.finals_from, decision.finals_from + rounds};
+  decision.standing = text_of("racing {} on fresh trials", count_of(decision.cells.size(), "cell"));
+  decision.most_trials_left = decision.cells.size() * static_cast<std::size_t>(run.recipe.trials);
+  return decision;
+}
+
+}  // namespace
+
+Search::Search(const Node& recipe) : recipe_(recipe), matrix_(recipe) {
+  if (matrix_.combinations() < 2)
+    recipe.require("search").reject("there is nothing to search; give values with --param, --range or --env");
+  for (const auto& axis : matrix_.axes()) space_.dimensions.push_back(dimension_of(axis));
+  // A mistake in a condition shows in baseline(). One that shows only in a corner of the space must not end a search.
+  space_.allows = [this](const Point& point) {
+    try {
+      return matrix_.allows(point);
+    } catch (const Error&) {
+      return false;
+    }
+  };
+}
+
+Cell Search::baseline() const {
+  constexpr int points_checked = 2000;
+  constexpr int points_walked = 100'000;
+  Point point(space_.dimensions.size());
+  std::mt19937 engine(1);  // NOLINT(bugprone-random-generator-seed,cert-msc32-c,cert-msc51-cpp): the same verdict each time
+  for (int count = 0; count < points_checked; ++count) {
+    for (std::size_t axis = 0; axis < point.size(); ++axis) point[axis] = engine() % space_.dimensions[axis].size;
+    matrix_.allows(point);
+  }
+  const auto* confound = recipe_.find("confound");
+  if (const auto* named = confound != nullptr ? confound->find("baseline_cell") : nullptr) {
+    const auto chosen = matrix_.point_named(named->as_text());
+    if (!chosen) named->reject(text_of("there is no cell '{}'. Their names are like {}", named->text, matrix_.name_at(point)));
+    if (!matrix_.allows(*chosen)) named->reject(text_of("the cell '{}' does not meet only_if", named->text));
+    return matrix_.cell_at(*chosen);
+  }
+  std::ranges::fill(point, 0);
+  for (int count = 0; count < points_walked; ++count) {
+    if (matrix_.allows(point)) return matrix_.cell_at(point);
+    if (!matrix_.advance(point)) break;
+  }
+  const auto found = find_allowed_point(space_);
+  if (!found) recipe_.require("only_if").reject("no combination of the axes was found to meet it, so there is nothing to run");
+  return matrix_.cell_at(*found);
+}
+
+std::optional<Cell> Search::remake(const Cell& stored) const {
+  const auto point = matrix_.point_of(stored);
+  return point && space_.allows(*point) ? std::optional(matrix_.cell_at(*point)) : std::nullopt;
+}
+
+// One that breaks a requirement is a place to stay away from, like one that fails.
+std::vector<Evaluated> Search::evaluations_of(const Run& run) const {
+  const auto objective = choose_objective(run);
+  std::vector<Evaluated> evaluated;
+  for (const auto& cell : run.screened) {
+    auto& each = evaluated.emplace_back(Evaluated{matrix_.point_of(cell.cell).value_or(Point(space_.dimensions.size())), {}});
+    const auto samples = objective ? metric_samples(cell, *objective) : Samples();
+    if (!objective || samples.empty() || cell.unclean_share() > 0 || !check_requirements(run, cell).broken.empty()) continue;
+    each.cost = estimate_centre(samples).value * (run.metrics[*objective].better == Direction::lower ? 1 : -1);
+  }
+  return evaluated;
+}
+
+Decision Search::try_more(const Run& run, const std::vector<Evaluated>& evaluated) const {
+  const auto& recipe = run.recipe;
+  const auto [wanted, trials] = or_none(recipe.steering.search);
+  const auto left = wanted - std::ssize(evaluated);
+  Decision next{.rounds = {recipe.profile_trials, recipe.profile_trials + trials}};
+  if (run.screened.front().cell.rounds.to == 0) next.cells.push_back(0);
+  const auto at_once = recipe.scaling.on_slurm ? cells_in_a_slurm_job : recipe.scaling.lanes();
+  const auto count = is_out_of_time(run, evaluated) ? 0 : std::min(left, at_once - std::ssize(next.cells));
+  for (const auto& point : count > 0 ? suggest_points(space_, evaluated, static_cast<std::size_t>(count), recipe.seed) : std::vector<Point>()) {
+    next.cells.push_back(evaluated.size() + next.new_cells.size());
+    const auto& cell = next.new_cells.emplace_back(matrix_.cell_at(point));
+    if (std::ranges::count(run.manifest.cells, cell.name, &Cell::name) > 0)
+      fail("two combinations of the axes are both named '{}'. Change one of their values.", cell.name);
+  }
+  const auto ranked = best_first(evaluated);
+  next.standing = text_of("{}{} of {} tried", ranked.empty() ? "" : text_of("leader {}; ", run.screened[ranked.front()].cell.name),
+                          evaluated.size() - (contains(next.cells, 0U) ? 1 : 0), count_of(static_cast<std::size_t>(wanted), "cell"));
+  next.most_trials_left = static_cast<std::size_t>((std::max<std::int64_t>(left, 0) + 1) * trials) +
+                          (most_challengers + 1) * static_cast<std::size_t>(recipe.trials);
+  return next;
+}
+
+Decision Search::decide(const Run& run) const {
+  if (run.manifest.course.finals_from) return UntilSettled().decide(run);
+  const auto evaluated = evaluations_of(run);
+  auto next = try_more(run, evaluated);
+  return next.cells.empty() ? open_finals(run, evaluated) : next;
+}
+
+}  // namespace aorta

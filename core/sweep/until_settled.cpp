@@ -1,0 +1,111 @@
+#include "core/sweep/until_settled.hpp"
+
+#include "core/judge/judge.hpp"
+#include "core/judge/settling.hpp"
+
+namespace aorta {
+namespace {
+
+class NextRound {
+ public:
+  explicit NextRound(const Run& run) : run_(run), recipe_(run.recipe), judgement_(judge_run(run)) {
+    for (const auto& cell : run.cells) {
+      // A cap or a budget may have been raised since it stopped a cell.
+      const bool has_stopped = cell.cell.stopped == Stop::settled || cell.cell.stopped == Stop::dropped;
+      stops_.push_back(has_stopped ? cell.cell.stopped : std::nullopt);
+    }
+    if (recipe_.steering.until_settled) stop_what_is_settled();
+    for (std::size_t cell = 0; cell < stops_.size(); ++cell) {
+      if (stops_[cell]) continue;
+      if (run.cells[cell].error) stops_[cell] = Stop::dropped;
+      if (!stops_[cell] && trials_left(cell) <= 0) stops_[cell] = Stop::cap;
+      if (!stops_[cell]) runners_.push_back(cell);
+    }
+    add_baselines();
+  }
+
+  Decision decision() {
+    Decision next;
+    std::int64_t most_left = 0;
+    std::vector<const StoredCell*> cells;
+    for (const auto cell : runners_) {
+      cells.push_back(&run_.cells[cell]);
+      most_left = std::max(most_left, trials_left(cell));
+    }
+    const auto from = next_round(run_);
+    const auto rounds = cells.empty() ? 0 : std::min(rounds_at_once(recipe_, cells.size()), most_left);
+    next.rounds = {from, from + rounds};
+    next.most_trials_left = cells.size() * static_cast<std::size_t>(most_left);
+    const bool can_pay = is_within_budget(cells);
+    for (const auto cell : runners_) {
+      if (can_pay) next.cells.push_back(place_of(run_, run_.cells[cell]));
+      if (!can_pay && stops_[cell] != Stop::dropped) stops_[cell] = Stop::budget;
+    }
+    for (std::size_t cell = 0; cell < stops_.size(); ++cell) {
+      if (const auto stop = stops_[cell]) next.stops.emplace_back(place_of(run_, run_.cells[cell]), *stop);
+    }
+    next.standing = text_of("{}{} of {} still running", judgement_.best ? text_of("leader {}; ", judgement_.best->cell) : "",
+                            runners_.size(), count_of(run_.cells.size(), "cell"));
+    return next;
+  }
+
+ private:
+  std::int64_t trials_left(std::size_t cell) const {
+    return recipe_.trials - std::ranges::count(run_.cells[cell].trials, false, &StoredTrial::is_screening);
+  }
+
+  void stop_what_is_settled() {
+    std::vector<bool> running;
+    running.reserve(stops_.size());
+    for (const auto& stop : stops_) running.push_back(!stop);
+    const auto found = (recipe_.steering.races ? race_cells : settle_cells)(run_, judgement_, running);
+    for (std::size_t cell = 0; cell < stops_.size(); ++cell) stops_[cell] = stops_[cell] ? stops_[cell] : found[cell];
+  }
+
+  // In a race that is only for the sake of a gate, or until the leader's gain is settled.
+  bool needs_baseline(std::size_t cell) const {
+    const auto& judged = judgement_.cells[cell];
+    if (!recipe_.steering.races || !std::ranges::all_of(judged.gates, &GateResult::is_settled)) return true;
+    const auto* compared = find_comparison(judged.comparisons, judgement_.objective);
+    return compared != nullptr && compared->verdict == Verdict::inconclusive && or_none(judgement_.best).cell == run_.cells[cell].cell.name;
+  }
+
+  void add_baselines() {
+    for (const auto cell : std::vector(runners_)) {
+      const auto baseline = run_.cells[cell].baseline;
+      if (!baseline || run_.cells[*baseline].error || contains(runners_, *baseline) || !needs_baseline(cell)) continue;
+      if (!recipe_.steering.until_settled) continue;
+      runners_.push_back(*baseline);
+      if (stops_[*baseline] != Stop::dropped) stops_[*baseline].reset();
+    }
+    std::ranges::sort(runners_);
+  }
+
+  // Every cell gets one trial, whatever the budget.
+  bool is_within_budget(const std::vector<const StoredCell*>& cells) const {
+    const auto budget = recipe_.steering.budget_seconds;
+    if (!budget || std::ranges::any_of(cells, [](const StoredCell* cell) { return cell->judged_trials() == 0; })) return true;
+    const auto at_once = recipe_.scaling.devices.empty() && !recipe_.scaling.on_slurm ? std::min(recipe_.scaling.lanes(), std::ssize(cells)) : 1;
+    return cells.empty() || run_.manifest.course.seconds_spent + seconds_of_a_round(cells) / static_cast<double>(at_once) <= *budget;
+  }
+
+  const Run& run_;
+  const Recipe& recipe_;
+  Judgement judgement_;
+  std::vector<std::optional<Stop>> stops_;
+  std::vector<std::size_t> runners_;
+};
+
+}  // namespace
+
+Decision UntilSettled::decide(const Run& run) const { return NextRound(run).decision(); }
+
+double seconds_of_a_round(const std::vector<const StoredCell*>& cells) {
+  double seconds = 0;
+  for (const auto* cell : cells) {
+    for (const auto& trial : cell->trials) seconds += trial.wall_seconds / static_cast<double>(cell->trials.size());
+  }
+  return seconds;
+}
+
+}  // namespace aorta
