@@ -16,4 +16,5 @@ aorta_place_files(include/aorta ${headers})
 aorta_place_files(lib/cmake/Aorta cmake/AortaConfig.cmake cmake/AortaPlugin.cmake cmake/plugin.map
   ${CMAKE_CURRENT_BINARY_DIR}/AortaConfigVersion.cmake)
 aorta_place_files(lib/pkgconfig ${CMAKE_CURRENT_BINARY_DIR}/aorta.pc)
-aorta_place_files(share/aorta/starters starters/CMakeLists.txt starters/collector.c starters/reporter.c)
+file(GLOB starters CONFIGURE_DEPENDS starters/*)
+aorta_place_files(share/aorta/starters ${starters})

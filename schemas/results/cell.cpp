@@ -100,6 +100,20 @@ void TrialColumns::fields(Fields& field) {
   field.if_any("warmup_steps", warmup_steps);
 }
 
+void TimeSeries::fields(Fields& field) {
+  field("name", name);
+  field("unit", unit);
+  field("device", device);
+  field("times_ms", times_ms);
+  field("values", values);
+}
+
+void Sampled::fields(Fields& field) {
+  field("trial", trial);
+  field("started_ns", started_ns);
+  field("series", series);
+}
+
 void CellKernel::fields(Fields& field) {
   field("name", name);
   field("calls", calls);
@@ -162,6 +176,8 @@ void CellResult::fields(Fields& field) {
   field("stopped", stopped);
   field.if_any("screened_out", is_screened_out);
   field.if_any("broken_requirements", broken_requirements);
+  field.if_any("service", service);
+  field.if_any("sampled", sampled);
 }
 
 }  // namespace aorta

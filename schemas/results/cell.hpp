@@ -91,6 +91,26 @@ struct CellKernel {
   void fields(Fields& field);
 };
 
+// Of many points, the mean of each of a few hundred stretches.
+struct TimeSeries {
+  std::string name;
+  std::string unit;
+  std::optional<std::int32_t> device;
+  std::vector<double> times_ms;  // since the command started
+  std::vector<double> values;
+
+  void fields(Fields& field);
+};
+
+// What samplers saw in one trial.
+struct Sampled {
+  std::int64_t trial = 0;
+  std::vector<std::int64_t> started_ns;  // the command's start on each clock that a profiler may use
+  std::vector<TimeSeries> series;
+
+  void fields(Fields& field);
+};
+
 struct CellResult {
   std::string name;
   Strings mitigations;
@@ -148,6 +168,8 @@ struct CellResult {
   std::optional<Stop> stopped;
   bool is_screened_out = false;  // a search tried it, and it is compared with nothing
   Strings broken_requirements;
+  Strings service;
+  std::optional<Sampled> sampled;  // in its first passing trial
 
   bool is_unreliable() const { return error_rate >= 0.1; }
   std::optional<double> typical_value(std::string_view metric) const;

@@ -41,6 +41,10 @@ Strings Results::findings() const {
                             failed > 0 ? text_of("; {} failed", failed) : "", broke > 0 ? text_of("; {} broke a requirement", broke) : "",
                             best ? " The best few and the baseline then ran afresh, and the figures are from those trials alone." : ""));
   }
+  if (!bisection.text.empty()) lines.push_back(bisection.text);
+  if (pareto) {
+    lines.push_back(text_of("The Pareto front of {}: {}.", join(pareto->metrics, " and "), list_words(pareto->cells, 8)));
+  }
   if (importance.text) lines.push_back(*importance.text);
   if (halt) lines.push_back(halt->text);
   return lines;
@@ -127,6 +131,9 @@ void Results::fields(Fields& field) {
   field.if_any("stopped", halt);
   field.if_any("sequential", is_sequential);
   field.if_any("search", search);
+  field.if_any("pareto", pareto);
+  field.if_any("labels", labels);
+  bisection.fields(field);
 }
 
 }  // namespace aorta

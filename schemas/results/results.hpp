@@ -1,5 +1,6 @@
 #pragma once
 
+#include "schemas/results/bisection.hpp"
 #include "schemas/results/cell.hpp"
 #include "schemas/results/verdicts.hpp"
 #include "support/value.hpp"
@@ -56,8 +57,11 @@ struct Results {
   std::optional<Halt> halt;
   bool is_sequential = false;  // its intervals hold however often one looks
   std::vector<SearchStep> search;
+  std::optional<ParetoFront> pareto;
+  BisectionResult bisection;  // with no text, unless the run is one
+  NamedList<std::string> labels;
 
-  // What follows the best cell's sentence: how the search went, the axes that matter, and why the sweep ended.
+  // What follows the best cell's sentence: how the search or bisection went, the Pareto front, the axes that matter, and why the sweep ended.
   Strings findings() const;
   bool is_detail(std::string_view metric) const;
   // The most decisive, and always that of the best cell.

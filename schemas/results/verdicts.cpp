@@ -76,6 +76,11 @@ void Interaction::fields(Fields& field) {
   field("share", share);
 }
 
+void ParetoFront::fields(Fields& field) {
+  field("metrics", metrics);
+  field("cells", cells);
+}
+
 void Halt::fields(Fields& field) {
   field("reason", reason);
   field("text", text);

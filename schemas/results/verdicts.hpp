@@ -83,6 +83,14 @@ struct Importance {
   std::optional<std::string> text;
 };
 
+// The cells that no other beats on both of two objectives, the best by the first one first.
+struct ParetoFront {
+  Strings metrics;
+  Strings cells;
+
+  void fields(Fields& field);
+};
+
 // Why a sweep that steers itself has ended.
 struct Halt {
   Stop reason = Stop::settled;

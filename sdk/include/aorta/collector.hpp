@@ -53,6 +53,31 @@ class Input {
   const aorta_input* input_;
 };
 
+class Sampling {
+ public:
+  explicit Sampling(const aorta_sampling* sampling) : sampling_(sampling) {}
+
+  std::vector<uint64_t> roots() const {
+    std::vector<uint64_t> pids;
+    for (const auto* root = sampling_->roots; *root != 0; ++root) pids.push_back(*root);
+    return pids;
+  }
+  bool wait(int64_t duration_ns) const { return sampling_->wait(sampling_, duration_ns) != 0; }
+  int64_t now_ns() const { return sampling_->now_ns(sampling_); }
+  void point(const char* name, const char* unit, int32_t device, int64_t time_ns, double value) const {
+    const aorta_point point{sizeof point, name, unit, time_ns, value, device, 0};
+    sampling_->point(sampling_, &point);
+  }
+  void metric(const std::string& name, double value, const char* unit, uint32_t better) const {
+    const aorta_metric metric{sizeof metric, name.c_str(), unit, value, better, 0};
+    sampling_->metric(sampling_, &metric);
+  }
+  void remark(const std::string& message) const { sampling_->remark(sampling_, message.c_str()); }
+
+ private:
+  const aorta_sampling* sampling_;
+};
+
 // For each metric that `name` selects, the counters that it needs. `select` is an AORTA_SELECT_ constant.
 inline std::vector<std::vector<std::string>> counters_of_metrics(const Call& call, const std::string& architecture,
                                                                  uint32_t select, const std::string& name) {
@@ -72,7 +97,7 @@ inline std::optional<std::string> yaml_as_json(const Call& call, const std::stri
   return json != nullptr ? std::optional<std::string>(json) : std::nullopt;
 }
 
-// Plain functions that may throw. Only `read` is required.
+// Plain functions that may throw. One of `read` and `sample` is required.
 struct Collector {
   const char* metric_prefix = nullptr;
   const char* folder = nullptr;
@@ -85,6 +110,7 @@ struct Collector {
   bool (*recognise)(const Call&, const std::string& path, bool is_folder) = nullptr;
   void (*read)(const Call&, const Input&, const Sink&) = nullptr;
   void (*attach)(const Call&, const Launch&, uint64_t pid, int64_t duration_ns) = nullptr;
+  void (*sample)(const Call&, const Sampling&) = nullptr;
 };
 
 }  // namespace aorta::sdk

@@ -69,7 +69,7 @@ class Exported {
                   given.prepare ? prepare : nullptr,
                   given.finish ? finish : nullptr,
                   given.recognise ? recognise : nullptr,
-                  read};
+                  given.read ? read : nullptr};
     descriptor_ = {sizeof descriptor_,
                    AORTA_ABI_MAJOR,
                    AORTA_ABI_MINOR,
@@ -78,7 +78,7 @@ class Exported {
                    plugin_.summary,
                    plugin_.aliases.data(),
                    option_list_.data(),
-                   given.read ? &collector_ : nullptr,
+                   given.read || given.sample ? &collector_ : nullptr,
                    plugin_.report ? &reporter_ : nullptr,
                    extension};
   }
@@ -106,7 +106,12 @@ class Exported {
   static aorta_status attach(const aorta_call* call, const aorta_launch* launch, uint64_t pid, int64_t duration_ns) {
     return guard(call, [&] { collector().attach(Call(call), Launch(launch), pid, duration_ns); });
   }
+  static aorta_status sample(const aorta_call* call, const aorta_sampling* sampling) {
+    return guard(call, [&] { collector().sample(Call(call), Sampling(sampling)); });
+  }
   static const void* extension(const char* id) {
+    static const aorta_sampler sampler{sizeof sampler, sample};
+    if (collector().sample != nullptr && std::string_view(id) == AORTA_SAMPLER_EXTENSION) return &sampler;
     static const aorta_attach table{sizeof table, attach};
     return collector().attach != nullptr && std::string_view(id) == AORTA_ATTACH_EXTENSION ? &table : nullptr;
   }
