@@ -86,8 +86,13 @@ int HelperProcess::reap() {
 }
 
 std::string signal_name(int signal) {
-  const char* name = sigabbrev_np(signal);
-  return name != nullptr ? text_of("SIG{}", name) : text_of("signal {}", signal);
+  // In Linux's order, from 1. sigabbrev_np would need glibc 2.32.
+  static constexpr std::array names{"HUP",  "INT",    "QUIT", "ILL",   "TRAP", "ABRT", "BUS",  "FPE",
+                                    "KILL", "USR1",   "SEGV", "USR2",  "PIPE", "ALRM", "TERM", "STKFLT",
+                                    "CHLD", "CONT",   "STOP", "TSTP",  "TTIN", "TTOU", "URG",  "XCPU",
+                                    "XFSZ", "VTALRM", "PROF", "WINCH", "POLL", "PWR",  "SYS"};
+  static_assert(SIGBUS == 7 && SIGSYS == names.size());
+  return signal >= 1 && signal <= SIGSYS ? text_of("SIG{}", names.at(signal - 1)) : text_of("signal {}", signal);
 }
 
 }  // namespace aorta
