@@ -1,6 +1,7 @@
 #include "core/trial/runner.hpp"
 
 #include <fcntl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <chrono>
@@ -217,7 +218,7 @@ void TrialRunner::prune_files(const TrialPaths& paths, TrialResult& trial) const
 TrialResult TrialRunner::warm_up(const Cell& cell, const std::string& cell_folder, std::int64_t count) {
   // Other devices and nodes warm the same cell up at the same time.
   const auto scratch =
-      text_of("{}/{}-{}-{}", cell_folder, warm_up_prefix, folder_name(site_.placement.host), ::gettid());
+      text_of("{}/{}-{}-{}", cell_folder, warm_up_prefix, folder_name(site_.placement.host), ::syscall(SYS_gettid));
   ensure_real_folder(cell_folder);
   auto trial = run_as(cell, TrialPaths(scratch, 0), -count);
   if (ensure_real_folder(cell_folder)) remove_tree(scratch);
