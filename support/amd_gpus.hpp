@@ -14,7 +14,18 @@ struct AmdGpu {
   bool operator==(const AmdGpu&) const = default;
 };
 
-// Those in the kernel driver's topology, which needs no ROCm. None without the driver.
+// A GPU, or one partition of it, with what ties it to the driver's other files.
+struct AmdNode {
+  AmdGpu gpu;
+  std::int64_t id;  // the gpu_id by which a process's queues and memory name it
+  std::uint64_t unique_id;
+  std::uint32_t pci_domain;
+  std::uint32_t pci_location;  // bus, device and function in 8, 5 and 3 bits
+};
+
+// Those in the kernel driver's topology, which needs no ROCm, in the order in which ROCm counts them. None without
+// the driver.
+std::vector<AmdNode> list_amd_nodes(const std::string& nodes);
 std::vector<AmdGpu> list_amd_gpus(const std::string& nodes = "/sys/class/kfd/kfd/topology/nodes");
 
 }  // namespace aorta
