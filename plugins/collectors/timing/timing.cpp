@@ -17,7 +17,7 @@ void read_timing(const sdk::Call& /*call*/, const sdk::Input& input, const sdk::
 sdk::Plugin describe() {
   return {.name = "timing",
           .version = AORTA_VERSION,
-          .summary = "Wall, user and system time, and peak memory",
+          .summary = "Wall, user and system time, and peak host memory",
           .aliases = {"timing-only"},
           .collector = {.read = read_timing}};
 }
