@@ -1,6 +1,7 @@
 // C++17 view of aorta_call, and the guard that keeps exceptions from crossing the ABI.
 #pragma once
 
+#include <cstdint>
 #include <cstdlib>
 #include <exception>
 #include <optional>
