@@ -15,6 +15,10 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffunction-sec
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # GCC 12 warns falsely about std::string and std::optional once it has inlined them (GCC bugs 105329, 80635).
   add_compile_options(-Wno-restrict -Wno-stringop-overflow -Wno-array-bounds -Wno-maybe-uninitialized)
+  if(CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+    # It says this of any function that takes a temporary and returns a reference to something else.
+    add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-dangling-reference>)
+  endif()
 endif()
 add_link_options(LINKER:--gc-sections LINKER:--as-needed)
 
