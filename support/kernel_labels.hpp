@@ -8,7 +8,7 @@
 namespace aorta {
 
 // Short names for the kernels of one table. Those that would look alike get the words that differ, as in
-// "gemm<float, ..> [256u]".
+// "gemm<float, ..> [Tile<256>, true]".
 class KernelLabels {
  public:
   KernelLabels(const Strings& all_names, std::size_t limit);

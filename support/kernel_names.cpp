@@ -1,4 +1,6 @@
+#include <array>
 #include <map>
+
 #include "support/display.hpp"
 #include "support/format.hpp"
 #include "support/kernel_labels.hpp"
@@ -72,30 +74,102 @@ std::optional<std::string> outline(const std::string& name, std::size_t limit) {
   return text.size() > open + 1 ? std::optional(text + "..>") : std::nullopt;
 }
 
+// The words of a name. A number says little alone, so it comes with its place: "Vector<4>", or "arg2=4".
+Strings words_of(std::string_view name) {
+  struct Template {
+    std::string name;
+    std::size_t argument = 1;
+  };
+  std::vector<Template> open;
+  Strings words;
+  for (std::size_t at = 0; at < name.size(); ++at) {
+    if (name[at] == '<') open.push_back({open.empty() || words.empty() ? "" : words.back()});
+    if (name[at] == '>' && !open.empty()) open.pop_back();
+    if (name[at] == ',' && !open.empty()) ++open.back().argument;
+    const auto word = name.substr(at, name.find_first_of(" <>(){},:*&'", at) - at);
+    if (word.empty()) continue;
+    at += word.size() - 1;
+    if (word[0] == '#') continue;
+    if (!is_digit(word[0]) || open.empty()) {
+      words.emplace_back(word);
+    } else if (const auto& [owner, argument] = open.back(); argument == 1 && !owner.empty()) {
+      words.push_back(text_of("{}<{}>", owner, word));
+    } else {
+      words.push_back(text_of("arg{}={}", argument, word));
+    }
+  }
+  return words;
+}
+
+Strings lambdas_of(std::string_view name) {
+  Strings lambdas;
+  for (auto at = name.find(")#"); at != std::string_view::npos; at = name.find(")#", at + 1))
+    lambdas.push_back(text_of("lambda {}", name.substr(at + 2, name.find('}', at) - at - 2)));
+  return lambdas;
+}
+
+// Where to look for a difference, the most telling first: words, the compiler's numbers for lambdas, and any character.
+using Aspects = std::array<Strings, 3>;
+
+Aspects aspects_of(std::string_view name) {
+  const auto whole = printable(name);
+  const auto plain = without_namespaces(replace_all(whole, "(anonymous namespace)::", ""));
+  return {contains(plain, '<') ? words_of(plain) : split(plain, "_ (),"), lambdas_of(plain), Strings{whole}};
+}
+
+// A long word is cut to what stands around its byte `at`.
+std::string excerpt(std::string_view word, std::size_t at) {
+  constexpr std::size_t longest = 24;
+  if (word.size() <= longest) return std::string(word);
+  const auto is_inside_character = [&](std::size_t byte) { return byte < word.size() && (word[byte] & 0xC0) == 0x80; };
+  auto from = at < longest / 2 ? 0 : at - longest / 4;
+  auto to = from + longest * 3 / 4;
+  while (is_inside_character(from)) --from;
+  while (is_inside_character(to)) ++to;
+  return text_of("{}{}{}", from > 0 ? ".." : "", word.substr(from, to - from), to < word.size() ? ".." : "");
+}
+
 struct Lookalike {
   std::string* label;
-  Strings words;
+  Aspects aspects;
   Strings tag{};
 };
 
 // Tags each with its word at the first place where they differ, and so on among those that are still alike.
-void tell_apart(const std::vector<Lookalike*>& group, std::size_t from) {
-  constexpr std::size_t most_words = 3;
-  if (group.size() < 2) return;
-  const auto longest =
-      std::ranges::max(group, {}, [](const Lookalike* each) { return each->words.size(); })->words.size();
-  const auto word = [](const Lookalike* each, std::size_t at) {
-    return at < each->words.size() ? each->words[at] : "-";
+void tell_apart(const std::vector<Lookalike*>& group, std::size_t aspect, std::size_t from) {
+  if (group.size() < 2 || aspect == std::tuple_size_v<Aspects>) return;
+  const auto word = [&](const Lookalike* each, std::size_t at) {
+    return at < each->aspects[aspect].size() ? std::string_view(each->aspects[aspect][at]) : "-";
   };
-  for (auto at = from; at < longest && group.front()->tag.size() < most_words; ++at) {
-    if (std::ranges::all_of(group, [&](const Lookalike* each) { return word(each, at) == word(group.front(), at); }))
-      continue;
+  std::size_t longest = 0;
+  for (const auto* each : group) longest = std::max(longest, each->aspects[aspect].size());
+  for (auto at = from; at < longest; ++at) {
+    const auto first = word(group.front(), at);
+    auto shared = SIZE_MAX;
+    for (const auto* each : group) {
+      if (const auto own = word(each, at); own != first)
+        shared = std::min(shared, static_cast<std::size_t>(std::ranges::mismatch(first, own).in1 - first.begin()));
+    }
+    if (shared == SIZE_MAX) continue;
     std::map<std::string, std::vector<Lookalike*>> parts;
-    for (auto* each : group) parts[each->tag.emplace_back(abbreviate(word(each, at), 24))].push_back(each);
-    for (const auto& part : parts) tell_apart(part.second, at + 1);
+    for (auto* each : group) parts[each->tag.emplace_back(excerpt(word(each, at), shared))].push_back(each);
+    for (const auto& part : parts) tell_apart(part.second, aspect, parts.size() > 1 ? at : at + 1);
     return;
   }
-  for (std::size_t at = 0; at < group.size(); ++at) group[at]->tag.push_back(text_of("#{}", at + 1));
+  tell_apart(group, aspect + 1, 0);
+}
+
+// The last words of a tag part a name from those most like it, and are mostly enough.
+void add_tags(const std::vector<Lookalike>& lookalikes) {
+  const auto ending = [](const Strings& tag) {
+    return join(Strings(tag.end() - std::min<std::ptrdiff_t>(3, std::ssize(tag)), tag.end()), ", ");
+  };
+  std::map<std::string, int> uses;
+  for (const auto& each : lookalikes) ++uses[ending(each.tag)];
+  for (const auto& each : lookalikes) {
+    if (each.tag.empty()) continue;
+    *each.label += text_of(" [{}]", uses[ending(each.tag)] == 1 ? ending(each.tag) : join(each.tag, ", "));
+  }
 }
 
 }  // namespace
@@ -109,16 +183,12 @@ KernelLabels::KernelLabels(const Strings& all_names, std::size_t limit) {
   for (const auto& [label, names] : names_by_label) {
     if (names.size() < 2) continue;
     std::vector<Lookalike> lookalikes;
-    for (const auto name : names) {
-      const auto plain = without_namespaces(replace_all(printable(name), "(anonymous namespace)::", ""));
-      lookalikes.push_back(
-          {&labels_[std::string(name)], split(plain, label.starts_with("Cijk_") ? "_" : " <>(){},:*&'")});
-    }
+    for (const auto name : names) lookalikes.push_back({&labels_[std::string(name)], aspects_of(name)});
     std::vector<Lookalike*> group;
     group.reserve(lookalikes.size());
     for (auto& each : lookalikes) group.push_back(&each);
-    tell_apart(group, 0);
-    for (const auto& each : lookalikes) *each.label += text_of(" [{}]", join(each.tag, " "));
+    tell_apart(group, 0, 0);
+    add_tags(lookalikes);
   }
 }
 

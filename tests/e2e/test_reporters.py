@@ -212,5 +212,6 @@ def test_kernels_that_shorten_alike_are_told_apart():
     ]
     path = write("1_kernel_trace.csv", trace((name, 9 - at) for at, name in enumerate(names)))
     table = aorta("analyze", path, "--report", "markdown").stdout
-    assert re.findall(r"\.\.> \[(.*)\]", table) == ["1 8u", "1 16u", "2 8u", "2 16u"]
+    tags = ["Vector<1>, arg22=8u", "Vector<1>, arg22=16u", "Vector<2>, arg22=8u", "Vector<2>, arg22=16u"]
+    assert re.findall(r"\.\.> \[(.*)\]", table) == tags
     assert len({row[0] for row in markdown_rows("aorta_report/perf.md") if row[0].startswith("kernel<")}) == 4
