@@ -1,77 +1,62 @@
-// Which setting matters: each axis's share, a heat map of two, and the course of a search.
+// Which setting matters: each axis's share, and a heat map of two.
 
-const varyingAxes = (settings) => Object.keys(settings[0] ?? {}).filter((name) => settings.some((each) => each[name] !== settings[0][name]));
-const objective = results.metrics.find((metric) => metric.name === results.headline_metric);
-const betterOf = (a, b) => (a == null || (objective.better === "lower" ? b < a : b > a) ? b : a);
+const isBetter = (a, b) => (objective.better === "higher" ? a > b : a < b);
 
-function measuredSettings() {
-  const all = results.search.length > 0
-    ? results.search.map((step) => ({ settings: results.settings_tried[step.cell], value: step.value }))
-    : results.cells.map((cell) => ({ settings: cell.settings, value: cell.typical[objective.name]?.value }));
-  return all.filter((each) => each.value != null);
+// A search's evaluations, or else the cells. One that failed has no value.
+const evaluations = () => (results.search.length > 0
+  ? results.search.map((step) => ({ name: step.cell, settings: results.settings_tried[step.cell], value: step.value, isAllowed: step.meets_requirements }))
+  : results.cells.map((cell) => ({ name: cell.name, settings: cell.settings, value: cell.typical[objective.name]?.value, isAllowed: cell.broken_requirements.length === 0 })));
+
+function levelsOf(axis) {
+  const values = [...new Set(evaluations().map((each) => each.settings[axis]))];
+  return values.every(isNumber) ? values.sort((a, b) => a - b) : values;
 }
 
 // Where further axes vary, a square shows the best of its cells.
 function heatMap(across, down) {
-  const measured = measuredSettings();
-  const levels = (axis) => {
-    const values = [...new Set(measured.map((each) => each.settings[axis]))];
-    return values.every((value) => Number.isFinite(Number(value))) ? values.sort((a, b) => a - b) : values;
-  };
+  const MOST = 40;
+  const [columns, rows] = [levelsOf(across), levelsOf(down)];
+  if (columns.length > MOST || rows.length > MOST) return muted(`A heat map needs axes of at most ${MOST} values.`);
   const key = (x, y) => JSON.stringify([x, y]);
+  const standing = (each) => (each.name === results.best?.cell ? 3 : each.value == null ? 0 : each.isAllowed ? 2 : 1);
   const squares = new Map();
-  for (const { settings, value } of measured) {
-    squares.set(key(settings[across], settings[down]), betterOf(squares.get(key(settings[across], settings[down])), value));
+  for (const each of evaluations()) {
+    const place = key(each.settings[across], each.settings[down]);
+    const held = squares.get(place);
+    if (!held || (standing(each) - standing(held) || isBetter(each.value, held.value)) > 0) squares.set(place, each);
   }
-  const ranked = [...squares.values()].sort((a, b) => (objective.better === "lower" ? a - b : b - a));
-  const strength = (value) => (ranked[0] === ranked.at(-1) ? 0 : Math.abs(ranked[0] * ranked.at(-1) > 0
-    ? Math.log(value / ranked.at(-1)) / Math.log(ranked[0] / ranked.at(-1)) : (value - ranked.at(-1)) / (ranked[0] - ranked.at(-1))));
-  const square = (value) => el("td", { class: value === ranked[0] ? "number top" : "number",
-    style: value == null ? null : `background: color-mix(in srgb, var(--same) ${Math.round(55 * strength(value))}%, transparent)` }, value == null ? "" : figure(value));
-  const most = 40;
-  const [columns, rows] = [levels(across), levels(down)];
-  if (columns.length > most || rows.length > most) return el("p", { class: "muted" }, `A heat map needs axes of at most ${most} values.`);
-  return [el("table", { id: "heat-map" },
-    el("tr", {}, el("th", {}, `${down} \\ ${across}`), columns.map((x) => el("th", { class: "number" }, x))),
+  const values = [...squares.values()].map((each) => each.value).filter((value) => value != null).sort((a, b) => a - b);
+  // By rank, or one terrible setting would make all the good ones look alike.
+  const strength = (value) => values.filter((other) => isBetter(value, other)).length / Math.max(1, values.length - 1);
+  const hasRoom = columns.length <= 12;
+  const square = (each) => {
+    if (!each) return el("td");
+    if (each.value == null) return el("td", { class: "failed", title: `${each.name}: failed` }, "\u00d7");
+    return el("td", { class: each.name === results.best?.cell ? "top" : each.isAllowed ? null : "broken", title: `${each.name}: ${figure(each.value)}`,
+      style: `background-color: color-mix(in srgb, var(--same) ${Math.round(6 + 52 * strength(each.value) ** 2)}%, transparent)` }, hasRoom && figure(each.value));
+  };
+  const shown = [...squares.values()];
+  return [el("table", { id: "heat-map", class: hasRoom ? null : "dense" },
+    el("tr", {}, el("td"), el("th", { colspan: columns.length, class: "axis" }, across)),
+    el("tr", {}, el("th", { class: "axis" }, down), columns.map((x) => el("th", {}, x))),
     rows.map((y) => el("tr", {}, el("th", {}, y), columns.map((x) => square(squares.get(key(x, y))))))),
-  el("p", { class: "muted" }, `${objective.name}${results.axes.length > 2 ? ", the best over the other axes" : ""}. Stronger colour is better.`)];
+  muted(`${sayingHost(objective.name)}${results.axes.length > 2 ? ", the best over the other axes" : ""}. Stronger colour is better`,
+    results.best && ", and the best is framed", shown.some((each) => each.value == null) && "; \u00d7\u00a0failed",
+    shown.some((each) => standing(each) === 1) && "; hatched breaks a requirement", ".")];
 }
 
 function axesSection() {
-  if (results.axes.length < 2) return null;
+  if (results.axes.length < 2 || !objective) return null;
   const names = results.axes.map((axis) => axis.name);
-  const chosen = [...(results.interactions[0]?.axes ?? names)];
-  const map = el("div", {}, heatMap(chosen[0], chosen[1]));
-  const choose = (at) => (name) => ((chosen[at] = name), refill(map, heatMap(chosen[0], chosen[1])));
+  const pair = (results.interactions[0]?.axes ?? names).slice(0, 2).sort((a, b) => levelsOf(b).length - levelsOf(a).length);
+  const map = el("div");
+  function show(across, down) {
+    refill(map, heatMap(across, down), names.length > 2 && el("div", { class: "controls muted" },
+      chooser("Across", names, across, (name) => show(name, name === down ? across : down)),
+      chooser("Down", names, down, (name) => show(name === across ? down : across, name))));
+  }
+  show(...(levelsOf(pair[0]).length > 12 ? pair.reverse() : pair));
   const shares = [...results.axes.map((axis) => [axis.name, axis.share]), ...results.interactions.map((each) => [each.axes.join(" with "), each.share])];
-  return section("axes", "Which setting matters", el("div", { class: "beside" },
-    table(["Axis", ">Share of the variation", ""], shares.map(([name, share]) => [name, percent(share), shareBar(share)])),
-    el("div", {}, names.length > 2 && el("div", { class: "controls" }, chooser("Across", names, chosen[0], choose(0)), chooser("Down", names, chosen[1], choose(1))), map)));
-}
-
-function searchSection() {
-  const values = results.search.filter((step) => step.value != null).map((step) => step.value).sort((a, b) => a - b);
-  if (values.length === 0) return null;
-  // The worst quarter is drawn at the edge, or it would flatten the rest.
-  const cut = Math.floor(values.length / 4);
-  const y = scale(objective.better === "lower" ? values.slice(0, values.length - cut) : values.slice(cut), 200, 10);
-  const x = scale([0, results.search.length], 70, 710);
-  let best = null;
-  const line = results.search.map((step, at) => {
-    if (step.value == null || !step.meets_requirements) return "";
-    const move = best == null ? `M${x(at + 1)} ${y(step.value)}` : `H${x(at + 1)}V${y(betterOf(best, step.value))}`;
-    best = betterOf(best, step.value);
-    return move;
-  }).join("");
-  const mark = (step, at) => {
-    const title = shape("title", {}, `${step.cell}: ${step.value == null ? "failed" : figure(step.value)}`);
-    return step.value == null ? shape("path", { class: "cross", d: `M${x(at + 1) - 2.5} 207l5 5m0 -5l-5 5` }, title)
-      : shape("circle", { class: step.meets_requirements ? "dot" : "dot worse", cx: x(at + 1), cy: y(step.value), r: 2.5 }, title);
-  };
-  return section("search", "The search",
-    shape("svg", { viewBox: "0 0 720 235", style: "max-width: 860px", role: "img", "aria-label": "the best so far against evaluations" },
-      y.ticks.map((tick) => [shape("path", { class: "grid", d: `M70 ${y(tick)}H710` }), shape("text", { x: 64, y: y(tick) + 4, "text-anchor": "end" }, tickText(tick))]),
-      x.ticks.filter(Number.isInteger).map((tick) => shape("text", { x: x(tick), y: 230, "text-anchor": "middle" }, tickText(tick))),
-      results.search.map(mark), line && shape("path", { class: "best-so-far", d: `${line}H${x(results.search.length)}` })),
-    el("p", { class: "muted" }, `${objective.name} of each evaluation, and the best so far. Crosses failed. The results below are from fresh trials.`));
+  return section("axes", "Which setting matters", el("div", { class: "beside" }, map,
+    table(["Axis", ">Share of the variation", ""], shares.map(([name, share]) => [wrapping(name), percent(share), shareBar(share)]))));
 }

@@ -1,6 +1,11 @@
 // Elements and figures. Users' text only ever becomes text nodes and attribute values, never markup.
 const results = JSON.parse(document.getElementById("results").textContent);
 const cellsByName = new Map(results.cells.map((cell) => [cell.name, cell]));
+const objective = results.metrics.find((metric) => metric.name === results.headline_metric);
+const comparisonsByCell = new Map(results.cells.map((cell) => [cell.name, new Map()]));
+for (const each of results.comparisons) comparisonsByCell.get(each.candidate)?.set(each.name, each);
+const comparisonsOf = (cell) => comparisonsByCell.get(cell.name);
+const isDecided = (verdict) => verdict === "better" || verdict === "worse";
 const ABSENT = "\u2014";
 
 function fill(node, attributes, children) {
@@ -22,6 +27,9 @@ const figure = (value) => (value == null ? ABSENT : (Math.abs(value) >= 1e4 ? wh
 const points = (fraction, decimals = 1) => (100 * fraction).toFixed(decimals).replace(/^-(?=0\.0+$)/, "");
 const percent = (fraction) => (fraction == null ? ABSENT : points(fraction) + "%");
 const signed = (value, text) => (value > 0 ? "+" : "") + text;
+const counted = (count, noun) => `${figure(count)} ${noun}${count === 1 ? "" : "s"}`;
+// In a GPU tool, a reader takes any memory for the GPU's.
+const sayingHost = (text) => text.replace(/\bpeak_memory_mib\b(?! \([^)]*host)/g, "$& (host memory)");
 
 function duration(ns) {
   if (ns == null || Number.isNaN(ns)) return ABSENT;
@@ -32,7 +40,7 @@ function duration(ns) {
 function change(ratio, low, high) {
   if (ratio == null) return ABSENT;
   const lookAlike = (decimals) => points(low, decimals) === points(high, decimals);
-  const decimals = lookAlike(1) && !lookAlike(2) ? 2 : 1;
+  const decimals = ratio >= 11 ? 0 : lookAlike(1) && !lookAlike(2) ? 2 : 1;
   const shift = (value) => signed(Number(points(value - 1, decimals)), points(value - 1, decimals));
   return `${shift(ratio)}%` + (low == null ? "" : ` (${shift(low)} to ${shift(high)})`);
 }
@@ -40,6 +48,9 @@ function change(ratio, low, high) {
 const badge = (word) => word && el("span", { class: `badge ${word}` }, word);
 // A metric that has no better direction can still change for certain.
 const verdictBadge = (each) => badge(each.withheld ? "withheld" : each.significant && each.verdict === "inconclusive" ? "changed" : each.verdict);
+const muted = (...content) => el("p", { class: "muted" }, content);
+const wrapping = (...content) => el("div", { class: "wrap" }, content);
+const swatch = (colour, label) => el("span", { class: "key" }, el("span", { style: `color: ${colour}` }, "\u25a0\u00a0"), label);
 const section = (id, title, ...children) => el("section", { id }, el("h2", {}, title), children);
 
 // A path in the run directory. The prefix keeps a name such as "javascript:" from being read as a scheme.
@@ -48,12 +59,21 @@ function fileLink(path, text) {
   return el("a", { href }, text);
 }
 
-// A heading that starts with ">" is a column of numbers.
+// A heading that starts with ">" is a column of numbers. A long one may break after an underscore.
 function table(headings, rows) {
   const style = (column) => (headings[column].startsWith(">") ? "number" : null);
-  return el("div", { class: "scroll" }, el("table", {},
-    el("thead", {}, el("tr", {}, headings.map((text, column) => el("th", { class: style(column) }, text.replace(/^>/, ""))))),
-    el("tbody", {}, rows.map((row) => el("tr", {}, row.map((content, column) => el("td", { class: style(column) }, content)))))));
+  const breakable = (text) => text.replace(/^>/, "").split(/(?<=_)/).map((part, at) => [at > 0 && el("wbr"), part]);
+  return el("table", {},
+    el("thead", {}, el("tr", {}, headings.map((text, column) => el("th", { class: style(column) }, breakable(text))))),
+    el("tbody", {}, rows.map((row) => el("tr", {}, row.map((content, column) => el("td", { class: style(column) }, content))))));
+}
+
+// For reference detail, whose first rows matter most.
+const FIRST_ROWS = 25;
+function longTable(headings, rows) {
+  const view = el("div", {}, table(headings, rows.slice(0, FIRST_ROWS)), rows.length > FIRST_ROWS &&
+    el("p", {}, el("button", { click: () => refill(view, table(headings, rows)) }, `Show all ${figure(rows.length)} rows`)));
+  return view;
 }
 
 function chooser(label, options, chosen, onChange) {
@@ -63,14 +83,13 @@ function chooser(label, options, chosen, onChange) {
   return el("label", {}, label + " ", select);
 }
 
-// A section about one cell at a time, which starts with the cell that changed most among `conclusions`, or the first.
-function cellSection(id, title, applies, view, conclusions = results.conclusions) {
-  const names = results.cells.filter(applies).map((cell) => cell.name);
-  if (names.length === 0) return null;
+// An extra view of one of `cells`. It starts with the one that changed most, or the first.
+function closerLook(cells, view, conclusions = results.conclusions) {
+  const names = cells.map((cell) => cell.name);
   const body = el("div");
   const show = (name) => refill(body, view(cellsByName.get(name)));
-  const decided = conclusions.filter((each) => ["worse", "better"].includes(each.verdict));
+  const decided = conclusions.filter((each) => isDecided(each.verdict));
   const first = [...decided, ...conclusions].map((each) => each.cell).find((name) => names.includes(name)) ?? names[0];
   show(first);
-  return section(id, title, names.length > 1 && el("div", { class: "controls" }, chooser("Cell", names, first, show)), body);
+  return [names.length > 1 && el("div", { class: "controls closer" }, chooser("A closer look at", names, first, show)), body];
 }

@@ -103,6 +103,16 @@ Value drawn_samples(const TrialColumns& samples) {
                        {"metrics", metrics}};
 }
 
+// Energy only counts upwards, and power shows the same better.
+std::vector<TimeSeries> drawn_series(const Sampled& sampled) {
+  auto drawn = sampled.series;
+  std::erase_if(drawn, [](const TimeSeries& series) { return series.name == "energy" || series.values.empty(); });
+  for (auto& series : drawn) {
+    for (auto& time : series.times_ms) time = rounded(time, 10);
+  }
+  return drawn;
+}
+
 // Raw counters by kernel are left to the csv and sqlite reports: there can be thousands for each.
 Value drawn_profile(const Profile& profile, KernelNames& names) {
   Value::Array rooflines;
@@ -173,15 +183,13 @@ struct DrawnCell {
     field.written("name", cell.name);
     field.written("baseline", cell.baseline);
     field.written("directory", cell.directory);
-    field.written("params", cell.params);
     field.written("settings", cell.settings);
     field.written("stopped", cell.stopped);
     field.written("broken_requirements", cell.broken_requirements);
+    field.written("params", cell.params);
     field.written("resolved_env_vars", cell.env);
     field.written("trials", cell.trials);
     field.written("passed_count", cell.passed_count);
-    field.written("failed_count", cell.failed_count);
-    field.written("error_count", cell.error_count);
     field.written("error", cell.error);
     field.written("failure_rate", cell.failure_rate);
     field.written("failure_rate_ci", cell.failure_rate_interval);
@@ -190,6 +198,8 @@ struct DrawnCell {
     field.written("places", cell.places);
     field.written("typical", cell.typical);
     field.written("command", typed_command(cell.env, cell.command));
+    if (!cell.service.empty()) field.written("service", typed_command({}, cell.service));
+    if (cell.sampled) field.written("series", drawn_series(*cell.sampled));
     if (cell.ranks) {
       field.written("ranks", cell.chief_ranks(most_ranks_drawn));
       field.written("rank_count", cell.ranks->size());
@@ -254,7 +264,6 @@ void write_page_data(const sdk::Report& report, JsonWriter& writer) {
                 field.written("kind", results.kind);
                 field.written("ticket", results.ticket);
                 field.written("run_timestamp", results.run_timestamp);
-                field.written("threshold", results.threshold);
                 field.written("warnings", results.warnings_beyond_cautions());
                 field.written("cautions", results.common_cautions());
                 field.written("best", results.best);
@@ -263,6 +272,9 @@ void write_page_data(const sdk::Report& report, JsonWriter& writer) {
                 field.written("interactions", results.importance.interactions);
                 field.written("search", results.search);
                 field.written("settings_tried", tried);
+                field.written("pareto", results.pareto);
+                field.written("bisection", results.bisection);
+                field.written("labels", results.labels);
                 field.written("warmup", results.warmup_text());
                 field.written("metrics", results.metrics);
                 field.written("headline_metric", results.headline_metric);

@@ -7,17 +7,16 @@ const shareBar = (fraction) => fraction != null &&
 // The columns that judge a cell's metric against its baseline; none for a baseline.
 function judgement(cell) {
   if (cell.baseline == null) return { headings: [], of: () => [] };
-  const compared = new Map(results.comparisons.filter((each) => each.candidate === cell.name).map((each) => [each.name, each]));
   return {
     headings: [">Change (95% interval)", "Verdict"],
     of(metric) {
-      const each = compared.get(metric);
+      const each = comparisonsOf(cell).get(metric);
       return each ? [change(each.ratio, each.ci_low, each.ci_high), verdictBadge(each)] : ["", ""];
     },
   };
 }
 
-const limitersView = (cell) => cell.profile.limiters.map(([id, text]) => el("div", { class: "card limiter" }, kernelName(id), text));
+const limitersView = (cell) => cell.profile.limiters.map(([id, text]) => el("div", { class: "card limiter" }, el("div", {}, kernelName(id)), text));
 
 function counterMetricsView(cell) {
   const described = Object.entries(cell.profile.metrics ?? {});
@@ -25,28 +24,25 @@ function counterMetricsView(cell) {
   const titleOf = (id) => id.replaceAll("_", " ");
   const tables = [...new Set(described.map(([, metric]) => titleOf(metric.table)))];
   const scopes = ["all kernels", ...cell.kernel_metrics.map(([id], at) => `${at + 1}. ${results.kernel_names[id][1]}`)];
-  const state = { group: tables[0], scope: scopes[0] };
   const body = el("div");
-  function update(changes) {
-    Object.assign(state, changes);
-    const [kernel, ofKernel] = cell.kernel_metrics[scopes.indexOf(state.scope) - 1] ?? [];
+  function show(scope) {
+    const [kernel, ofKernel] = cell.kernel_metrics[scopes.indexOf(scope) - 1] ?? [];
     const base = cellsByName.get(cell.baseline);
     const ofBaseKernel = base?.kernel_metrics.find(([id]) => id === kernel)?.[1];
     const judged = ofKernel ? judgement({}) : judgement(cell);
-    const rows = described.filter(([, metric]) => titleOf(metric.table) === state.group).map(([id, metric]) => {
+    const rows = (title) => described.filter(([, metric]) => titleOf(metric.table) === title).map(([id, metric]) => {
       const value = ofKernel ? ofKernel[id] : cell.typical[id]?.value;
       const share = value != null && metric.peak > 0 ? value / metric.peak : null;
       return [el("span", { title: id }, metric.title, !ofKernel && metric.impossible && el("span", { class: "badge worse" }, " impossible")),
         ...(base ? [figure(ofKernel ? ofBaseKernel?.[id] : base.typical[id]?.value)] : []),
         figure(value), metric.unit, figure(metric.peak), percent(share), shareBar(share), ...judged.of(id)];
     });
-    refill(body, table(["Metric", ...(base ? [">Baseline"] : []), ">Value", "Unit", ">Peak", ">Of peak", "", ...judged.headings], rows));
+    const headings = (title) => [title, ...(base ? [">Baseline"] : []), ">Value", "Unit", ">Peak", ">Of peak", "", ...judged.headings];
+    refill(body, tables.map((title) => table(headings(title), rows(title))));
   }
-  update({});
+  show(scopes[0]);
   return el("div", { id: "counter-metrics" },
-    el("div", { class: "controls" }, el("h3", {}, "Counter metrics"), chooser("Table", tables, tables[0], (group) => update({ group })),
-      scopes.length > 2 && chooser("For", scopes, scopes[0], (scope) => update({ scope }))),
-    body);
+    el("div", { class: "controls" }, el("h3", {}, "Counter metrics"), scopes.length > 2 && chooser("For", scopes, scopes[0], show)), body);
 }
 
 function rawCountersView(cell) {
@@ -76,37 +72,44 @@ function operatorsView(cell) {
     return [own, ...node.below.flatMap((each) => rowsOf(each, depth + 1)),
       ...node.kernels.map(([id, calls, ns]) => [indented(depth + 1, kernelName(id)), figure(calls), duration(ns), "", ""])];
   }
-  function update() {
-    const scrolled = body.firstChild?.scrollTop ?? 0;
-    refill(body, table(["Operator", ">Launches", ">GPU time", ">Share", ""], roots.flatMap((root) => rowsOf(root, 0))));
-    body.firstChild.scrollTop = scrolled;
-  }
+  const update = () => refill(body, table(["Operator", ">Launches", ">GPU time", ">Share", ""], roots.flatMap((root) => rowsOf(root, 0))));
   update();
   return el("div", { id: "operators" }, el("h3", {}, "Operators"),
-    el("p", { class: "muted" }, `${percent(cell.profile.operator_coverage)} of GPU time was launched inside an operator.`), body);
+    muted(`${percent(cell.profile.operator_coverage)} of GPU time was launched inside an operator.`), body);
 }
 
 // Each operator's time over all the places that call it, largest change first.
 function operatorChangesView(cell) {
   const size = (each) => Math.abs(each.candidate_value - each.baseline_value);
-  const rows = results.comparisons.filter((each) => each.candidate === cell.name && each.name.startsWith("operator:"))
+  const rows = [...comparisonsOf(cell).values()].filter((each) => each.name.startsWith("operator:"))
     .sort((a, b) => size(b) - size(a))
-    .map((each) => [el("div", { class: "wrap" }, each.name.slice("operator:".length)), duration(1e6 * each.baseline_value),
+    .map((each) => [wrapping(each.name.slice("operator:".length)), duration(1e6 * each.baseline_value),
       duration(1e6 * each.candidate_value), change(each.ratio, each.ci_low, each.ci_high), badge(each.verdict)]);
   return rows.length > 0 && el("div", { id: "operator-changes" }, el("h3", {}, `Operators against ${cell.baseline}`),
     table(["Operator", ">Baseline", ">GPU time", ">Change (95% interval)", "Verdict"], rows));
 }
 
 function instructionsView(cell) {
-  const rows = cell.profile.instructions.map((each) => [el("code", {}, each.instruction), el("div", { class: "wrap" }, each.source),
-    el("div", { class: "wrap" }, kernelName(each.name)), figure(each.samples), percent(each.share), shareBar(each.share)]);
+  const rows = cell.profile.instructions.map((each) => [el("code", {}, each.instruction), wrapping(each.source),
+    wrapping(kernelName(each.name)), figure(each.samples), percent(each.share), shareBar(each.share)]);
   return rows.length > 0 && el("div", { id: "instructions" }, el("h3", {}, "Hottest instructions"),
-    table(["Instruction", "Source", "Kernel", ">Samples", ">Share", ""], rows));
+    longTable(["Instruction", "Source", "Kernel", ">Samples", ">Share", ""], rows));
+}
+
+// For all cells at once: what limits the longest kernel, and the counter metrics and operators that are better or worse.
+function profilesOverview(cells) {
+  const title = (cell, name) => cell.profile.metrics?.[name]?.title ?? name.replace(/^operator:/, "");
+  const changes = (cell) => [...comparisonsOf(cell).values()].filter((each) => isDecided(each.verdict) && isDetail(metricNamed(each.name) ?? {}))
+    .map((each) => el("span", { class: "key" }, `${title(cell, each.name)} `, el("span", { class: `badge ${each.verdict}` }, change(each.ratio)), " "));
+  const rows = cells.map((cell) => [wrapping(cell.name), cell.profile.limiters.slice(0, 1).map(([id, text]) => wrapping(kernelName(id), " ", text)), changes(cell)]);
+  return rows.some(([, limiters, changed]) => limiters.length + changed.length > 0) &&
+    el("div", { id: "profiles" }, table(["Cell", "What limits its longest kernel", "Better or worse than the baseline"], rows));
 }
 
 function profileSection() {
-  const views = [limitersView, memoryView, rooflineView, counterMetricsView, rawCountersView, operatorChangesView, operatorsView, instructionsView];
+  const cells = rankedCells.filter((cell) => cell.profile);
+  const views = [limitersView, memoryView, rooflineView, operatorChangesView, operatorsView, instructionsView, counterMetricsView, rawCountersView];
   const note = results.kind !== "analysis" && "The limits, roofline, raw counters, operator tree and instructions are those of the cell's first passing trial.";
-  return cellSection("profile", "Counters and operators", (cell) => cell.profile,
-    (cell) => [note && el("p", { class: "muted" }, note), views.map((view) => view(cell))]);
+  return cells.length > 0 && section("profile", "Counters and operators", cells.length > 1 && profilesOverview(cells),
+    closerLook(cells, (cell) => [note && muted(note), views.map((view) => view(cell))]));
 }

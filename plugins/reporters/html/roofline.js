@@ -63,21 +63,22 @@ function rooflinePlot(kernels, roofs, level) {
 function rooflineView(cell) {
   const kernels = cell.profile.rooflines;
   if (kernels.length === 0) return null;
+  if (kernels.every((kernel) => kernel.gflops === 0)) return muted("There is no roofline, because no floating-point arithmetic was counted.");
   const roofs = cell.profile.roofs ?? { bandwidths: {} };
   const levels = Object.keys(kernels[0].levels);
   const body = el("div");
   function show(name) {
     const level = levels.find((each) => levelName(each) === name);
-    const plot = rooflinePlot(kernels, roofs, level);
-    const undrawn = kernels.length - plot.querySelectorAll(".point").length;
-    refill(body, plot,
-      el("p", { class: "muted" }, "Larger points take more time. A kernel with no arithmetic lies at the lower left corner. ",
+    const drawn = rooflinePlot(kernels, roofs, level);
+    const undrawn = kernels.length - drawn.querySelectorAll(".point").length;
+    refill(body, drawn,
+      muted("Larger points take more time. A kernel with no arithmetic lies at the lower left corner. ",
         undrawn > 0 && `${undrawn} of ${kernels.length} kernels have no time, or no counted traffic at this level, and are not drawn. `,
-        !plot.querySelector(".roof") && "There are no roofs, because no ceilings were given: see aorta roofline and --ceilings."),
-      table(["Kernel", ">Time", ">FLOP/byte", ">GFLOP/s", ">Attainable", ">Reached", "Bound"], kernels.map((kernel) => {
+        !drawn.querySelector(".roof") && "There are no roofs, because no ceilings were given: see aorta roofline and --ceilings."),
+      longTable(["Kernel", ">Time", ">FLOP/byte", ">GFLOP/s", ">Attainable", ">Reached", "Bound"], kernels.map((kernel) => {
         const { intensity, attainable_gflops: attainable, bound } = kernel.levels[level] ?? {};
         const reached = level === "hbm" ? kernel.reached : attainable > 0 && kernel.gflops != null ? kernel.gflops / attainable : null;
-        return [el("div", { class: "wrap" }, kernelName(kernel.name)), duration(kernel.total_ns), figure(intensity),
+        return [wrapping(kernelName(kernel.name)), duration(kernel.total_ns), figure(intensity),
           figure(kernel.gflops), figure(attainable), percent(reached), el("span", { class: BOUND_CLASSES[bound] }, bound ?? ABSENT)];
       })));
   }

@@ -16,9 +16,8 @@ function rankView(cell) {
   const longest = cell.ranks.reduce((most, rank) => Math.max(most, rank.total_ns), 0);
   const kernels = cell.rank_balance?.straggler_kernels ?? [];
   return [
-    cell.rank_notes.map((note) => el("p", {}, note)),
     cell.ranks.length > 0 && [
-      el("p", { class: "muted" }, "GPU time per trial: ", el("span", { class: "time" }, "\u25a0"), " compute, ",
+      muted("GPU time per trial: ", el("span", { class: "time" }, "\u25a0"), " compute, ",
         el("span", { class: "calls" }, "\u25a0"), " in collective kernels, which includes waiting for other ranks.",
         cell.rank_count > cell.ranks.length && ` These ${cell.ranks.length} of ${cell.rank_count} ranks have the most compute time.`),
       table([">Rank", "Host", "", ">GPU time", ">Compute", ">Collective", ">Collective share"], cell.ranks.map((rank) => [
@@ -27,12 +26,16 @@ function rankView(cell) {
         percent(rank.collective_share)]))],
     kernels.length > 0 && [el("h3", {}, "The straggler's kernels"),
       table(["Kernel", ">Calls", ">Total", ">Other ranks", ">Excess"], kernels.map((kernel) => [
-        el("div", { class: "wrap" }, kernelName(kernel.name)), figure(kernel.calls), duration(kernel.total_ns), duration(kernel.others_ns),
+        wrapping(kernelName(kernel.name)), figure(kernel.calls), duration(kernel.total_ns), duration(kernel.others_ns),
         signed(kernel.excess_ns, duration(kernel.excess_ns))]))],
   ];
 }
 
-const ranksSection = () => cellSection("ranks", "Ranks", (cell) => cell.ranks, rankView, []);
+function ranksSection() {
+  const cells = results.cells.filter((cell) => cell.ranks);
+  const notes = (cell) => cell.rank_notes.map((note) => el("p", {}, cells.length > 1 && el("strong", {}, `${cell.name}: `), note));
+  return cells.length > 0 && section("ranks", "Ranks", cells.map(notes), closerLook(cells, rankView, []));
+}
 
 function placesSection() {
   return results.places.length > 0 && section("places", "Where trials ran", table(["Host", "Device", ">Trials", "Trial numbers"],

@@ -9,7 +9,7 @@ const timedCells = results.cells.filter((cell) => cell.timeline);
 const bySteps = timedCells.every((cell) => cell.timeline.steps) && results.metrics.some((metric) => metric.name === "step_gpu_time_ms");
 const timeOf = (cell) => (bySteps ? cell.timeline.steps : cell.timeline.whole);
 const partsOf = (cell) => Object.entries(PARTS).map(([cause, [key]]) => [cause, timeOf(cell)[key]]);
-const shortLabel = (text) => (text.length > 28 ? "\u2026" + text.slice(-27) : text);
+const shortLabel = (text, most = 28) => (text.length > most ? "\u2026" + text.slice(1 - most) : text);
 
 // Rows of blocks on one time axis. A row is {label, blocks: [[cause, from, length]], note}.
 function blockChart(id, title, rows) {
@@ -59,7 +59,7 @@ function stepTimesChart(cells) {
     const tone = at === cells.length - 1 ? "own" : "other";
     return [steps.times.map(([step, ns]) => shape("circle", { class: `step ${tone} ${isSteady(steps, step) ? "" : "left-out"}`, cx: x(step + 1), cy: y(ns), r: 3.5 },
       shape("title", {}, `${cell.name}, step ${step + 1}: ${duration(ns)}`))),
-    shape("circle", { class: `step ${tone}`, cx: RIGHT + 14, cy: 12 + 16 * at, r: 3.5 }), shape("text", { x: RIGHT + 22, y: 16 + 16 * at }, shortLabel(cell.name).slice(-18))];
+    shape("circle", { class: `step ${tone}`, cx: RIGHT + 14, cy: 12 + 16 * at, r: 3.5 }), shape("text", { x: RIGHT + 22, y: 16 + 16 * at }, shortLabel(cell.name, 18))];
   };
   return el("div", { id: "step-times" }, el("h3", {}, "Step time by step number; hollow points are left out, as warm-up or by the window"),
     shape("svg", { viewBox: `0 0 ${RIGHT + 130} ${HEIGHT + 20}`, role: "img", "aria-label": "Step times" },
@@ -74,19 +74,22 @@ function cellTimeView(cell) {
   const conclusion = results.conclusions.find((each) => each.cell === cell.name);
   const stepped = [base, cell].filter((each) => each?.timeline?.steps);
   return [
+    (conclusion?.causes.length > 0 || stepped.length > 0) && partsLegend(),
     conclusion?.causes.length > 0 && waterfall(base, cell, conclusion),
-    el("p", { class: "muted" }, cell.timeline.steps ? `${cell.name}: ${cell.timeline.description}.` : `${cell.name} has no steps: ${cell.timeline.no_steps}.`,
+    muted(cell.timeline.steps ? `${cell.name}: ${cell.timeline.description}.` : `${cell.name} has no steps: ${cell.timeline.no_steps}.`,
       cell.timeline.awaited_rank != null && ` The other ranks wait for rank ${cell.timeline.awaited_rank}.`),
     stepped.length > 0 && [blockChart("typical-step", "A typical step, from start to end", stepped.map((each) => stackedRow(each.name, each.timeline.steps.typical_step))),
       stepTimesChart(stepped)],
   ];
 }
 
-function timelineSection() {
-  const view = cellSection("timeline", "Where the time went", (cell) => cell.timeline, cellTimeView);
+function partsLegend() {
   const seen = Object.keys(PARTS).filter((cause) => timedCells.some((cell) => timeOf(cell)[PARTS[cause][0]] > 0));
-  view?.firstChild.after(
-    el("p", { class: "muted" }, seen.map((cause) => [el("span", { class: `part ${cause}` }, "\u25a0"), `\u00a0${PARTS[cause][1]}\u2003`])),
-    blockChart("split", bySteps ? "One steady step" : "The whole recording", timedCells.map((cell) => stackedRow(cell.name, partsOf(cell)))));
-  return view;
+  return el("p", { class: "legend" }, seen.map((cause) => el("span", { class: "key" }, el("span", { class: `part ${cause}` }, "\u25a0\u00a0"), PARTS[cause][1])));
 }
+
+const splitSection = () => timedCells.length > 0 && section("timeline", "Where the time went",
+  blockChart("split", bySteps ? "One steady step" : "The whole recording",
+    rankedCells.filter((cell) => cell.timeline).map((cell) => stackedRow(cell.name, partsOf(cell)))), partsLegend());
+
+const stepsSection = () => timedCells.length > 0 && section("steps", "Step by step", closerLook(timedCells, cellTimeView));

@@ -1,0 +1,68 @@
+// The answer that the page opens with, and the sentences about each cell.
+
+const remark = (tone, label, text) => el("span", { class: `remark ${tone}` }, el("span", { class: "badge" }, label), " ", sayingHost(text));
+const card = (tone, label, text, cautions = []) => el("p", { class: `card ${tone}` }, el("span", { class: "badge" }, label), " ", sayingHost(text),
+  cautions.map((caution) => remark("warned", "caution", caution)));
+
+function conclusionCard(each) {
+  const [tone, label] = each.fails_more ? ["worse", "fails"] : each.withheld ? ["warned", "withheld"] : [each.verdict ?? "", each.verdict ?? "not timed"];
+  return card(tone, label, each.text, each.cautions);
+}
+
+function analysisOverview({ kernels, profile }) {
+  if (kernels.length === 0) return "These files give no complete kernel times. aorta analyze --by shows their other records.";
+  const total = kernels.reduce((sum, [, , ns]) => sum + ns, 0);
+  const [top, , topNs] = kernels[0];
+  const limiter = profile?.limiters.find(([id]) => id === top)?.[1];
+  return `${duration(total)} of GPU time in ${counted(kernels.length, "kernel")}. ` +
+    `The largest is ${results.kernel_names[top][1]}, with ${percent(total > 0 ? topNs / total : null)}.` + (limiter ? ` ${limiter}` : "");
+}
+
+const commandLines = (cell, id) => el("div", { class: "commands" },
+  cell.service && [el("span", { class: "muted" }, "Service"), el("code", { class: "service" }, cell.service)],
+  el("span", { class: "muted" }, "Command"), el("code", { id }, cell.command));
+
+// Where no cell beats the baseline, or there is only one other, what changed most says more than which is best.
+const bestCell = cellsByName.get(results.best?.cell);
+const leadingConclusion = !bisectionText && !results.pareto && (bestCell?.baseline == null || results.conclusions.length === 1) ? results.conclusions[0] : undefined;
+
+function answerCards() {
+  if (bisectionText) return card("same", "bisection", bisectionText);
+  if (results.kind === "analysis") return card("", "overview", analysisOverview(results.cells[0]));
+  const ofBest = results.conclusions.find((each) => each.cell === bestCell?.name && each !== leadingConclusion);
+  const isTuning = results.search.length > 0 || results.axes.length > 1 || bestCell?.service;
+  return [leadingConclusion && conclusionCard(leadingConclusion),
+    bestCell && [card("better", "best", results.best.text.replace(/^Best: /, ""), ofBest?.cautions),
+      isTuning && commandLines({ service: bestCell.service, command: results.best.command }, "winner")]];
+}
+
+function answerSection() {
+  const tripped = results.gates.filter((gate) => gate.status === "tripped");
+  const unclean = results.cells.filter(isUnclean).length;
+  const findings = [!bisectionText && results.overview, ...results.findings].filter((text) => text && text !== bisectionText);
+  const more = (href, text) => el("a", { href }, text);
+  const gate = tripped.length > 0 && fill(remark("tripped", "gate tripped", `${tripped[0].cell}, ${tripped[0].gate}: ${tripped[0].message} `), {},
+    [tripped.length > 1 && more("#gates", `and ${tripped.length - 1} more`)]);
+  return el("section", { id: "answer" }, answerCards(),
+    findings.length > 0 && el("p", { class: "findings" }, sayingHost(findings.join(" "))), gate,
+    unclean > 0 && fill(remark("worse", "failures", `${unclean} of ${counted(results.cells.length, "cell")} had trials that did not pass. `), {}, [more("#failures", "See why")]),
+    results.cautions.map((caution) => remark("warned", "caution", caution)));
+}
+
+// A conclusion that only repeats its rows of the tables is left out.
+function conclusionsSection() {
+  const explained = new Set(results.attributions.map((each) => each.candidate));
+  const addsToTable = (each) => each.fails_more || each.withheld || each.verdict == null || each.cautions.length > 0 ||
+    (isDecided(each.verdict) && (each.causes.length > 0 || explained.has(each.cell)));
+  const shown = results.conclusions.filter((each) => each !== leadingConclusion && ((results.conclusions.length <= 8 && each.text.includes(". ")) || addsToTable(each)));
+  return shown.length > 0 && section("conclusions", leadingConclusion ? "The other cells" : "Cell by cell", shown.map(conclusionCard));
+}
+
+function gatesSection() {
+  const rows = ["tripped", "warned", "passed"].flatMap((status) => results.gates.filter((gate) => gate.status === status))
+    .map((gate) => [badge(gate.status), wrapping(gate.cell), wrapping(sayingHost(gate.gate)), wrapping(sayingHost(gate.message))]);
+  return rows.length > 0 && section("gates", "Gates", table(["Status", "Cell", "Gate", "Why"], rows));
+}
+
+const warningsSection = () =>
+  results.warnings.length > 0 && section("warnings", "Warnings", results.warnings.map((warning) => remark("warned", "warning", warning)));
