@@ -3,7 +3,7 @@
 import math
 
 import pytest
-from harness import aorta, corpus
+from harness import aorta, corpus, matrix
 from html_page import MARKS, chromium, show
 from replay import profiled_files
 
@@ -74,7 +74,7 @@ def test_the_memory_chart_of_a_real_copy(browser):
         browser.each("#memory-chart .bus", f"getBoundingClientRect().{side}")[1] for side in ("left", "right")
     )
     assert [left, l2, right] == pytest.approx([vector, vector, instruction], abs=3)
-    assert len(browser.each("#counter-metrics table")) > 10 and browser.each("#roofline") == []
+    assert len(browser.each("#counter-metrics .group")) > 10 and browser.each("#roofline") == []
 
 
 def test_the_memory_chart_shows_what_changed(browser):
@@ -84,3 +84,15 @@ def test_the_memory_chart_shows_what_changed(browser):
     assert "Hit rate40 % -50.6%" in browser.each("#memory-chart .entry")
     browser.each("#memory-chart input", "click()")
     assert "Hit rate40 %" in browser.each("#memory-chart .entry")
+
+
+def test_changed_counters_and_all_cautions_need_no_click(browser):
+    for trial in range(5):
+        profiled_files(f"before/{trial}", hits=80 + trial % 2)
+        flags = profiled_files(f"after/{trial}", hits=40 + trial % 2)
+    aorta("compare", "before", "after", "--each", *flags, "--report", "html,json")
+    show(browser, "aorta_report/report.html", "profiles")
+    assert any(text.startswith("L2 Cache Hit Rate -") for text in browser.each("#profiles .key:has(.worse)"))
+    cautions = [caution["text"] for caution in matrix("aorta_report")["cautions"]]
+    shown = browser.each("main", "innerText")[0]
+    assert len(cautions) > 3 and [shown.count(text) for text in cautions] == [1] * len(cautions)

@@ -1,6 +1,7 @@
 // The answer that the page opens with, and the sentences about each cell.
 
-const remark = (tone, label, text) => el("span", { class: `remark ${tone}` }, el("span", { class: "badge" }, label), " ", sayingHost(text));
+const remark = (tone, label, text, link) =>
+  el("span", { class: `remark ${tone}` }, el("span", { class: "badge" }, label), " ", sayingHost(text), link && [" ", link]);
 const card = (tone, label, text, cautions = []) => el("p", { class: `card ${tone}` }, el("span", { class: "badge" }, label), " ", sayingHost(text),
   cautions.map((caution) => remark("warned", "caution", caution)));
 
@@ -36,17 +37,22 @@ function answerCards() {
       isTuning && commandLines({ service: bestCell.service, command: results.best.command }, "winner")]];
 }
 
+// More would push the picture off the first screen.
+const CAUTIONS_FIRST = 3;
+const laterCautions = results.cautions.slice(CAUTIONS_FIRST);
+
 function answerSection() {
   const tripped = results.gates.filter((gate) => gate.status === "tripped");
   const unclean = results.cells.filter(isUnclean).length;
   const findings = [!bisectionText && results.overview, ...results.findings].filter((text) => text && text !== bisectionText);
   const more = (href, text) => el("a", { href }, text);
-  const gate = tripped.length > 0 && fill(remark("tripped", "gate tripped", `${tripped[0].cell}, ${tripped[0].gate}: ${tripped[0].message} `), {},
-    [tripped.length > 1 && more("#gates", `and ${tripped.length - 1} more`)]);
+  const gate = tripped.length > 0 && remark("tripped", "gate tripped", `${tripped[0].cell}, ${tripped[0].gate}: ${tripped[0].message}`,
+    tripped.length > 1 && more("#gates", `and ${tripped.length - 1} more`));
   return el("section", { id: "answer" }, answerCards(),
     findings.length > 0 && el("p", { class: "findings" }, sayingHost(findings.join(" "))), gate,
-    unclean > 0 && fill(remark("worse", "failures", `${unclean} of ${counted(results.cells.length, "cell")} had trials that did not pass. `), {}, [more("#failures", "See why")]),
-    results.cautions.map((caution) => remark("warned", "caution", caution)));
+    unclean > 0 && remark("worse", "failures", `${unclean} of ${counted(results.cells.length, "cell")} had trials that did not pass.`, more("#failures", "See why")),
+    results.cautions.slice(0, CAUTIONS_FIRST).map((caution, at) => remark("warned", "caution", caution,
+      at === CAUTIONS_FIRST - 1 && laterCautions.length > 0 && more("#warnings", `and ${laterCautions.length} more`))));
 }
 
 // A conclusion that only repeats its rows of the tables is left out.
@@ -64,5 +70,5 @@ function gatesSection() {
   return rows.length > 0 && section("gates", "Gates", table(["Status", "Cell", "Gate", "Why"], rows));
 }
 
-const warningsSection = () =>
-  results.warnings.length > 0 && section("warnings", "Warnings", results.warnings.map((warning) => remark("warned", "warning", warning)));
+const warningsSection = () => laterCautions.length + results.warnings.length > 0 && section("warnings", "Warnings",
+  laterCautions.map((caution) => remark("warned", "caution", caution)), results.warnings.map((warning) => remark("warned", "warning", warning)));

@@ -50,12 +50,12 @@ function rankingSection() {
       names.length > 1 && chooser("Plot", names.map(sayingHost), sayingHost(first), show)));
 }
 
-// A value, and its change where that is certain.
+// A value, and its change where that is significant.
 function metricEntry(cell, metric) {
   const each = comparisonsOf(cell).get(metric.name);
-  const isCertain = each?.ratio != null && !each.withheld && (isDecided(each.verdict) || (each.significant && !metric.better));
+  const isSignificant = each?.ratio != null && !each.withheld && (isDecided(each.verdict) || (each.significant && !metric.better));
   return el("span", { title: each && `${change(each.ratio, each.ci_low, each.ci_high)}, ${verdictBadge(each).textContent}` },
-    isCertain && el("small", { class: `badge ${isDecided(each.verdict) ? each.verdict : ""}` }, change(each.ratio), " "), figure(cell.typical[metric.name]?.value));
+    isSignificant && el("small", { class: `badge ${isDecided(each.verdict) ? each.verdict : ""}` }, change(each.ratio), " "), figure(cell.typical[metric.name]?.value));
 }
 
 // Whichever of cells and metrics fit across the page are its columns.
@@ -68,7 +68,7 @@ function metricsSection() {
   const byMetric = () => table(["Metric", ...rankedCells.map((cell) => ">" + cell.name)],
     metrics.map((metric) => [wrapping(sayingHost(metric.name)), ...rankedCells.map((cell) => metricEntry(cell, metric))]));
   return section("metrics", "Other metrics",
-    results.comparisons.length > 0 && muted("A change against the baseline is shown where it is certain: ", badge("better"), " or ", badge("worse"), "."),
+    results.comparisons.length > 0 && muted("A change against the baseline is shown where it is significant: ", badge("better"), " or ", badge("worse"), "."),
     rankedCells.length <= ACROSS ? byMetric()
       : Array.from({ length: Math.ceil(metrics.length / ACROSS) }, (_, at) => byCell(metrics.slice(at * ACROSS, (at + 1) * ACROSS))));
 }

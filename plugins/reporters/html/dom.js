@@ -68,6 +68,14 @@ function table(headings, rows) {
     el("tbody", {}, rows.map((row) => el("tr", {}, row.map((content, column) => el("td", { class: style(column) }, content))))));
 }
 
+// A group is {title, rows}.
+function groupedTable(headings, groups) {
+  const view = table(headings, groups.flatMap((group) => group.rows));
+  const rows = [...view.tBodies[0].rows];
+  for (const group of groups) rows.splice(0, group.rows.length)[0].before(el("tr", { class: "group" }, el("td", { colspan: headings.length }, group.title)));
+  return view;
+}
+
 // For reference detail, whose first rows matter most.
 const FIRST_ROWS = 25;
 function longTable(headings, rows) {

@@ -16,7 +16,7 @@ function changeBar(kernel, x) {
   return shape("svg", { width: 200, height: 20 }, shape("path", { class: "reference", d: `M${x(0)} -3v27` }), causesOf(kernel).map(bar));
 }
 
-// Those whose change is certain or large, and is not dwarfed by the first one's.
+// Those whose change is significant or large, and is not dwarfed by the first one's.
 function chiefChanges(attribution) {
   const cell = cellsByName.get(attribution.candidate);
   const total = cell.kernels.reduce((sum, [, , ns]) => sum + ns, 0);
@@ -39,14 +39,12 @@ function changesSection() {
       (kernel.counters ?? []).map((each) => el("div", { class: "muted" }, `${each.title}: ${figure(each.baseline)} \u2192 ${figure(each.candidate)} ${each.unit}`))),
     changeBar(kernel, x), signed(kernel.delta_ns, duration(kernel.delta_ns)), percent(kernel.share),
     `${figure(kernel.baseline_calls)} \u2192 ${figure(kernel.candidate_calls)}`, `${duration(kernel.baseline_ns)} \u2192 ${duration(kernel.candidate_ns)}`];
-  const view = table(["Kernel", "", ">Change", ">Share", ">Calls", ">Time"], groups.flatMap((each) => each.kernels.map(row)));
-  const rows = [...view.tBodies[0].rows];
-  for (const each of groups) {
+  const title = (each) => {
     const rest = each.kernels.reduce((left, kernel) => left - kernel.delta_ns, each.delta_ns);
-    rows.splice(0, each.kernels.length)[0].before(el("tr", { class: "group" }, el("td", { colspan: 6 }, el("strong", {}, each.candidate),
-      ` against ${each.baseline}: ${signed(each.delta_ns, duration(each.delta_ns))} of GPU time per trial`,
-      Math.abs(rest) >= 1 && el("span", { class: "muted" }, `, with ${signed(rest, duration(rest))} from kernels not listed`))));
-  }
+    return [el("strong", {}, each.candidate), ` against ${each.baseline}: ${signed(each.delta_ns, duration(each.delta_ns))} of GPU time per trial`,
+      Math.abs(rest) >= 1 && el("span", { class: "muted" }, `, with ${signed(rest, duration(rest))} from kernels not listed`)];
+  };
+  const view = groupedTable(["Kernel", "", ">Change", ">Share", ">Calls", ">Time"], groups.map((each) => ({ title: title(each), rows: each.kernels.map(row) })));
   return section("changes", "Which kernels changed",
     timedCells.length > 0 && bySteps && muted("These are sums over a whole trial, and not over one steady step."), view,
     el("p", { class: "legend" }, swatch("var(--calls)", "from the number of calls"), swatch("var(--time)", "from the time per call"),

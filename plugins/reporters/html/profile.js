@@ -37,8 +37,8 @@ function counterMetricsView(cell) {
         ...(base ? [figure(ofKernel ? ofBaseKernel?.[id] : base.typical[id]?.value)] : []),
         figure(value), metric.unit, figure(metric.peak), percent(share), shareBar(share), ...judged.of(id)];
     });
-    const headings = (title) => [title, ...(base ? [">Baseline"] : []), ">Value", "Unit", ">Peak", ">Of peak", "", ...judged.headings];
-    refill(body, tables.map((title) => table(headings(title), rows(title))));
+    refill(body, groupedTable(["Metric", ...(base ? [">Baseline"] : []), ">Value", "Unit", ">Peak", ">Of peak", "", ...judged.headings],
+      tables.map((title) => ({ title: el("strong", {}, title), rows: rows(title) }))));
   }
   show(scopes[0]);
   return el("div", { id: "counter-metrics" },

@@ -88,8 +88,11 @@ function partsLegend() {
   return el("p", { class: "legend" }, seen.map((cause) => el("span", { class: "key" }, el("span", { class: `part ${cause}` }, "\u25a0\u00a0"), PARTS[cause][1])));
 }
 
+const hasDetail = timedCells.some((cell) => cell.timeline.steps || cell.timeline.awaited_rank != null) || results.conclusions.some((each) => each.causes.length > 0);
+
 const splitSection = () => timedCells.length > 0 && section("timeline", "Where the time went",
   blockChart("split", bySteps ? "One steady step" : "The whole recording",
-    rankedCells.filter((cell) => cell.timeline).map((cell) => stackedRow(cell.name, partsOf(cell)))), partsLegend());
+    rankedCells.filter((cell) => cell.timeline).map((cell) => stackedRow(cell.name, partsOf(cell)))), partsLegend(),
+  !hasDetail && cellTimeView(timedCells[0]));
 
-const stepsSection = () => timedCells.length > 0 && section("steps", "Step by step", closerLook(timedCells, cellTimeView));
+const stepsSection = () => timedCells.length > 0 && hasDetail && section("steps", "Step by step", closerLook(timedCells, cellTimeView));
