@@ -1,0 +1,40 @@
+#include "watch.hpp"
+
+namespace aorta::telemetry {
+
+Watch::Watch(std::unique_ptr<Gpu> watched, std::vector<std::uint64_t> roots)
+    : gpu(std::move(watched)), tenants(std::move(roots)), energy(gpu->identity().counter_period_ns) {}
+
+void Watch::poll(const sdk::Sampling& sampling, bool is_last) {
+  const auto now_ns = sampling.now_ns();
+  const auto elapsed = seconds(now_ns - std::exchange(last_poll_ns, now_ns));
+  tenants.add(now_ns, gpu->processes());
+
+  const auto reading = gpu->read();
+  power.add(now_ns, reading.power_w);
+  memory.add(now_ns, reading.memory_mib);
+  clock.add(now_ns, reading.clock_mhz);
+  mean_power_w.add(reading.power_w, elapsed);
+  peak_temperature_c = larger(peak_temperature_c, reading.temperature_c);
+
+  const auto busy = elapsed * reading.busy.value_or(1);
+  clock_mhz.add(reading.clock_mhz, busy);
+  memory_clock_mhz.add(reading.memory_clock_mhz, busy);
+  if (const auto& by = reading.throttling) {
+    reports_throttling = true;
+    throttled.add(std::max({by->power, by->heat, by->hardware}), busy);
+    throttled_by_power.add(by->power, busy);
+    throttled_by_heat.add(by->heat, busy);
+    throttled_by_hardware.add(by->hardware, busy);
+  }
+
+  // The counter is dear to read, so a GPU that nothing has touched is spared.
+  if (now_ns == 0 || is_last || tenants.any(Claim::everyone) || memory_grew() || clock_mhz.weight() > 0) {
+    const auto asked_ns = sampling.now_ns();
+    energy.add(asked_ns, gpu->energy_j());
+  }
+}
+
+bool Watch::memory_grew() const { return memory.peak() && *memory.peak() - memory.points()[0].value >= 64; }
+
+}  // namespace aorta::telemetry
