@@ -14,6 +14,10 @@ target_link_libraries(aorta_core PRIVATE Eigen3::Eigen)
 set_source_files_properties(sweep/search/surrogate.cpp PROPERTIES
   SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS "-O2;-fno-sanitize=all")
 
+# Asio's headers are heavy, and its names would leak into the files after it.
+set_source_files_properties(trial/service/network.cpp PROPERTIES
+  SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS "-O0;-fno-sanitize=all")
+
 add_executable(aorta cli/main.cpp)
 target_link_libraries(aorta PRIVATE aorta_core)
 aorta_place_program(aorta bin)

@@ -32,15 +32,33 @@ void write_stderr(std::string_view text) {
   (void)std::fwrite(whole.data(), 1, whole.size(), stderr);
 }
 
+std::optional<std::size_t> width_of(int stream) {
+  winsize window{};
+  const auto columns = parse_integer(environment_value("COLUMNS").value_or("")).value_or(0);
+  if (::ioctl(stream, TIOCGWINSZ, &window) == 0 && window.ws_col > 10) return window.ws_col;
+  if (columns > 10) return static_cast<std::size_t>(columns);
+  return ::isatty(stream) != 0 ? std::optional<std::size_t>(80) : std::nullopt;
+}
+
+std::string wrapped_for(int stream, std::string_view line) {
+  const auto text = printable(line);
+  const auto width = width_of(stream);
+  return width ? wrap_words(text, *width, std::min(text.find_first_not_of(' '), text.size()) + 2) : text + "\n";
+}
+
 void show_labelled(std::string_view label, int colour, std::string_view message) {
-  const bool coloured = stderr_is_terminal() && environment_value("NO_COLOR").value_or("").empty();
-  Strings lines;
-  for (const auto& line : split(message, "\n")) lines.push_back(printable(line));
-  const auto prefix = coloured ? text_of("\x1b[1;{}m{}:\x1b[0m", colour, label) : text_of("{}:", label);
-  write_stderr(text_of("{} {}\n", prefix, join(lines, "\n")));
+  std::string text;
+  for (const auto& line : split(text_of("{}: {}", label, message), "\n")) text += wrapped_for(STDERR_FILENO, line);
+  if (stderr_is_terminal() && environment_value("NO_COLOR").value_or("").empty())
+    text.replace(0, label.size() + 1, text_of("\x1b[1;{}m{}:\x1b[0m", colour, label));
+  write_stderr(text);
 }
 
 }  // namespace
+
+std::size_t screen_width() { return width_of(STDOUT_FILENO).value_or(80); }
+
+std::string paragraph(std::string_view line) { return wrapped_for(STDOUT_FILENO, line); }
 
 void print(std::string_view text) {
   if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0) return;
@@ -58,7 +76,7 @@ bool stderr_is_terminal() {
   return terminal;
 }
 
-void show_message(std::string_view line) { write_stderr(printable(line) + "\n"); }
+void show_message(std::string_view line) { write_stderr(wrapped_for(STDERR_FILENO, line)); }
 void show_error(std::string_view message) { show_labelled("error", 31, message); }
 
 void show_warning(const std::string& message) {
@@ -69,9 +87,7 @@ void show_warning(const std::string& message) {
 
 void show_status_line(std::string_view line) {
   const auto lock = lock_console();
-  winsize window{};
-  const bool sized = ::ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 10;
-  status_line() = abbreviate(printable(line), sized ? window.ws_col - 1U : 79U);
+  status_line() = abbreviate(printable(line), width_of(STDERR_FILENO).value_or(80) - 1);
   write_stderr(line.empty() ? "\r\x1b[K" : "");
 }
 

@@ -20,6 +20,12 @@ enum ExitStatus : int { exit_ok = 0, exit_error = 1, exit_usage = 2, exit_trial_
 void print(std::string_view text);
 bool output_was_lost();
 void print_line(std::string_view text);
+// Of the terminal, or $COLUMNS; else 80.
+std::size_t screen_width();
+// The line, made printable and ended. On a terminal it is wrapped between words. In a log it stays whole, so that it
+// can be searched, unless COLUMNS is set.
+std::string paragraph(std::string_view line);
+
 bool stdout_is_terminal();
 bool stderr_is_terminal();
 

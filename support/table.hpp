@@ -15,6 +15,8 @@ class Table {
   // A heading that starts with '>' aligns its column to the right on a terminal.
   explicit Table(const Strings& headings);
   void add(Strings row) { rows_.push_back(std::move(row)); }
+  // A line of its own on a terminal, which widens no column.
+  void add_heading(std::string text) { headings_.emplace_back(rows_.size(), std::move(text)); }
   bool empty() const { return rows_.size() == 1; }
 
   std::string to_text() const;
@@ -23,6 +25,7 @@ class Table {
  private:
   std::vector<Strings> rows_;
   std::vector<bool> align_right_;
+  std::vector<std::pair<std::size_t, std::string>> headings_;  // each with the row that follows it
 };
 
 // Text that no Markdown renderer takes for markup or HTML.

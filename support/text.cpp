@@ -129,19 +129,71 @@ std::string abbreviate(std::string_view text, std::size_t limit) {
       .append(text.substr(offset_of_character(text, count - tail)));
 }
 
+namespace {
+
+std::uint32_t code_point_of(std::string_view sequence) {
+  const std::uint32_t lead = static_cast<unsigned char>(sequence.front());
+  auto code = sequence.size() == 1 ? lead : lead & (0xFFU >> (sequence.size() + 1));
+  for (const char byte : sequence.substr(1)) code = code << 6U | (static_cast<unsigned char>(byte) & 0x3FU);
+  return code;
+}
+
+// Controls, the marks that set the direction of text, and Unicode's own line ends.
+bool is_unseen(std::uint32_t code) {
+  return code < 0x20 || (code >= 0x7F && code <= 0x9F) || code == 0x61C || code == 0x200E || code == 0x200F ||
+         (code >= 0x2028 && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
+}
+
+}  // namespace
+
 std::string printable(std::string_view text) {
-  std::string result = valid_utf8(text);
-  for (char& c : result) {
-    if (static_cast<unsigned char>(c) < 0x20 || c == 0x7F) c = ' ';
+  const auto valid = valid_utf8(text);
+  std::string result;
+  for (std::string_view rest = valid; !rest.empty();) {
+    const auto length = std::max<std::size_t>(1, utf8_sequence_length(rest));
+    const auto code = code_point_of(rest.substr(0, length));
+    if (code == '\t' || code == '\n' || code == '\r') {
+      result += ' ';
+    } else if (is_unseen(code)) {
+      result += code < 0x80 ? text_of("\\x{:02x}", code) : text_of("\\u{:04x}", code);
+    } else {
+      result += rest.substr(0, length);
+    }
+    rest.remove_prefix(length);
   }
   return result;
+}
+
+std::string wrap_words(std::string_view text, std::size_t width, std::size_t indent) {
+  std::string lines;
+  std::size_t column = 0;
+  for (std::size_t at = 0; at < text.size();) {
+    const auto start = std::min(text.find_first_not_of(' ', at), text.size());
+    const auto end = std::min(text.find(' ', start), text.size());
+    const auto word = text.substr(start, end - start);
+    const bool breaks = column > indent && column + start - at + character_count(word) > width;
+    lines += breaks ? "\n" + std::string(indent, ' ') : std::string(start - at, ' ');
+    lines += word;
+    column = (breaks ? indent : column + start - at) + character_count(word);
+    at = end;
+  }
+  return lines + "\n";
+}
+
+std::size_t widest_line(std::string_view text) {
+  std::size_t widest = 0;
+  for (const auto& line : split(text, "\n")) widest = std::max(widest, character_count(line));
+  return widest;
 }
 
 namespace {
 
 // Only $'...' can keep a line break, or a byte that is no text, on one line that is safe to show.
 std::string quote_with_escapes(std::string_view word) {
-  const bool is_text = valid_utf8(word) == word;
+  const auto is_ascii = [](char c) { return static_cast<unsigned char>(c) < 0x80; };
+  std::string beyond_ascii(word);
+  std::ranges::replace_if(beyond_ascii, is_ascii, ' ');
+  const bool is_text = printable(beyond_ascii) == beyond_ascii;
   std::string quoted = "$'";
   for (const char c : word) {
     const auto byte = static_cast<unsigned char>(c);

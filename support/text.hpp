@@ -60,7 +60,11 @@ std::string valid_utf8(std::string_view text);
 std::size_t character_count(std::string_view text);
 // At most `limit` characters; "..." stands for the middle if it had to go.
 std::string abbreviate(std::string_view text, std::size_t limit);
-// One line of valid UTF-8 with no control characters, safe to show on a terminal.
+// Breaks a line between words, and ends it. Further lines are indented.
+std::string wrap_words(std::string_view text, std::size_t width, std::size_t indent);
+std::size_t widest_line(std::string_view text);
+// One line of valid UTF-8 that is safe to show on a terminal. Tabs and line ends become blanks, and other control or
+// direction characters are spelt out, as in \x1b and \u202e.
 std::string printable(std::string_view text);
 
 // For display only: what a user would type into a POSIX shell to get these words.

@@ -33,7 +33,8 @@ std::vector<po::option> split_into_options(const Flags& flags, const Strings& wo
     return po::command_line_parser(tokens).options(description).style(style).run().options;
   } catch (const po::unknown_option& error) {
     const auto given = error.get_option_name().substr(0, error.get_option_name().find('='));
-    throw UsageError(text_of("unknown flag '{}'.{}", given, did_you_mean(given, names)));
+    const auto* confusion = given == "--devices" && contains(names, "--device") ? " That one chooses where a sweep's trials run; --device chooses whose records count." : "";
+    throw UsageError(text_of("unknown flag '{}'.{}{}", given, did_you_mean(given, names), confusion));
   } catch (const po::error& error) {
     throw UsageError(error.what());
   }
@@ -53,9 +54,16 @@ void check_words(const Command& command, const Arguments& arguments) {
 
 std::string long_name(const Flag& flag) { return split(flag.name, ",").front(); }
 
+Flags flags_named(const Flags& all, const Strings& names) {
+  auto flags = all;
+  std::erase_if(flags, [&](const Flag& flag) { return *flag.name == '\0' || !contains(names, long_name(flag)); });
+  return flags;
+}
+
 Flags all_flags(const Command& command) {
   Flags flags;
   for (const auto& group : command.flags) flags.insert(flags.end(), group.begin(), group.end());
+  std::erase_if(flags, [](const Flag& flag) { return *flag.name == '\0'; });
   flags.push_back({"help,h", nullptr, "Show this help"});
   return flags;
 }

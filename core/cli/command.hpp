@@ -18,6 +18,10 @@ struct Flag {
 };
 using Flags = std::vector<Flag>;
 
+// No flag: --help lists those after it under this title.
+inline Flag heading(const char* title) { return {"", nullptr, title}; }
+Flags flags_named(const Flags& all, const Strings& names);
+
 struct Arguments {
   std::map<std::string, Strings> flags;
   Strings words;
@@ -54,6 +58,8 @@ Command sweep_status_command();
 std::vector<Command> sweep_list_commands();
 Command analyze_command();
 Command compare_command();
+Command bisect_command();
+Command history_command();
 std::vector<Command> plugins_commands();
 Command attach_command();
 Command metrics_command();

@@ -10,6 +10,7 @@
 #include "core/report/terminal.hpp"
 #include "core/store/cell_file.hpp"
 #include "core/store/layout.hpp"
+#include "core/store/summary_file.hpp"
 #include "support/json.hpp"
 
 namespace aorta {
@@ -47,8 +48,14 @@ Run load_each(const std::string& folder, const Arguments& arguments, PluginConte
   return std::move(*run);
 }
 
-// A run directory, one cell of one, or raw profiler output.
+// A run directory, its summary, one cell of it, or raw profiler output.
 Run load_side(const std::string& path, const Arguments& arguments, PluginContext& context) {
+  if (is_summary_file(path)) {
+    if (std::ranges::any_of(filter_flags(), [&](const Flag& flag) { return arguments.has(flag.name); }))
+      throw UsageError(text_of("window and filter flags need the profiler's raw files, and {} is only a summary", path));
+    return read_summarised_run(path);
+  }
+  if (const auto summary = path_join(path, summary_name); !is_run_directory(path) && is_summary_file(summary)) return load_side(summary, arguments, context);
   const bool is_cell = has_cell_file(path);
   const auto folder = is_cell ? parent_folder(real_path(path)) : path;
   if (!is_run_directory(folder)) {
@@ -123,9 +130,7 @@ int run_compare_command(const Arguments& arguments) {
   if (format == "table") {
     print(comparison_text(results, by_operator));
   } else if (format == "json") {
-    JsonWriter writer(JsonStyle::indented, print);
-    write_value(writer, results);
-    print(writer.finish() + "\n");
+    print_as_json(results);
   } else {
     print_through_reporter(format, run, results, context);
   }
@@ -145,7 +150,7 @@ Command compare_command() {
           "BASELINE CANDIDATE",
           2,
           2,
-          "Compare two run directories, two cells, or two raw profiler outputs",
+          "Compare two runs or their summaries, two cells, or two raw profiler outputs",
           {{{"format", "table|json|markdown", "How to print it; default table"},
             {"by", "kernel|operator", "What the table of GPU time lists; default kernels, and the chief operators"},
             {"recipe", "FILE", "Take gates and threshold from this recipe, not from the candidate's"},

@@ -6,8 +6,8 @@ namespace aorta {
 namespace {
 
 constexpr const char* introduction =
-    "aorta runs a command across a matrix of settings with profilers attached, and says what failed\n"
-    "and why, which setting is faster, and which kernel made the difference.\n";
+    "aorta runs a command across a matrix of settings with profilers attached, and says what failed "
+    "and why, which setting is best, how sure that is, and where the time went.\n";
 constexpr const char* exit_statuses =
     "0 finished, 1 error, 2 usage, 3 a trial failed under --strict, 4 a gate tripped.\n";
 
@@ -15,17 +15,44 @@ std::string usage_of(const Command& command) {
   return std::string(trim(text_of("aorta {} [flags] {}", command.name, command.operands)));
 }
 
-// How each flag that is not hidden is written, and what it does.
+// Help is wrapped in a pipe too, since a pager shows it.
+std::string wrapped_help(std::string_view text, std::size_t indent = 0) { return wrap_words(text, std::min<std::size_t>(screen_width(), 110), indent); }
+
+std::string help_row(const std::string& term, const std::string& meaning, std::size_t column) {
+  const bool fits = term.size() + 3 < column;
+  return (fits ? "" : text_of("  {}\n", term)) + wrapped_help(text_of("  {:<{}}{}", fits ? term : "", column - 2, meaning), column);
+}
+
+// How each flag that is not hidden is written, and what it does. A heading has only the second.
 std::vector<std::pair<std::string, std::string>> described_flags(const Command& command) {
   std::vector<std::pair<std::string, std::string>> rows;
-  for (const auto& flag : all_flags(command)) {
-    if (flag.help == nullptr) continue;
+  Flags flags;
+  for (const auto& group : command.flags) flags.insert(flags.end(), group.begin(), group.end());
+  if (flags.empty() || *flags.front().name != '\0') rows.emplace_back("", "Flags");
+  flags.push_back(all_flags(command).back());
+  for (const auto& flag : flags) {
+    if (*flag.name == '\0') rows.emplace_back("", flag.help);
+    if (*flag.name == '\0' || flag.help == nullptr) continue;
     const auto names = split(flag.name, ",");
     rows.emplace_back(text_of("{}--{}{}", names.size() > 1 ? "-" + names[1] + ", " : "", names[0],
                               flag.value != nullptr ? text_of(" {}", flag.value) : ""),
                       text_of("{}{}", flag.help, flag.repeatable ? " (repeatable)" : ""));
   }
   return rows;
+}
+
+// It breaks before a flag, so that it can still be pasted.
+std::string wrapped_example(const std::string& example) {
+  constexpr std::size_t width = 78;
+  std::string text;
+  auto line = "  " + example;
+  while (line.size() > width + 2) {
+    const auto cut = line.rfind(" --", width);
+    if (cut == std::string::npos || cut < 8) break;
+    text += line.substr(0, cut) + " \\\n";
+    line = "     " + line.substr(cut);
+  }
+  return text + line + "\n";
 }
 
 // Plain characters, so that an example can be pasted.
@@ -36,7 +63,7 @@ std::string roff_text(std::string_view text) {
 std::string manual_section(const Command& command) {
   auto text = text_of(".SS {}\n{}.\n", roff_text(usage_of(command)), roff_text(command.summary));
   for (const auto& [form, help] : described_flags(command))
-    text += text_of(".TP\n\\fB{}\\fR\n{}\n", roff_text(form), roff_text(help));
+    text += form.empty() ? text_of(".PP\n{}:\n", roff_text(help)) : text_of(".TP\n\\fB{}\\fR\n{}\n", roff_text(form), roff_text(help));
   text += ".PP\nExamples:\n";
   for (const auto& example : command.examples) text += text_of(".IP\n{}\n", roff_text(example));
   return text;
@@ -68,21 +95,21 @@ std::string command_list(const std::vector<Command>& commands, const std::string
   std::string text;
   for (const auto& command : commands) {
     if (std::string_view(command.name).starts_with(group))
-      text += text_of("  {:<24} {}\n", command.name, command.summary);
+      text += help_row(command.name, command.summary, 27);
   }
   return text;
 }
 
 std::string overview_text(const std::vector<Command>& commands, const std::string& group) {
-  return text_of("{}\nCommands:\n{}\n`aorta COMMAND --help` shows its flags and examples.\nExit status: {}",
-                 introduction, command_list(commands, group), exit_statuses);
+  return text_of("{}\nCommands:\n{}\n`aorta COMMAND --help` shows its flags and examples.\n{}",
+                 wrapped_help(trim(introduction)), command_list(commands, group), wrapped_help(text_of("Exit status: {}", trim(exit_statuses))));
 }
 
 std::string help_text(const Command& command) {
-  auto text = text_of("Usage: {}\n\n{}.\n\nFlags:\n", usage_of(command), command.summary);
-  for (const auto& [form, help] : described_flags(command)) text += text_of("  {:<31} {}\n", form, help);
+  auto text = text_of("Usage: {}\n\n{}", usage_of(command), wrapped_help(text_of("{}.", command.summary)));
+  for (const auto& [form, help] : described_flags(command)) text += form.empty() ? text_of("\n{}:\n", help) : help_row(form, help, 28);
   text += "\nExamples:\n";
-  for (const auto& example : command.examples) text += text_of("  {}\n", example);
+  for (const auto& example : command.examples) text += wrapped_example(example);
   return text;
 }
 

@@ -5,6 +5,7 @@
 #include "core/cli/completion.hpp"
 #include "core/cli/help.hpp"
 #include "core/host/worker/operations.hpp"
+#include "core/sweep/bisect/worktrees.hpp"
 #include "core/sweep/slurm/task.hpp"
 #include "core/trial/ranks/rank_process.hpp"
 #include "support/install.hpp"
@@ -16,7 +17,7 @@ namespace {
 std::vector<Command> all_commands() {
   std::vector<Command> commands{sweep_run_command(), sweep_report_command(), sweep_status_command()};
   for (const auto& group : {sweep_list_commands(),
-                            {analyze_command(), compare_command()},
+                            {analyze_command(), compare_command(), bisect_command(), history_command()},
                             {attach_command(), metrics_command(), roofline_command()},
                             plugins_commands(),
                             {doctor_command(), check_gpu_command(), bundle_command()}}) {
@@ -25,8 +26,9 @@ std::vector<Command> all_commands() {
   return commands;
 }
 
-// ROCm/aorta's older spellings.
+// A short form, and ROCm/aorta's older spellings.
 void expand_aliases(Strings& words) {
+  if (!words.empty() && words[0] == "run") words.insert(words.begin(), "sweep");
   if (words.empty() || (words[0] != "probe" && words[0] != "triage")) return;
   const auto alias = std::exchange(words[0], "sweep");
   if (alias == "probe") {
@@ -62,9 +64,21 @@ std::optional<std::string> self_description(const Strings& words) {
   return std::nullopt;
 }
 
+// The slip may be in either word of a command, or one of them may be missing.
+std::string suggest_command(const std::string& group, const std::string& word, const std::string& next, const Strings& names) {
+  const auto distance = [&](const std::string& name) {
+    const auto last = name.substr(name.rfind(' ') + 1);
+    return std::min({2 * edit_distance(lower(group + word), name), 2 * edit_distance(lower(word + " " + next), name), 2 * edit_distance(lower(word), last) + 1,
+                     group.empty() ? 2 * edit_distance(lower(word), name.substr(0, name.find(' '))) + 1 : SIZE_MAX});
+  };
+  const auto& nearest = *std::ranges::min_element(names, {}, distance);
+  return distance(nearest) <= (word.size() > 3 ? 5U : 3U) ? text_of(" Did you mean '{}'?", nearest) : did_you_mean(group + word, names);
+}
+
 int dispatch_command(Strings words) {
   if (words == Strings{"__worker"}) return serve_plugin_calls();
   if (!words.empty() && words[0] == "__rank") return become_rank({words.begin() + 1, words.end()});
+  if (words.size() == 2 && words[0] == "__janitor") return remove_worktrees_later(words[1]);
   if (words.size() == 2 && words[0] == "__job") return run_slurm_task(words[1]);
   if (const auto text = self_description(words)) {
     print(*text);
@@ -91,9 +105,9 @@ int dispatch_command(Strings words) {
     print(overview_text(commands, group));
     return exit_ok;
   }
-  show_error(word.empty() ? "expected a command"
-                          : text_of("unknown command '{}{}'.{}", group, word, did_you_mean(group + word, names)));
-  for (const auto& line : split(command_list(commands, group), "\n")) show_message(line);
+  const auto hint = word.empty() ? "" : suggest_command(group, word, words.size() > 1 ? words[1] : "", names);
+  show_error(word.empty() ? "expected a command" : text_of("unknown command '{}{}'.{}", group, word, hint));
+  for (const auto& line : split(hint.empty() ? command_list(commands, group) : "See `aorta --help`.", "\n")) show_message(line);
   return exit_usage;
 }
 

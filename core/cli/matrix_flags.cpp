@@ -117,7 +117,7 @@ void apply_trailing_command(Node& root, const Arguments& arguments) {
 }  // namespace
 
 Flags matrix_flags() {
-  return {{"env", "NAME=A,B", "Sweep a variable; write \\, for a comma in a value", true},
+  return {heading("What varies"), {"env", "NAME=A,B", "Sweep a variable; write \\, for a comma in a value", true},
           {"param", "NAME=A,B", "Sweep a value that replaces {NAME} in the command", true},
           {"range", "NAME=FROM:TO", "The same over numbers; add :4 for steps of 4, or :x2 to double", true},
           {"only-if", "CONDITION", "Run only the combinations that meet this, such as 'tile * warps <= 1024'", true},

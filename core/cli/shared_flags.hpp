@@ -22,6 +22,8 @@ void apply_filter_flags(Node& root, const Arguments& arguments);
 void apply_counter_flags(Node& root, const Arguments& arguments);
 void apply_judging_flags(Node& root, const Arguments& arguments);
 
+NamedList<std::string> labels_of_flags(const Arguments& arguments);
+
 // The plugins that --collect or --report names; none if the flag is absent or empty.
 PluginRequests requests_from_flag(const Arguments& arguments, const std::string& flag);
 

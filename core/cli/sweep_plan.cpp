@@ -4,8 +4,9 @@
 #include "core/cli/shared_flags.hpp"
 #include "core/recipe/document.hpp"
 #include "core/recipe/mitigations.hpp"
+#include "core/store/summary_file.hpp"
 #include "core/sweep/output_path.hpp"
-#include "core/sweep/search/search.hpp"
+#include "core/sweep/policies.hpp"
 #include "support/digest.hpp"
 
 namespace aorta {
@@ -52,6 +53,7 @@ void apply_sweep_flags(Node& root, const Arguments& arguments) {
   apply_matrix_flags(root, arguments);
   if (const auto count = arguments.value("search")) set_from_flag(root, "search", "search", Value::Object{{"evaluations", *count}});
   if (arguments.has("race")) set_from_flag(root, "race", "race", true);
+  for (const auto& [name, value] : labels_of_flags(arguments)) root.section("labels", "--label").put(name, Node::from_value(value, "--label"));
   apply_detector_flags(root, arguments);
   apply_filter_flags(root, arguments);
   apply_counter_flags(root, arguments);
@@ -74,44 +76,64 @@ void load_recipe_file(const Arguments& arguments, SweepPlan& plan) {
     return;
   }
   if (!path_exists(*path) || is_folder(*path)) throw UsageError(text_of("--recipe: there is no file '{}'", *path));
+  if (is_summary_file(*path)) {
+    plan.resolved = stored_recipe(read_summarised_run(*path).manifest.recipe);
+    return;
+  }
   const auto bytes = read_document_bytes(*path);
   plan.recipe_source.sha256 = sha256(bytes);
   plan.resolved = parse_document(bytes, *path);
 }
 
+void choose_run_folder(const Arguments& arguments, SweepPlan& plan) {
+  const auto output = arguments.value("output").value_or(arguments.value("output-dir").value_or("probe_results"));
+  if (output.empty()) throw UsageError("--output is empty. Is a shell variable unset?");
+  auto rank = own_rank();
+  if (rank && rank->is_doubtful && !has_text(output, "%rank%")) rank.reset();
+  if (rank && rank->size != 1) plan.own_rank = rank;
+  plan.run_folder =
+      path_join(expand_output_path(output, rank, plan.warnings),
+                plan.recipe.ticket.value_or("").empty() ? "_no_ticket_" : folder_name(*plan.recipe.ticket));
+}
+
 }  // namespace
 
 Flags sweep_flags() {
-  return {{"recipe", "FILE", "A recipe in YAML, TOML or JSON; flags override it"},
-          {"output", "DIR", "The run directory is DIR/TICKET; default probe_results"},
-          {"output-dir", "DIR", nullptr},
-          {"ticket", "NAME", "Names the run directory; default _no_ticket_"},
-          {"trials", "N|auto", "Trials per cell; default 5. auto runs until the verdicts are settled"},
-          {"race", nullptr, "Stop running each cell once it cannot be the best"},
-          {"search", "N", "Try only N cells, each chosen by those before it, and race the best few"},
-          {"budget", "TIME", "Start no round that would end after this long, such as 30m"},
-          {"profile-trials", "N", "Run the trials bare, and N more per cell under the profilers to explain them"},
-          {"warmup", "N", "Runs per cell that are discarded first"},
-          {"order", "interleaved|sequential", "Run the cells in rounds (the default), or one after another"},
-          {"seed", "N", "Seeds the order of the cells in each round"},
-          {"timeout", "SECONDS", "Stop a trial that takes longer"},
-          {"collect", "A,B", "The collectors, in place of the recipe's", true},
-          {"report", "A,B", "The reporters, in place of the recipe's", true},
-          {"launcher", "'mpirun -n 4'", "Start the command with this, and put the collectors inside each rank"},
-          {"ranks", "0,4-7", "Profile only these ranks"},
-          {"jobs", "N", "Run this many trials side by side; on Slurm, at most this many jobs"},
-          {"devices", "0,1,2,3", "Run a trial on each of these GPUs at once; 0+1 gives a trial two"},
-          {"executor", "local|slurm", "Where trials run; default local"},
-          {"detach", nullptr, "Submit to Slurm and return; the same command picks the jobs up later"},
-          {"mitigations-file", "FILE", "A JSON sidecar that defines more mitigations", true},
-          {"env-passthrough-mode", "MODE", "inherit, or file to write probe.env as well"},
-          {"stop-after-events", "K", "End a cell after K failures; needs --max-trials"},
-          {"max-trials", "N", "The most trials of a cell under --trials auto (default 60), --race, --search or --stop-after-events"},
-          {"disable-detector", "TIER[:ID]", "Turn off a tier of detectors, or one of them", true},
-          {"strict", nullptr, "Exit 3 unless every trial passes"},
-          {"fresh", nullptr, "Start over; the old run is kept under another name"},
-          {"dry-run", nullptr, "Print each cell's exact command, and run nothing"},
-          {"verbose,v", nullptr, "Print a line for every trial"},
+  return {heading("The run"),
+{"recipe", "FILE", "A recipe in YAML, TOML or JSON; flags override it"},
+{"output", "DIR", "The run directory is DIR/TICKET; default probe_results"},
+{"output-dir", "DIR", nullptr},
+{"ticket", "NAME", "Names the run directory; default _no_ticket_"},
+{"label", "NAME=VALUE", "Record this with the run, for aorta history", true},
+{"fresh", nullptr, "Start over; the old run is kept under another name"},
+{"dry-run", nullptr, "Print each cell's exact command, and run nothing"},
+{"verbose,v", nullptr, "Print a line for every trial"},
+{"strict", nullptr, "Exit 3 unless every trial passes"},
+heading("How many trials"),
+{"trials", "N|auto", "Trials per cell; default 5. auto runs until the verdicts are settled"},
+{"max-trials", "N", "The most trials of a cell under --trials auto (default 60), --race, --search or --stop-after-events"},
+{"budget", "TIME", "Start no round that would end after this long, such as 30m"},
+{"race", nullptr, "Stop running each cell once it cannot be the best"},
+{"search", "N", "Try only N cells, each chosen by those before it, and race the best few"},
+{"profile-trials", "N", "Run the trials bare, and N more per cell under the profilers to explain them"},
+{"warmup", "N", "Runs per cell that are discarded first"},
+{"order", "interleaved|sequential", "Run the cells in rounds (the default), or one after another"},
+{"seed", "N", "Seeds the order of the cells in each round"},
+{"stop-after-events", "K", "End a cell after K failures; needs --max-trials"},
+heading("What is recorded"),
+{"collect", "A,B", "The collectors, in place of the recipe's", true},
+{"report", "A,B", "The reporters, in place of the recipe's", true},
+{"timeout", "SECONDS", "Stop a trial that takes longer"},
+{"disable-detector", "TIER[:ID]", "Turn off a tier of detectors, or one of them", true},
+{"mitigations-file", "FILE", "A JSON sidecar that defines more mitigations", true},
+{"env-passthrough-mode", "MODE", "inherit, or file to write probe.env as well"},
+heading("Where trials run"),
+{"launcher", "'mpirun -n 4'", "Start the command with this, and put the collectors inside each rank"},
+{"ranks", "0,4-7", "Profile only these ranks"},
+{"jobs", "N", "Run this many trials side by side; on Slurm, at most this many jobs"},
+{"devices", "0,1,2,3", "Run a trial on each of these GPUs at once; 0+1 gives a trial two. Not --device, which filters records"},
+{"executor", "local|slurm", "Where trials run; default local"},
+{"detach", nullptr, "Submit to Slurm and return; the same command picks the jobs up later"},
           {"mode", "MODE", nullptr},
           {"workload", "NAME", nullptr},
           {"steps", "N", nullptr},
@@ -125,10 +147,12 @@ Flags baseline_flags() {
           {"equal-params", nullptr, "Compare only cells whose parameters are equal"}};
 }
 
-SweepPlan plan_from_arguments(const Arguments& arguments) {
+SweepPlan plan_from_arguments(const Arguments& arguments, const std::function<void(Node&)>& adapt) {
   SweepPlan plan;
   load_recipe_file(arguments, plan);
   auto& root = plan.resolved;
+  if (adapt) adapt(root);
+  if (const auto* ends = adapt ? nullptr : root.find("bisect")) ends->reject("this recipe is a bisection's; give it to aorta bisect");
   apply_sweep_flags(root, arguments);
   plan.sidecars = arguments.values("mitigations-file");
   fold_in_sidecars(root, plan.sidecars);
@@ -138,22 +162,17 @@ SweepPlan plan_from_arguments(const Arguments& arguments) {
     if (root.find("workload") != nullptr && arguments.command) throw UsageError(error.what());
     throw;
   }
-  plan.cells = plan.recipe.steering.search ? std::vector{Search(root).baseline()} : plan_cells(root);
+  choose_run_folder(arguments, plan);
+  plan.cells = plan.recipe.steering.chooses_cells() ? strategy_of(plan)->first_cells() : plan_cells(root);
   baseline_index(plan.cells, root);
   if (std::ranges::any_of(plan.cells, [](const Cell& cell) { return cell.command.empty(); })) {
     throw UsageError("there is no command to run. Put it after --, or under 'command:' in the recipe.");
   }
+  if (arguments.has("device") && !arguments.has("devices") && !arguments.has("collect") && root.find("collect") == nullptr)
+    plan.warnings.emplace_back("--device only chooses whose records count, and no profiler is asked for. To run trials on certain GPUs, use --devices.");
   for (const auto& name : unused_params(root)) {
     plan.warnings.push_back(text_of("the parameter '{0}' changes nothing: no command or variable holds {{{0}}}", name));
   }
-  const auto output = arguments.value("output").value_or(arguments.value("output-dir").value_or("probe_results"));
-  if (output.empty()) throw UsageError("--output is empty. Is a shell variable unset?");
-  auto rank = own_rank();
-  if (rank && rank->is_doubtful && !has_text(output, "%rank%")) rank.reset();
-  if (rank && rank->size != 1) plan.own_rank = rank;
-  plan.run_folder =
-      path_join(expand_output_path(output, rank, plan.warnings),
-                plan.recipe.ticket.value_or("").empty() ? "_no_ticket_" : folder_name(*plan.recipe.ticket));
   return plan;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "core/cli/command.hpp"
 #include "core/sweep/plan.hpp"
 
@@ -9,6 +11,7 @@ Flags sweep_flags();
 Flags baseline_flags();
 
 // The recipe file with the flags applied, checked and expanded into cells.
-SweepPlan plan_from_arguments(const Arguments& arguments);
+// `adapt` may change the recipe before the flags do.
+SweepPlan plan_from_arguments(const Arguments& arguments, const std::function<void(Node&)>& adapt = {});
 
 }  // namespace aorta

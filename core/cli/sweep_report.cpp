@@ -4,6 +4,7 @@
 #include "core/judge/judge.hpp"
 #include "core/judge/limits.hpp"
 #include "core/judge/objective.hpp"
+#include "core/report/answer.hpp"
 #include "core/report/document.hpp"
 #include "core/report/reporting.hpp"
 #include "core/report/terminal.hpp"
@@ -39,8 +40,11 @@ int run_report_command(const Arguments& arguments) {
   for (const auto& warning : warnings) show_warning(warning);
   show_warnings(results);
   const auto written = write_reports(run, results, reporters, output, context.catalog, context.worker);
+  Strings names;
+  for (const auto& file : written.files) names.push_back(base_name(file));
+  std::ranges::stable_partition(names, [](const std::string& name) { return !name.ends_with(".csv"); });
+  if (!names.empty()) print(paragraph(text_of("Wrote {} in {}", list_words(names, 6), output)) + "\n");
   print(answer_text(results));
-  for (const auto& file : written.files) print_line("Wrote " + file);
   if (written.write_failed || context.catalog.lost_a_reporter()) fail("a report could not be written");
   return judgement.any_gate_tripped() ? exit_gate_tripped : exit_ok;
 }
@@ -55,8 +59,8 @@ Command sweep_report_command() {
           "Write the reports of a stored run again",
           {{{"report", "A,B", "The reporters; default those of the run", true},
             {"output", "DIR", "Write here, not into RUN_DIR"}},
-           baseline_flags(),
            judging_flags(),
+           baseline_flags(),
            filter_flags(),
            plugin_flags()},
           {"aorta sweep report probe_results/_no_ticket_ --report html,junit",

@@ -1,11 +1,15 @@
+#include "core/cli/sweep_run.hpp"
+
 #include <cerrno>
 
 #include "core/cli/matrix_flags.hpp"
 #include "core/cli/shared_flags.hpp"
 #include "core/cli/sweep_plan.hpp"
+#include "core/judge/digest.hpp"
 #include "core/judge/judge.hpp"
 #include "core/judge/limits.hpp"
 #include "core/judge/objective.hpp"
+#include "core/report/answer.hpp"
 #include "core/report/document.hpp"
 #include "core/report/reporting.hpp"
 #include "core/report/spread.hpp"
@@ -80,7 +84,7 @@ void warn_of_stale_reports(const Run& run, const Strings& written) {
   auto names = list_folder(run.folder);
   std::erase_if(names, [&](const std::string& name) {
     const auto path = path_join(run.folder, name);
-    return name.starts_with('.') || describes_the_run(name) || contains(written, path) || !is_regular_file(path);
+    return name.starts_with('.') || describes_the_run(name) || name == summary_name || contains(written, path) || !is_regular_file(path);
   });
   if (names.empty()) return;
   show_warning(text_of("older than the latest trials: {}. `aorta sweep report {} --report NAME` redoes a report.",
@@ -88,15 +92,22 @@ void warn_of_stale_reports(const Run& run, const Strings& written) {
 }
 
 void print_outcome(const Results& results, const Strings& files, const std::string& folder) {
-  show_warnings(results);
-  print(sweep_summary_text(results));
-  const auto answer = answer_text(results) + spread_text(results);
-  print(text_of("\n{}{}", answer, answer.ends_with("\n\n") ? "" : "\n"));
+  print(sweep_summary_text(results) + spread_text(results));
   for (const auto& file : files) {
     if (base_name(file) == "matrix.md") print_line("Full matrix: " + file);
     if (file.ends_with(".html")) print_line("Report: " + file);
   }
   print_line("Wrote probe artifacts to " + folder);
+  print("\n" + answer_text(results));
+}
+
+// The answer is still to be printed when the disk is full.
+void write_summary(const Run& run, const Judgement& judgement, const RunDirectory& directory) {
+  try {
+    if (!run.recipe.steering.bisect) directory.write(summary_name, summary_text(digest_of(run, judgement), run));
+  } catch (const SystemError& error) {
+    show_warning(error.what());
+  }
 }
 
 int exit_status_of(const Run& run, const Judgement& judgement, bool strict) {
@@ -114,7 +125,13 @@ int exit_status_of(const Run& run, const Judgement& judgement, bool strict) {
 }
 
 int run_sweep_command(const Arguments& arguments) {
-  auto plan = plan_from_arguments(arguments);
+  return carry_out(plan_from_arguments(arguments), arguments,
+                   [&](const Run& run, const Judgement& judgement) { return exit_status_of(run, judgement, arguments.has("strict")); });
+}
+
+}  // namespace
+
+int carry_out(SweepPlan plan, const Arguments& arguments, const ExitStatusOf& status_of) {
   PluginContext context(arguments);
   auto in_use = context.choose(PluginRole::collector, arguments, plan.resolved, plan.warnings);
   const auto reporters = context.choose(PluginRole::reporter, arguments, plan.resolved, plan.warnings);
@@ -155,7 +172,9 @@ int run_sweep_command(const Arguments& arguments) {
   const auto written = write_reports(run, results, with_earlier_reporters(reporters, run, context.catalog),
                                      directory.path(), context.catalog, context.worker);
   warn_of_stale_reports(run, written.files);
-  print_outcome(results, written.files, directory.path());
+  write_summary(run, judgement, directory);
+  show_warnings(results);
+  lower(arguments.value("format").value_or("")) == "json" ? print_as_json(results) : print_outcome(results, written.files, directory.path());
   if (stopped) fail("{}", *stopped);
   if (written.write_failed || context.catalog.lost_a_reporter())
     fail("a report could not be written. Once that is put right, run: aorta sweep report {}",
@@ -165,10 +184,8 @@ int run_sweep_command(const Arguments& arguments) {
          shell_words({directory.path()}));
   if (const auto problem = requirement_problem(run))
     fail("{} The trials are stored; judge them with: aorta sweep report {} --require CONDITION", *problem, shell_words({directory.path()}));
-  return exit_status_of(run, judgement, arguments.has("strict"));
+  return status_of(run, judgement);
 }
-
-}  // namespace
 
 Command sweep_run_command() {
   return {"sweep run",
@@ -176,7 +193,7 @@ Command sweep_run_command() {
           0,
           0,
           "Run a command across a matrix of settings, resuming if it has been started before",
-          {matrix_flags(), sweep_flags(), baseline_flags(), judging_flags(), filter_flags(), counter_flags(), plugin_flags()},
+          {matrix_flags(), sweep_flags(), judging_flags(), baseline_flags(), filter_flags(), counter_flags(), plugin_flags()},
           {"aorta sweep run --env OMP_NUM_THREADS=1,2,4 --trials 10 -- ./solver",
            "aorta sweep run --param dtype=float32,bfloat16 --collect cupti -- python train.py --dtype {dtype}",
            "aorta sweep run --command './solver-old in.dat' --command './solver-new in.dat' --trials auto",

@@ -13,10 +13,10 @@ enum class PluginRole { collector, reporter };
 constexpr auto names_of(PluginRole /*any*/) { return std::array{"collector", "reporter"}; }
 
 // What can be asked of a plugin.
-enum class Callback { load, extension, configure, probe, prepare, attach, finish, recognise, read, report };
+enum class Callback { load, extension, configure, probe, prepare, attach, finish, recognise, read, report, sample };
 constexpr auto names_of(Callback /*any*/) {
   return std::array{"load",   "extension", "configure", "probe", "prepare",
-                    "attach", "finish",    "recognise", "read",  "report"};
+                    "attach", "finish",    "recognise", "read",  "report", "sample"};
 }
 
 struct OptionSpec {
@@ -48,7 +48,7 @@ struct PluginInfo {
 
   bool implements(Callback callback) const { return contains(callbacks, callback); }
   bool plays(PluginRole role) const {
-    return implements(role == PluginRole::collector ? Callback::read : Callback::report);
+    return role == PluginRole::reporter ? implements(Callback::report) : implements(Callback::read) || implements(Callback::sample);
   }
   // Tells a timeline that lacks API calls which option would record them.
   void advise(Summary& summary) const;

@@ -45,6 +45,17 @@ void Readout::fields(Fields& field) {
   field("ranks_lacking_a_pass", ranks_lacking_a_pass);
 }
 
+void Samplings::fields(Fields& field) {
+  field("scalars", scalars);
+  field("series", series);
+  field("remarks", remarks);
+}
+
+void SampleRequest::fields(Fields& field) {
+  PluginCall::fields(field);
+  field("roots", roots);
+}
+
 void ReportRequest::fields(Fields& field) {
   PluginCall::fields(field);
   field("folder", folder);

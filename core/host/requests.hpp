@@ -2,6 +2,7 @@
 
 #include "core/host/info.hpp"
 #include "core/host/reply.hpp"
+#include "schemas/results/cell.hpp"
 
 namespace aorta {
 
@@ -95,6 +96,23 @@ struct Readout {
 struct ReadRequest : Recording {
   static constexpr auto callback = Callback::read;
   using Answer = Readout;
+};
+
+struct Samplings {
+  std::vector<Scalar> scalars;
+  std::vector<TimeSeries> series;
+  Strings remarks;
+
+  void fields(Fields& field);
+};
+
+// It comes with a socket; see Sampling.
+struct SampleRequest : PluginCall {
+  static constexpr auto callback = Callback::sample;
+  using Answer = Samplings;
+  std::vector<std::uint64_t> roots;
+
+  void fields(Fields& field);
 };
 
 // It comes with a ResultsFile.

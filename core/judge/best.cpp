@@ -40,8 +40,9 @@ class Contest {
     const auto& cell = run_.cells[winner->cell].cell;
     Best best{cell.name, cell.params, ties_of(*winner)};
     best.command = typed_command(cell.env, cell.whole_command());
+    if (!cell.service.empty()) best.command = typed_command(cell.env, cell.service);
     for (const auto* hook : {&cell.prepare, &cell.setup}) {
-      if (!hook->empty()) best.command = text_of("{} && {}", typed_command(cell.env, *hook), best.command);
+      if (!hook->empty() && (cell.service.empty() || hook == &cell.setup)) best.command = text_of("{} && {}", typed_command(cell.env, *hook), best.command);
     }
     best.text =
         text_of("Best: {}, with {} {}{}", cell.name, noun_of(metric_), figure(*winner), against_baseline(*winner));
@@ -140,7 +141,7 @@ class Contest {
 
 std::optional<Best> find_best(const Run& run, const Judgement& judgement) {
   const auto baselines = std::ranges::count_if(run.cells, [](const StoredCell& cell) { return !cell.baseline; });
-  if (!judgement.objective || run.cells.size() < 2 || baselines > 1) return std::nullopt;
+  if (!judgement.objective || run.recipe.steering.bisect || run.cells.size() < 2 || baselines > 1) return std::nullopt;
   const auto is_repeated = [](const StoredCell& cell) { return cell.trials.size() > 1; };
   if (run.kind != RunKind::sweep && std::ranges::none_of(run.cells, is_repeated)) return std::nullopt;
   return Contest(run, judgement, *judgement.objective).best();

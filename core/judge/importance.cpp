@@ -29,6 +29,22 @@ Factor factor_of(std::size_t cells, const Key& key_of) {
   return factor;
 }
 
+// A search meets most values of a long numeric axis once, which would leave nothing to tell an effect from noise by.
+Factor in_bands(Factor factor, const std::vector<const Cell*>& cells, const std::string& axis) {
+  const auto bands = std::clamp<std::size_t>(cells.size() / 6, 2, 10);
+  std::vector<double> numbers;
+  for (const auto* cell : cells) {
+    if (const auto number = parse_number(value_named(cell->settings, axis))) numbers.push_back(*number);
+  }
+  if (factor.levels <= bands || numbers.size() < cells.size()) return factor;
+  auto values = numbers;
+  std::ranges::sort(values);
+  values.erase(std::ranges::unique(values).begin(), values.end());
+  return factor_of(cells.size(), [&](std::size_t cell) {
+    return static_cast<std::size_t>(std::ranges::lower_bound(values, numbers[cell]) - values.begin()) * bands / values.size();
+  });
+}
+
 struct Variance {
   double squares = 0;
   double degrees = 0;
@@ -101,12 +117,13 @@ class Response {
 
 class Weighing {
  public:
-  Weighing(const std::vector<const Cell*>& cells, const std::vector<Samples>& samples) : count_(cells.size()) {
+  Weighing(const std::vector<const Cell*>& cells, const std::vector<Samples>& samples, bool is_sparse) : count_(cells.size()) {
     const auto is_positive = [](const Samples& each) { return std::ranges::min(each, {}, &Sample::value).value > 0; };
     if (std::ranges::all_of(samples, is_positive)) scales_.emplace_back(samples, true);
     scales_.emplace_back(samples, false);
     for (const auto& setting : cells.front()->settings) {
       auto factor = factor_of(count_, [&](std::size_t cell) { return value_named(cells[cell]->settings, setting.name); });
+      if (is_sparse) factor = in_bands(std::move(factor), cells, setting.name);
       if (factor.levels > 1) axes_.push_back({setting.name, std::move(factor)});
     }
     left_degrees_ = static_cast<double>(count_) - 1;
@@ -195,8 +212,8 @@ Importance weigh_axes(const Run& run, std::uint32_t objective) {
       samples.push_back(std::move(own));
     }
   }
-  if (cells.size() < 2 || run.kind != RunKind::sweep) return {};
-  const Weighing weighing(cells, samples);
+  if (cells.size() < 2 || run.kind != RunKind::sweep || run.recipe.steering.bisect) return {};
+  const Weighing weighing(cells, samples, !run.screened.empty());
   Importance found{weighing.axes()};
   if (found.axes.size() < 2) return found;
   found.interactions = weighing.interactions(first_of(found.axes, most_axes_paired));

@@ -9,6 +9,7 @@
 #include "core/judge/importance.hpp"
 #include "core/judge/limits.hpp"
 #include "core/judge/objective.hpp"
+#include "core/judge/pareto.hpp"
 #include "core/judge/run_cautions.hpp"
 #include "core/judge/settling.hpp"
 #include "core/judge/typical_time.hpp"
@@ -72,6 +73,7 @@ Judgement judge_run(const Run& run) {
   if (judgement.objective && !run.is_unfinished()) judgement.importance = weigh_axes(run, *judgement.objective);
   judgement.halt = describe_halt(run);
   judgement.best = find_best(run, judgement);
+  judgement.pareto = find_pareto_front(run, judgement);
   if (conclusions.empty() && (!run.recipe.judging.gates.empty() || run.recipe.judging.fail_on_regression)) {
     judgement.warnings.emplace_back(
         "no gate was applied, because no cell has a baseline to compare with; use aorta compare on two runs");

@@ -53,19 +53,6 @@ void check_one(const Run& run, const StoredCell& cell, const Expression& express
   check.is_surely_broken |= !holds && is_sure;
 }
 
-// In milliseconds.
-Samples kernel_time_samples(const Run& run, const StoredCell& cell, const Regex& pattern) {
-  std::vector<bool> matches;
-  for (const auto& name : run.kernels) matches.push_back(pattern.found_in(name));
-  Samples samples;
-  for (const auto& trial : cell.trials) {
-    double total = 0;
-    for (const auto& each : trial.kernels) total += matches[each.kernel] ? each.total_ns / 1e6 : 0;
-    if (trial.is_sample() && total > 0) samples.push_back({trial.index, total});
-  }
-  return samples;
-}
-
 GateResult apply_limit(const Run& run, const StoredCell& cell, const Limit& limit) {
   const auto subject = limit.kernel ? "kernel " + limit.kernel->pattern() : limit.metric;
   GateResult result{text_of("{} {} {}", subject, limit.is_most ? "at most" : "at least", limit.limit_text), cell.cell.name};
@@ -94,6 +81,18 @@ GateResult apply_limit(const Run& run, const StoredCell& cell, const Limit& limi
 }
 
 }  // namespace
+
+Samples kernel_time_samples(const Run& run, const StoredCell& cell, const Regex& pattern) {
+  std::vector<bool> matches;
+  for (const auto& name : run.kernels) matches.push_back(pattern.found_in(name));
+  Samples samples;
+  for (const auto& trial : cell.trials) {
+    double total = 0;
+    for (const auto& each : trial.kernels) total += matches[each.kernel] ? each.total_ns / 1e6 : 0;
+    if (trial.is_sample() && total > 0) samples.push_back({trial.index, total, trial.pairing});
+  }
+  return samples;
+}
 
 RequirementCheck check_requirements(const Run& run, const StoredCell& cell) {
   RequirementCheck check;

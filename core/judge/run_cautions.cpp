@@ -144,6 +144,27 @@ Finding find_unmet_requirements(const Run& run, const Judgement& judgement) {
                  list_words(judgement.cells[static_cast<std::size_t>(example - run.cells.begin())].requirements.broken, 3));
 }
 
+Finding find_kept_servers(const Run& run) {
+  if (!run.recipe.service || run.recipe.service->restart != Restart::never) return {};
+  return "each server was kept for all its trials, so they are not independent: the intervals leave out what differs from one "
+         "start to the next, and caches carry over. 'restart: round' avoids that.";
+}
+
+Finding find_unequal_clocks(const Run& run, const Judgement& judgement) {
+  const auto clock = run.find_metric("gpu_clock_mhz");
+  Strings cells;
+  for (std::size_t index = 0; clock && clock != judgement.objective && index < run.cells.size(); ++index) {
+    const auto* compared = find_comparison(judgement.cells[index].comparisons, clock);
+    if (compared == nullptr || std::abs(compared->estimate.ratio.value_or(1) - 1) <= run.recipe.judging.threshold) continue;
+    const auto& estimate = compared->estimate;
+    if (!estimate.low || estimate.p <= 0.05)
+      cells.push_back(text_of("{:.0f} MHz in {} against {:.0f}", estimate.candidate, run.cells[index].cell.name, estimate.baseline));
+  }
+  if (cells.empty()) return {};
+  return text_of("the GPU's clock differs from the baseline's: {}. On a GPU with another power cap or cooling the result may differ.",
+                 list_words(cells, 3));
+}
+
 Finding find_overhead(const Run& run, const MetricInfo& objective) {
   const auto is_profiled = [](const StoredCell& cell) {
     return std::ranges::any_of(cell.trials, &StoredTrial::profiled);
@@ -181,6 +202,8 @@ void add_run_cautions(const Run& run, Judgement& judgement) {
   if (is_sweep) add(CautionKind::hardware, find_split_rounds(run), !all_are_paired(judgement, judgement.objective));
   if (is_sweep) add(CautionKind::same_effect, find_repeats_of_baseline(run), true);
 
+  add(CautionKind::service, find_kept_servers(run), true);
+  add(CautionKind::clock, find_unequal_clocks(run, judgement), true);
   add(CautionKind::requirement, find_unmet_requirements(run, judgement), true);
   add(CautionKind::profiler, find_overhead(run, objective), !follows_from_kernels(objective));
 }

@@ -124,7 +124,7 @@ Stops race_cells(const Run& run, const Judgement& judgement, const std::vector<b
 }
 
 std::optional<Halt> describe_halt(const Run& run) {
-  if (!run.recipe.steering.is_on() || run.is_unfinished()) return std::nullopt;
+  if (!run.recipe.steering.is_on() || run.recipe.steering.bisect || run.is_unfinished()) return std::nullopt;
   std::array<Strings, 4> names;
   std::size_t trials = 0;
   std::size_t rounds = 0;

@@ -11,7 +11,7 @@ namespace {
 
 std::size_t adopt_cell(Run& joined, const Run& from, std::size_t index, const std::string& label) {
   auto cell = from.cells[index];
-  if (from.kind == RunKind::sweep) cell.folder = absolute_path(path_join(from.folder, cell.folder));
+  if (from.kind == RunKind::sweep && !cell.folder.empty()) cell.folder = absolute_path(path_join(from.folder, cell.folder));
   cell.cell.name = from.cells.size() > 1 ? path_join(label, cell.cell.name) : label;
   cell.baseline.reset();
   cell.cell.stopped.reset();
@@ -102,11 +102,11 @@ void check_patterns(const Run& baseline, const Run& candidate, Run& joined) {
       before.step_time_regex->pattern() != after.step_time_regex->pattern())
     unlike.emplace_back("the step time");
   for (const auto& metric : after.metrics) {
-    const auto old = std::ranges::find(before.metrics, metric.name, &PrintedMetric::name);
-    if (old != before.metrics.end() &&
-        (old->regex.pattern() != metric.regex.pattern() || old->reduce != metric.reduce || old->unit != metric.unit ||
-         old->better != metric.better))
-      unlike.push_back(metric.name);
+    const auto old = std::ranges::find(before.metrics, metric.name, &DeclaredMetric::name);
+    const auto meaning = [](const DeclaredMetric& each) {
+      return std::tuple(each.regex ? each.regex->pattern() : "", each.key, each.reduce, each.unit, each.better);
+    };
+    if (old != before.metrics.end() && meaning(*old) != meaning(metric)) unlike.push_back(metric.name);
   }
   if (!unlike.empty())
     joined.add_caution(CautionKind::unlike,
@@ -127,7 +127,7 @@ void adopt_warnings(Run& joined, const Run& from, const std::string& label) {
 std::map<std::string, std::string> circumstances(const Run& run, const Run& other) {
   std::map<std::string, std::string> facts;
   flatten(run.environment, "", facts);
-  for (const char* key : {"command", "collect", "filter", "env", "setup", "prepare"})
+  for (const char* key : {"command", "collect", "filter", "env", "setup", "prepare", "service"})
     flatten(run.manifest.recipe[key], key, facts);
   for (const auto& collector : run.manifest.recipe["collect"].members()) facts["collect"] += collector.first + " ";
   const auto add_settings = [&](const Cell& cell, const std::string& prefix) {
@@ -184,6 +184,7 @@ Run join_runs(const Run& baseline, const std::string& baseline_label, const Run&
   Run joined;
   joined.kind = RunKind::comparison;
   joined.manifest = candidate.manifest;
+  joined.manifest.course.inquiry.reset();
   joined.manifest.course.was_watched |= baseline.manifest.course.was_watched;
   joined.recipe.trials = candidate.recipe.max_trials();
   joined.recipe.judging = candidate.recipe.judging;

@@ -10,6 +10,10 @@ Strings Cell::whole_command() const {
   return words;
 }
 
+std::string Cell::server_key() const {
+  return service.empty() ? "" : join({typed_command(env, service), shell_words(setup), folder}, "\n");
+}
+
 void Cell::fields(Fields& field) {
   field("name", name);
   field("mitigations", mitigations);
@@ -19,6 +23,8 @@ void Cell::fields(Fields& field) {
   field("setup", setup);
   field("prepare", prepare);
   field.if_any("launcher", launcher);
+  field.if_any("service", service);
+  field.if_any("folder", folder);
 }
 
 }  // namespace aorta

@@ -126,6 +126,7 @@ struct Judgement {
   std::vector<Caution> cautions;
   Importance importance;
   std::optional<Halt> halt;
+  std::optional<ParetoFront> pareto;
 
   bool any_gate_tripped() const {
     return std::ranges::any_of(cells, [](const CellJudgement& cell) {

@@ -20,6 +20,11 @@ void CommandOutcome::fields(Fields& field) {
   field("stderr_path", stderr_path);
 }
 
+void TimeSpan::fields(Fields& field) {
+  field.item(from_ns);
+  field.item(to_ns);
+}
+
 void CollectorInput::fields(Fields& field) {
   PluginCall::fields(field);
   field("folder", folder);
@@ -27,6 +32,7 @@ void CollectorInput::fields(Fields& field) {
   field("outcome", outcome);
   field("rank", rank);
   field("host", host);
+  field("spans", spans);
 }
 
 void Reading::fields(Fields& field) {

@@ -30,6 +30,15 @@ struct CommandOutcome {
   void fields(Fields& field);
 };
 
+struct TimeSpan {
+  static constexpr bool is_tuple = true;
+  std::int64_t from_ns = 0;
+  std::int64_t to_ns = 0;
+
+  bool holds(std::int64_t ns) const { return ns >= from_ns && ns < to_ns; }
+  void fields(Fields& field);
+};
+
 // What one collector is given to finish or to read.
 struct CollectorInput : PluginCall {
   std::string collector;  // by name, where the file is yet to be found
@@ -39,6 +48,7 @@ struct CollectorInput : PluginCall {
   // If these are given, all the processes in the files get them.
   std::optional<std::int64_t> rank;
   std::optional<std::string> host;
+  std::vector<TimeSpan> spans;  // if there are any, only records that start in one count
 
   void fields(Fields& field);
 };

@@ -16,6 +16,7 @@ void Sitting::fields(Fields& field) {
   field("id", id);
   field("in_rounds", in_rounds);
   field("lanes", lanes);
+  field.if_any("server", server);
 }
 
 void LaunchedRanks::fields(Fields& field) {

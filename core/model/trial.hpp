@@ -2,6 +2,7 @@
 
 #include "core/model/metrics.hpp"
 #include "core/model/recording.hpp"
+#include "schemas/results/cell.hpp"
 
 namespace aorta {
 
@@ -63,6 +64,7 @@ struct Sitting {
   std::string id;
   bool in_rounds = true;   // rather than one cell after another
   std::int64_t lanes = 1;  // how many trials it ran at once
+  std::string server;      // that it kept for all the trials of its cells, which only pair with each other
 
   void fields(Fields& field);
 };
@@ -90,6 +92,9 @@ struct TrialResult {
   std::optional<Sitting> sitting;  // aorta 1.0.0 stored none
   Placement placement;
   std::optional<LaunchedRanks> ranks;
+  std::vector<TimeSpan> spans;  // where the profilers were around a server: when the client ran, on each clock
+  Sampled sampled;
+  std::vector<Scalar> sampled_metrics;  // until they join `metrics`
 
   bool launched() const { return !setup_error && !ending.start_error; }
   TrialVerdict verdict() const { return setup_error ? TrialVerdict::error : findings.verdict(); }

@@ -64,7 +64,7 @@ std::size_t baseline_index(const std::vector<Cell>& cells, const Node& root) {
   const auto* named = confound != nullptr ? confound->find("baseline_cell") : nullptr;
   const auto found = std::ranges::find_if(cells, [&](const Cell& cell) {
     if (named != nullptr) return cell.name == named->as_text();
-    return root.find("search") != nullptr || std::ranges::all_of(cell.mitigations, [](const std::string& name) { return name == "none"; });
+    return root.find("search") != nullptr || root.find("bisect") != nullptr || std::ranges::all_of(cell.mitigations, [](const std::string& name) { return name == "none"; });
   });
   if (found != cells.end()) return static_cast<std::size_t>(found - cells.begin());
   if (named == nullptr) return 0;

@@ -15,6 +15,8 @@ constexpr auto detector_catalogue = std::to_array<BuiltInDetector>({
     {"tier1:sigbus", "The command died of SIGBUS"},
     {"tier1:exit_nonzero", "The command ended with another signal or a non-zero status"},
     {"tier1:coredump", "A core file is in the trial's folder"},
+    {"tier1:service_not_ready", "The service ended, or ran out of time, before it was ready"},
+    {"tier1:service_died", "The service ended while it was needed"},
     {"tier2:hang", "The command stopped making progress"},
     // Where a pattern has two parts, the first is ROCm/aorta's. The others are the words of Linux's amdgpu, amdkfd and
     // PCIe drivers, and of NVIDIA's.

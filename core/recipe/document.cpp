@@ -24,16 +24,6 @@ std::string from_utf16(std::string bytes, const std::string& path) {
   return text.substr(0, text.size() - out_left);
 }
 
-// Windows tools save text with a byte order mark, and PowerShell saves it as UTF-16.
-std::string decode_text(std::string_view bytes, const std::string& path) {
-  if (bytes.starts_with("\xEF\xBB\xBF")) bytes.remove_prefix(3);
-  std::string text(bytes);
-  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) text = from_utf16(text, path);
-  if (contains(text, '\0')) fail("{} holds NUL bytes, so it is binary or UTF-16. Save it as UTF-8 text.", path);
-  text = replace_all(replace_all(text, "\r\n", "\n"), "\r", "\n");
-  return text;
-}
-
 // What copying from a web page or a chat leaves behind. A parser's own message would not name it.
 std::string pasting_hint(std::string_view text) {
   constexpr std::array<std::pair<std::string_view, const char*>, 3> leftovers{{
@@ -71,6 +61,16 @@ void check_tree(const Node& node) {
 }
 
 }  // namespace
+
+// Windows tools save text with a byte order mark, and PowerShell saves it as UTF-16.
+std::string decode_text(std::string_view bytes, const std::string& path) {
+  if (bytes.starts_with("\xEF\xBB\xBF")) bytes.remove_prefix(3);
+  std::string text(bytes);
+  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) text = from_utf16(text, path);
+  if (contains(text, '\0')) fail("{} holds NUL bytes, so it is binary or UTF-16. Save it as UTF-8 text.", path);
+  text = replace_all(replace_all(text, "\r\n", "\n"), "\r", "\n");
+  return text;
+}
 
 void DocumentBudget::spend(const Node& node, std::size_t depth) {
   if (depth > DocumentLimits::depth) fail("{}: nested more than {} levels deep", node.origin, DocumentLimits::depth);

@@ -28,6 +28,8 @@ class DocumentBudget {
 
 // The suffix of `path` picks JSON or TOML; anything else is YAML. The root must be a mapping.
 Node parse_document(std::string_view bytes, const std::string& path);
+// As UTF-8 with plain line ends, however it was saved.
+std::string decode_text(std::string_view bytes, const std::string& path);
 std::string read_document_bytes(const std::string& path);
 Node read_document(const std::string& path);
 

@@ -50,8 +50,14 @@ void read_gate(const Node& node, Judging& judging) {
 Judging read_judging(const Node& root) {
   Judging judging;
   if (const auto* objective = root.find("objective")) {
-    judging.objective = trim(objective->as_text());
-    if (judging.objective->empty()) objective->reject("name a metric, such as wall_time_ms");
+    auto names = objective->as_texts();
+    // An operator's name may hold commas.
+    if (names.size() == 1 && !has_text(names[0], ":")) names = split(names[0], ",");
+    if (names.empty() || trim(names[0]).empty()) objective->reject("name a metric, such as wall_time_ms");
+    if (names.size() > 2) objective->reject("there can be two objectives at most; put limits on further metrics under 'require'");
+    judging.objective = trim(names[0]);
+    if (names.size() > 1) judging.second_objective = trim(names[1]);
+    if (judging.second_objective == judging.objective) objective->reject("the two objectives are the same");
   }
   if (const auto* confound = root.find("confound")) {
     confound->allow_keys({"threshold", "baseline_cell"});

@@ -26,6 +26,7 @@ struct Limit : Gate {
 struct Judging {
   std::optional<std::string> baseline;
   std::optional<std::string> objective;
+  std::optional<std::string> second_objective;  // it decides nothing, and gives a Pareto front
   double threshold = 0.02;
   bool equal_params = false;
   double confound_threshold = 1.15;

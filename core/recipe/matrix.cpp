@@ -61,7 +61,8 @@ Matrix::Matrix(const Node& root)
               .command = read_argv(root.find("command")),
               .setup = read_argv(root.find("setup")),
               .prepare = read_argv(root.find("prepare")),
-              .launcher = root.find("launcher") != nullptr ? read_launcher(*root.find("launcher")) : Strings()},
+              .launcher = root.find("launcher") != nullptr ? read_launcher(*root.find("launcher")) : Strings(),
+              .service = read_argv(root.find("service") != nullptr ? root.find("service")->find("command") : nullptr)},
       origin_(root.origin) {
   Strings names;
   for (const auto& axis : axes_) {
@@ -121,7 +122,7 @@ Cell Matrix::cell_at(const Point& point) const {
     if (find_variable(cell.env, variable.name) == nullptr) cell.env.push_back(variable);
   }
   Substitution substitution(cell.params, words, origin_);
-  for (auto* argv : {&cell.command, &cell.setup, &cell.prepare, &cell.launcher}) *argv = substitution.in_argv(*argv);
+  for (auto* argv : {&cell.command, &cell.setup, &cell.prepare, &cell.launcher, &cell.service}) *argv = substitution.in_argv(*argv);
   for (auto& variable : cell.env) {
     if (variable.value) variable.value = substitution.in_text(*variable.value);
   }
@@ -156,7 +157,7 @@ std::optional<Point> Matrix::point_named(const std::string& name) const {
 
 std::size_t bytes_of(const Cell& cell) {
   std::size_t bytes = 0;
-  for (const auto* words : {&cell.mitigations, &cell.command, &cell.setup, &cell.prepare, &cell.launcher}) {
+  for (const auto* words : {&cell.mitigations, &cell.command, &cell.setup, &cell.prepare, &cell.launcher, &cell.service}) {
     for (const auto& word : *words) bytes += sizeof(std::string) + word.size();
   }
   for (const auto* variables : {&cell.env, &cell.params}) {

@@ -14,7 +14,9 @@ void check_top_level(const Node& root) {
                "seed",           "command",  "setup",      "prepare",        "executor",        "jobs",
                "devices",        "slurm",    "env",        "mitigations",    "mitigation_axis", "diagnostic_axis",
                "params",         "env_axis", "cells",      "kill_grace_sec", "report",          "confound",
-               "compare",        "gates",    "stop_after", "redaction",      "objective", "require", "only_if", "max_trials", "budget", "race", "search"};
+               "compare",        "gates",    "stop_after", "redaction",      "objective", "require", "only_if", "max_trials", "budget", "race", "search", "labels", "service"};
+  // Only `aorta bisect` writes it.
+  if (root.find("bisect") != nullptr) keys.emplace_back("bisect");
   keys.insert(keys.end(), trial_setting_keys.begin(), trial_setting_keys.end());
   root.allow_keys(keys);
   const auto* version = root.find("schema_version");
@@ -27,16 +29,34 @@ void check_top_level(const Node& root) {
 // Figures are printed line by line, so ^ and $ stand for the ends of a line. Progress bars end theirs with CR.
 Regex read_line_regex(const Node& node) { return Regex("(*ANYCRLF)(?m)" + node.as_regex().pattern()); }
 
-PrintedMetric read_printed_metric(const Node& node) {
+void read_metric_file(const Node& node, DeclaredMetric& metric) {
+  if (node.find("regex") != nullptr) node.reject("a metric has 'regex', or 'file' and 'key', but not both");
+  const auto& file = node.require("file");
+  metric.file = file.as_text();
+  for (const auto& prefix : {std::string(artifact_dir_placeholder), artifacts_placeholder + std::string("/")}) {
+    if (metric.file.starts_with(prefix)) metric.file.erase(0, prefix.size());
+  }
+  if (metric.file.empty() || metric.file.starts_with('/') || contains(split(metric.file, "/"), ".."))
+    file.reject(text_of("name a file below the trial's own folder, so that no trial reads another's. The command finds that folder in "
+                        "{} or $AORTA_ARTIFACT_DIR.", artifacts_placeholder));
+  metric.key = node.find("key") != nullptr ? node.find("key")->as_text() : node.key;
+}
+
+DeclaredMetric read_declared_metric(const Node& node) {
   if (!is_identifier(node.key)) node.reject("a metric's name is made of letters, digits and '_'");
   if (contains(Strings{"verdict", "exit_code", "result_json_path", "step_time_ms", "wall_time_ms"}, node.key)) {
     node.reject("aorta reports a figure of this name itself; choose another name");
   }
-  const auto& pattern = node.is_map() ? node.require("regex") : node;
-  PrintedMetric metric{node.key, read_line_regex(pattern)};
-  if (metric.regex.group_count() == 0) pattern.reject(R"(put the number in a group, as in 'gflops=(\S+)')");
+  DeclaredMetric metric{node.key};
+  if (node.is_map()) node.allow_keys({"regex", "file", "key", "better", "unit", "reduce"});
+  if (node.is_map() && (node.find("file") != nullptr || node.find("key") != nullptr)) {
+    read_metric_file(node, metric);
+  } else {
+    const auto& pattern = node.is_map() ? node.require("regex") : node;
+    if (metric.regex.emplace(read_line_regex(pattern)).group_count() == 0)
+      pattern.reject(R"(put the number in a group, as in 'gflops=(\S+)')");
+  }
   if (!node.is_map()) return metric;
-  node.allow_keys({"regex", "better", "unit", "reduce"});
   if (const auto* better = node.find("better"))
     metric.better = better->as_one_of({Direction::lower, Direction::higher});
   if (const auto* unit = node.find("unit")) metric.unit = unit->as_text();
@@ -116,7 +136,7 @@ Recipe read_recipe(const Node& root) {
   if (const auto* retain = root.find("retain")) recipe.retention = read_retention(*retain);
   if (const auto* paths = root.find("collect_paths")) recipe.collect_paths = read_collect_paths(*paths);
   if (const auto* metrics = root.find("metrics")) {
-    for (const auto& member : metrics->members()) recipe.metrics.push_back(read_printed_metric(member));
+    for (const auto& member : metrics->members()) recipe.metrics.push_back(read_declared_metric(member));
   }
   if (const auto* regex = root.find("step_time_regex"); regex != nullptr && !regex->as_text().empty())
     recipe.step_time_regex = read_line_regex(*regex);
@@ -127,6 +147,10 @@ Recipe read_recipe(const Node& root) {
   recipe.detectors = read_detector_settings(root);
   recipe.judging = read_judging(root);
   recipe.scaling = read_scaling(root);
+  if (root.find("service") != nullptr) recipe.service = read_service(root);
+  if (const auto* labels = root.find("labels")) {
+    for (const auto& label : labels->members()) recipe.labels.push_back({label.key, label.is_null() ? "" : label.as_text()});
+  }
   if (recipe.steering.races && recipe.judging.equal_params)
     root.require("compare").reject("equal_params leaves no one best cell for a race or a search to find; remove one of them");
   return recipe;

@@ -11,15 +11,18 @@
 #include "core/recipe/filter.hpp"
 #include "core/recipe/judging.hpp"
 #include "core/recipe/scaling.hpp"
+#include "core/recipe/service.hpp"
 #include "core/recipe/steering.hpp"
 #include "schemas/results/terms.hpp"
 
 namespace aorta {
 
-// A figure that the command prints.
-struct PrintedMetric {
+// A figure that the command prints, or writes into a file.
+struct DeclaredMetric {
   std::string name;
-  Regex regex;
+  std::optional<Regex> regex{};  // either this
+  std::string file{};            // or these two
+  std::string key{};
   std::string unit{};
   Direction better = Direction::neither;
   std::string reduce = "last";
@@ -54,7 +57,7 @@ struct Recipe {
   std::optional<StopAfter> stop_after;
   std::optional<Retention> retention;
   Strings collect_paths;
-  std::vector<PrintedMetric> metrics;
+  std::vector<DeclaredMetric> metrics;
   std::optional<Regex> step_time_regex;
   Filter filter;
   CounterSettings counters;
@@ -65,6 +68,11 @@ struct Recipe {
   Redaction redaction;
   Scaling scaling;
   Steering steering;
+  std::optional<ServiceSettings> service;
+  NamedList<std::string> labels;
+
+  // Whether {artifact_dir} stands for the trial's folder. To other recipes it is plain text, as it was in aorta 1.0.
+  bool places_artifacts() const { return service || std::ranges::any_of(metrics, [](const auto& each) { return !each.regex; }); }
 
   // A warm-up has a negative index.
   bool runs_bare(std::int64_t index) const { return profile_trials > 0 && (index < 0 || index >= profile_trials); }

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/recipe/cells.hpp"
+#include "core/recipe/mitigations.hpp"
 
 namespace aorta {
 namespace {
@@ -11,19 +12,17 @@ constexpr std::int64_t usual_cap = 60;
 // The finalists of a search are often alike, and telling them apart should not cost more than the search did.
 constexpr std::int64_t usual_cap_of_finals = 20;
 
-// "90", "90s", "30m", "1.5h", "1h30m"
-double read_seconds(const Node& node) {
-  const auto text = replace_all(lower(node.as_text()), " ", "");
-  const Regex part(R"(^(\d+(?:\.\d+)?)(d|h|min|ms|m|sec|s|$))");
-  const NamedList<double> units{{"d", 86400}, {"h", 3600}, {"min", 60}, {"m", 60}, {"ms", 0.001}, {"sec", 1}, {"s", 1}, {"", 1}};
-  double seconds = 0;
-  std::string_view rest = text;
-  for (auto match = part.search(rest); match; match = part.search(rest)) {
-    seconds += parse_number(match->groups[1].value_or("")).value_or(0) * value_named(units, match->groups[2].value_or(""));
-    rest.remove_prefix(match->end);
-  }
-  if (!rest.empty() || seconds <= 0) node.reject(text_of("expected a time such as 90s, 30m or 2h, but found '{}'", node.text));
-  return seconds;
+// A commit that fails one trial in ten is cleared only by a hundred that pass.
+constexpr std::int64_t usual_cap_of_a_step = 200;
+
+BisectSettings read_bisect(const Node& node) {
+  node.allow_keys({"good", "bad", "good_env", "bad_env", "cell"});
+  BisectSettings ends;
+  if (const auto* cell = node.find("cell")) ends.cell = cell->as_text();
+  if (node.find("good") != nullptr) std::tie(ends.good, ends.bad) = std::tuple(node.require("good").as_text(), node.require("bad").as_text());
+  if (const auto* env = node.find("good_env")) ends.good_env = read_variables(*env);
+  if (const auto* env = node.find("bad_env")) ends.bad_env = read_variables(*env);
+  return ends;
 }
 
 bool is_auto(const Node* trials) { return trials != nullptr && lower(trim(trials->as_text())) == "auto"; }
@@ -38,7 +37,21 @@ void refuse_what_cannot_be_steered(const Node& root) {
 
 }  // namespace
 
-bool asks_to_settle(const Node& root) { return is_auto(root.find("trials")) || is_racing(root) || root.find("search") != nullptr; }
+double read_seconds(const Node& node) {
+  const auto text = replace_all(lower(node.as_text()), " ", "");
+  const Regex part(R"(^(\d+(?:\.\d+)?)(d|h|min|ms|m|sec|s|$))");
+  const NamedList<double> units{{"d", 86400}, {"h", 3600}, {"min", 60}, {"m", 60}, {"ms", 0.001}, {"sec", 1}, {"s", 1}, {"", 1}};
+  double seconds = 0;
+  std::string_view rest = text;
+  for (auto match = part.search(rest); match; match = part.search(rest)) {
+    seconds += parse_number(match->groups[1].value_or("")).value_or(0) * value_named(units, match->groups[2].value_or(""));
+    rest.remove_prefix(match->end);
+  }
+  if (!rest.empty() || seconds <= 0) node.reject(text_of("expected a time such as 90s, 30m or 2h, but found '{}'", node.text));
+  return seconds;
+}
+
+bool asks_to_settle(const Node& root) { return is_auto(root.find("trials")) || is_racing(root) || root.find("search") != nullptr || root.find("bisect") != nullptr; }
 
 Steering read_steering(const Node& root, std::int64_t& trials) {
   Steering steering{asks_to_settle(root), is_racing(root)};
@@ -46,7 +59,10 @@ Steering read_steering(const Node& root, std::int64_t& trials) {
   if (count != nullptr && !parse_number(replace_all(trim(count->text), "_", "")))
     count->reject(text_of("expected a whole number or 'auto', but found '{}'", abbreviate(count->text, 80)));
   if (count != nullptr) trials = count->as_integer(1, max_trial_count);
-  if (const auto* search = root.find("search")) {
+  if (const auto* bisect = root.find("bisect")) {
+    steering.bisect.emplace(read_bisect(*bisect)).has_own_cap = root.find("max_trials") != nullptr;
+    trials = usual_cap_of_a_step;
+  } else if (const auto* search = root.find("search")) {
     if (search->is_map()) search->allow_keys({"evaluations"});
     steering.search = {(search->is_map() ? search->require("evaluations") : *search).as_integer(1, max_cells), count != nullptr ? trials : 1};
     steering.races = true;

@@ -96,7 +96,7 @@ std::vector<CellEvidence> evidence_of(const StoredCell& cell) {
         ++known->trials;
         continue;
       }
-      const auto log = evidence.line ? evidence.source.value_or("") : "stderr.log";
+      const auto log = evidence.line || or_none(evidence.source).ends_with(".log") ? evidence.source.value_or("") : "stderr.log";
       examples.push_back({evidence, trial.index, text_of("{}/trial_{}/{}", cell.folder, trial.index, log), 1});
     }
   }
@@ -168,6 +168,8 @@ CellResult cell_entry(const Run& run, const StoredCell& cell, const CellJudgemen
     (run.follows_steps && timeline.steps ? *timeline.steps : timeline.whole) = judged.time->mean;
   }
   entry.stack = cell.stack;
+  entry.service = cell.cell.service;
+  entry.sampled = cell.sampled;
   entry.settings = cell.cell.settings;
   entry.stopped = cell.cell.stopped;
   entry.broken_requirements = judged.requirements.broken;

@@ -82,7 +82,10 @@ Results build_results(const Run& run, const Judgement& judgement) {
                   .cautions = judgement.cautions,
                   .importance = judgement.importance,
                   .halt = judgement.halt,
-                  .is_sequential = run.looks() == Looks::any_number};
+                  .is_sequential = run.looks() == Looks::any_number,
+                  .pareto = judgement.pareto,
+                  .bisection = or_none(run.manifest.course.inquiry).result,
+                  .labels = recipe.labels};
   if (judgement.objective) results.headline_metric = run.metrics[*judgement.objective].name;
   for (const auto& recording : run.recordings)
     results.recordings.push_back({run.cells[recording.cell].cell.name, recording.trial});
@@ -93,7 +96,7 @@ Results build_results(const Run& run, const Judgement& judgement) {
     if (judged.attribution) results.attributions.push_back(*judged.attribution);
     results.gates.insert(results.gates.end(), judged.gates.begin(), judged.gates.end());
   }
-  add_search(run, judgement, results);
+  if (recipe.steering.search) add_search(run, judgement, results);
   list_comparisons(run, judgement, false, [&](const ComparisonRow& row) { results.comparisons.push_back(row); });
   results.comparisons.produce = [&](const auto& take) { list_comparisons(run, judgement, true, take); };
   return results;

@@ -1,11 +1,12 @@
 #include "core/report/terminal.hpp"
 
 #include <cmath>
-#include <map>
 
+#include "core/report/answer.hpp"
 #include "support/console.hpp"
 #include "support/display.hpp"
 #include "support/format.hpp"
+#include "support/json.hpp"
 #include "support/kernel_labels.hpp"
 #include "support/table.hpp"
 
@@ -13,7 +14,7 @@ namespace aorta {
 namespace {
 
 std::string unclean_cell_lines(const CellResult& cell) {
-  if (cell.error) return text_of("  [error] {0}: {1} -> {0}/\n", cell.name, printable(*cell.error));
+  if (cell.error) return paragraph(text_of("  [error] {0}: {1} -> {0}/", cell.name, *cell.error));
   Strings counts;
   if (cell.failed_count > 0) counts.push_back(text_of("{} failed", cell.failed_count));
   if (cell.error_count > 0) counts.push_back(text_of("{} errored", cell.error_count));
@@ -21,8 +22,7 @@ std::string unclean_cell_lines(const CellResult& cell) {
   auto lines = text_of("  [{}] {}: {} of {} trial(s){} -> {}/\n", cell.failed_count > 0 ? "fail" : "error", cell.name,
                        join(counts, ", "), cell.trials, cell.resumed ? " [resumed]" : "", cell.name);
   for (const auto& evidence : cell.evidence)
-    lines += text_of("      {} in trial {}: {}\n", printable(evidence.id), evidence.trial,
-                     abbreviate(printable(evidence.text), 200));
+    lines += paragraph(text_of("      {} in trial {}: {}", evidence.id, evidence.trial, abbreviate(printable(evidence.text), 320)));
   return lines;
 }
 
@@ -127,6 +127,12 @@ void show_warnings(const Results& results) {
     show_warning(warning);
 }
 
+void print_as_json(const Results& results) {
+  JsonWriter writer(JsonStyle::indented, print);
+  write_value(writer, results);
+  print(writer.finish() + "\n");
+}
+
 std::string sweep_summary_text(const Results& results) {
   std::size_t clean = 0;
   std::size_t failing = 0;
@@ -142,88 +148,25 @@ std::string sweep_summary_text(const Results& results) {
     resumed += cell.resumed ? 1 : 0;
     details += lines;
   }
-  return text_of("Sweep summary: {} cell(s) -- {} clean, {} with failing trials, {} with errors.{}\n{}",
+  return paragraph(text_of("Sweep summary: {} cell(s) -- {} clean, {} with failing trials, {} with errors.{}",
                  std::ranges::count(results.cells, false, &CellResult::is_screened_out), clean, failing, erring,
-                 resumed > 0 ? text_of(" {} resumed from a prior run (no trials re-executed).", resumed) : "", details);
-}
-
-std::string closing_table_text(const Results& results) {
-  const auto headline = results.headline_metric.value_or("");
-  Strings shown;
-  for (const auto& metric : results.metrics) {
-    if (metric.role > MetricRole::other && metric.name != headline && shown.size() < 3) shown.push_back(metric.name);
-  }
-  if (results.headline_metric) shown.push_back(headline);
-  std::map<std::string, const ComparisonRow*> headline_comparisons;
-  for (const auto& each : results.comparisons) {
-    if (each.name == headline) headline_comparisons[each.candidate] = &each;
-  }
-
-  Strings headings{"Cell", ">Passed"};
-  for (const auto& metric : shown) headings.push_back(">" + metric);
-  if (results.cells.size() > 1) headings.insert(headings.end(), {"Change (95% interval)", "Verdict"});
-  Table table(headings);
-  for (const auto& cell : results.cells) {
-    if (cell.is_screened_out) continue;
-    Strings row{abbreviate(cell.name, 50), text_of("{}/{}", cell.passed_count, cell.trials)};
-    for (const auto& metric : shown) row.push_back(figure_text(cell.typical_value(metric)));
-    const auto* compared = headline_comparisons[cell.name];
-    row.push_back(compared != nullptr ? compared->change() : (cell.baseline ? no_figure : "(baseline)"));
-    if (compared != nullptr) row.emplace_back(compared->withheld ? "withheld" : name_of(compared->verdict));
-    if (cell.stopped == Stop::dropped) row.back() += ", dropped";
-    if (!cell.broken_requirements.empty()) row.back() += ", breaks a requirement";
-    table.add(std::move(row));
-  }
-  return table.to_text();
-}
-
-std::string lead_text(const Results& results) {
-  std::string text = results.best ? printable(results.best->text) + "\n" : "";
-  if (results.best && !results.search.empty()) text += text_of("  {}\n", printable(results.best->command));
-  for (const auto& line : results.findings()) text += printable(line) + "\n";
-  return text;
-}
-
-std::string answer_text(const Results& results) {
-  const auto lead = lead_text(results);
-  return text_of("{}{}{}\n{}", lead, lead.empty() ? "" : "\n", closing_table_text(results), verdicts_text(results));
-}
-
-std::string verdicts_text(const Results& results) {
-  constexpr std::size_t most_shown = 20;
-  std::string text;
-  const auto add = [&](const std::string& line) { text += printable(line) + "\n"; };
-  if (results.overview) add(*results.overview);
-  for (const auto& conclusion : results.chief_conclusions(most_shown)) {
-    add(conclusion.text);
-    for (const auto& caution : results.cautions_under(conclusion)) add("  Caution: " + caution);
-  }
-  if (results.conclusions.size() > most_shown)
-    add(text_of("The reports have the other {} cells.", results.conclusions.size() - most_shown));
-  const auto common = results.common_cautions();
-  for (const auto& caution : first_of(common, most_shown)) add("Caution: " + caution);
-  if (common.size() > most_shown)
-    add(text_of("The reports have {}.", count_of(common.size() - most_shown, "more caution")));
-  if (const auto warmup = results.warmup_text()) add(*warmup);
-  std::size_t passed = 0;
-  for (const auto& gate : results.gates) {
-    if (gate.status == GateStatus::passed && ++passed > most_shown) continue;
-    text +=
-        printable(text_of("Gate '{}' {} for {}: {}", gate.gate, name_of(gate.status), gate.cell, gate.message)) + "\n";
-  }
-  if (passed > most_shown) text += count_of(passed - most_shown, "more gate") + " passed.\n";
-  return text;
+                 resumed > 0 ? text_of(" {} resumed from a prior run (no trials re-executed).", resumed) : "")) + details;
 }
 
 std::string comparison_text(const Results& results, bool by_operator) {
-  Table metrics({"Candidate", "Metric", ">Baseline", ">Candidate", "Change (95% interval)", "Verdict"});
-  const auto [shown, left_out] = metrics_worth_showing(results);
+  const bool has_several = results.conclusions.size() > 1;
+  Table metrics({"Metric", ">Baseline", ">Candidate", "Change (95% interval)", "Verdict"});
+  auto rows = metrics_worth_showing(results);
+  if (has_several) std::ranges::stable_sort(rows.first, {}, &ComparisonRow::candidate);
+  std::string candidate;
+  const auto& [shown, left_out] = rows;
   for (const auto* each : shown) {
-    metrics.add({abbreviate(each->candidate, 40), each->name, significant(each->baseline_value),
+    if (has_several && std::exchange(candidate, each->candidate) != each->candidate) metrics.add_heading(candidate);
+    metrics.add({each->name, significant(each->baseline_value),
                  significant(each->candidate_value), each->change(),
                  each->withheld ? "withheld" : name_of(each->verdict)});
   }
-  auto text = lead_text(results) + verdicts_text(results) + (metrics.empty() ? "" : "\n" + metrics.to_text());
+  auto text = std::string(metrics.empty() ? "" : "\n" + metrics.to_text());
   if (left_out > 0) text += text_of("... and {} more of counters or operators (--format json has all)\n", left_out);
   for (const auto& conclusion : results.conclusions) text += parts_table(results, conclusion);
   std::string operators;
@@ -235,8 +178,9 @@ std::string comparison_text(const Results& results, bool by_operator) {
   Table differences({"Differs", "Baseline", "Candidate"});
   for (const auto& each : results.environment_differences)
     differences.add({each.name, abbreviate(each.baseline, 60), abbreviate(each.candidate, 60)});
-  return text + (differences.empty() ? "\nNo difference was recorded between the two environments.\n"
-                                     : "\n" + differences.to_text());
+  text += differences.empty() ? "\nNo difference was recorded between the two environments.\n" : "\n" + differences.to_text();
+  constexpr std::size_t most_said = 20;
+  return text_of("{}\n{}{}", text.substr(1), lead_text(results), verdicts_text(results, most_said, most_said));
 }
 
 }  // namespace aorta

@@ -14,6 +14,7 @@ inline constexpr const char* manifest_name = "run.json";
 inline constexpr const char* lock_name = ".aorta-probe.lock";
 inline constexpr const char* snapshot_name = "host_env.json";
 inline constexpr const char* resolved_recipe_name = "recipe.resolved.yaml";
+inline constexpr const char* summary_name = "run-summary.json";
 inline constexpr const char* cell_file_name = "cell.json";
 // What Slurm jobs need from aorta, and tell it. It goes when the last of them has been picked up.
 inline constexpr const char* jobs_folder_name = ".slurm";

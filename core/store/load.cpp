@@ -50,7 +50,7 @@ Recording recording_of(const Run& run, const TrialResult& trial, const Collectio
                        const TrialPaths& paths) {
   const CollectorInput whole{{.options = collection.options},
                              collection.collector,
-                             path_join(paths.artifact_root, folder_name(collection.folder))};
+                             path_join(paths.artifact_root, folder_name(collection.folder)), {}, {}, {}, {}, trial.spans};
   Recording recording{.reading = run.recipe.reading, .kernel_patterns = run.manifest.kernel_patterns};
   for (const auto& rank : collection.summary.ranks) {
     if (!trial.ranks) break;  // not launched by aorta, so there are no folders by rank
@@ -133,6 +133,7 @@ void add_stored_trial(Run& run, std::size_t place, const TrialResult& read, cons
   add_inputs(run, cell, read.inputs);
   if (trial.index < run.recipe.profile_trials) set_profiled_metrics_aside(run, trial);
   if (trial.is_sample()) cell.keep_other_records(summary);
+  if (trial.is_sample() && trial.is_judged() && !cell.sampled && !read.sampled.series.empty()) cell.sampled = read.sampled;
   for (const auto& collection : read.collections) {
     if (!collection.folder.empty())
       run.recordings.push_back({place, trial.index, recording_of(run, read, collection, paths)});
@@ -267,8 +268,8 @@ Run RunReader::completed(Run run) const {
   };
   choose_baselines();
   settle_windows(run);
-  if (!recipe.steering.search) return run;
-  set_screening_aside(run);
+  if (!recipe.steering.chooses_cells()) return run;
+  recipe.steering.search ? set_screening_aside(run) : set_steps_aside(run);
   choose_baselines();
   return run;
 }

@@ -51,6 +51,7 @@ void Course::fields(Fields& field) {
   field("over", is_over);
   field("seconds_spent", seconds_spent);
   field("finals_from", finals_from);
+  field.if_any("bisection", inquiry);
 }
 
 void Manifest::fields(Fields& field) {
@@ -68,6 +69,7 @@ void Manifest::fields(Fields& field) {
   field.if_any("stale", stale);
   field("cells", cells);
   field.when(course != Course(), "course", course);
+  field.if_any("id", id);
 }
 
 Node stored_recipe(const Value& recipe) {

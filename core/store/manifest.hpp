@@ -2,6 +2,7 @@
 
 #include "core/model/cell.hpp"
 #include "core/model/code_state.hpp"
+#include "core/model/inquiry.hpp"
 #include "core/model/policy.hpp"
 #include "core/recipe/node.hpp"
 #include "core/store/layout.hpp"
@@ -25,6 +26,7 @@ struct Course {
   bool is_over = false;
   double seconds_spent = 0;                 // in all sittings
   std::optional<std::int64_t> finals_from;  // the first round of the finalists' fresh trials
+  std::optional<Inquiry> inquiry;           // of a bisection
 
   bool operator==(const Course&) const = default;
   void fields(Fields& field);
@@ -46,6 +48,7 @@ struct Manifest {
   std::optional<std::string> stale;  // how the code has changed since then
   std::vector<ListedCell> cells;
   Course course;
+  std::string id;  // aorta 1.0.0 stored none
 
   void fields(Fields& field);
 };

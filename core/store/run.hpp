@@ -83,6 +83,7 @@ struct StoredCell {
   std::vector<SeriesRow> markers;
   Digests inputs;  // as of its latest trial
   SoftwareStack stack;
+  std::optional<Sampled> sampled;  // in its first passing trial that has any
   std::vector<Placement> places;
   RankSums ranks;  // of its passing trials that have every rank
 

@@ -25,4 +25,23 @@ void set_screening_aside(Run& run) {
   for (auto& recording : run.recordings) recording.cell = places[recording.cell].value_or(0);
 }
 
+void set_steps_aside(Run& run) {
+  const auto& course = run.manifest.course;
+  const auto is_fresh = [&](std::int64_t index) { return index < run.recipe.profile_trials || index >= course.finals_from.value_or(0); };
+  run.screened = std::exchange(run.cells, {});
+  std::vector<std::size_t> pair;
+  for (std::size_t place = 0; place < run.screened.size(); ++place) {
+    const auto& cell = run.screened[place].cell;
+    if (course.finals_from ? !cell.is_finalist : place > 1) continue;
+    pair.insert(cell.name == or_none(course.inquiry).baseline ? pair.begin() : pair.end(), place);
+  }
+  for (const auto place : pair) {
+    auto& cell = run.cells.emplace_back(run.screened[place]);
+    std::erase_if(cell.trials, [&](const StoredTrial& trial) { return !is_fresh(trial.index); });
+    cell.cell.stopped.reset();
+  }
+  std::erase_if(run.recordings, [&](const TrialRecording& each) { return !contains(pair, each.cell) || !is_fresh(each.trial); });
+  for (auto& recording : run.recordings) recording.cell = recording.cell == pair.front() ? 0 : 1;
+}
+
 }  // namespace aorta

@@ -9,4 +9,8 @@ namespace aorta {
 // first cell stays.
 void set_screening_aside(Run& run);
 
+// The same for a bisection, whose cells are its two ends, and at last the pair that it found, the good one first.
+// Here `screened` keeps every trial.
+void set_steps_aside(Run& run);
+
 }  // namespace aorta

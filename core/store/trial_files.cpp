@@ -106,6 +106,8 @@ struct OwnSection {
     field.if_any("asides", trial.asides);
     field.if_any("warmup_steps", trial.warmup_steps);
     field.if_any("sitting", trial.sitting);
+    field.if_any("spans", trial.spans);
+    field.when(!trial.sampled.series.empty(), "sampled", trial.sampled);
   }
 };
 

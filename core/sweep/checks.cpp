@@ -10,7 +10,7 @@ namespace aorta {
 namespace {
 
 void require_program(const std::string& program, const Cell& cell) {
-  if (const auto problem = why_not_runnable(program, cell.env)) fail("{}", *problem);
+  if (const auto problem = why_not_runnable(in_folder(cell.folder, program), cell.env)) fail("{}", *problem);
 }
 
 // Of another host's files, only those below the working directory are sure to be here as well.
@@ -39,6 +39,7 @@ void check_one_aorta_per_rank(SweepPlan& plan, const Collectors& collectors) {
         plan.own_rank->number, what);
   };
   if (recipe.stop_after) refuse("cannot agree on when stop_after ends a cell");
+  if (recipe.service) refuse("would each start a service of their own");
   if (recipe.steering.is_on()) refuse("cannot agree on when to stop, or on what to try next");
   if (!recipe.scaling.is_serial()) refuse("must run the same trial at once, which --jobs, --devices and Slurm prevent");
   if (!plan.cells.front().launcher.empty()) refuse("would each launch a job of their own");
@@ -100,7 +101,7 @@ void warn_of_what_trials_share(SweepPlan& plan) {
                 pattern, artifact_dir_placeholder));
   }
   for (const auto& cell : plan.cells) {
-    if (!cell.prepare.empty()) {
+    if (!cell.prepare.empty() && !recipe.service) {
       append_unique(plan.cautions,
                     "trials run side by side, so 'prepare' may change what another trial is using. Have it write below "
                     "$AORTA_ARTIFACT_DIR, or build with 'setup'.");
@@ -138,6 +139,8 @@ void check_executor(SweepPlan& plan) {
   if (!scaling.devices.empty()) check_devices(plan);
   const auto at_once = scaling.lanes();
   if (scaling.on_slurm ? scaling.jobs != 1 : at_once > 1) warn_of_what_trials_share(plan);
+  if (const auto& endpoint = or_none(recipe.service).endpoint; endpoint && endpoint->port != port_placeholder && at_once > 1 && !scaling.on_slurm)
+    plan.resolved.require("service").reject(text_of("servers that run side by side cannot all have port {}; use {}", endpoint->port, port_placeholder));
   if (recipe.stdin_source == "inherit" && (scaling.on_slurm || at_once > 1))
     plan.resolved.require("stdin").reject("trials that run side by side cannot share aorta's input; name a file");
   if (scaling.on_slurm && !recipe.interleaved) {
@@ -153,12 +156,8 @@ void check_executor(SweepPlan& plan) {
   }
 }
 
-}  // namespace
-
-void check_objective(const SweepPlan& plan, const Collectors& collectors) {
+void check_one_objective(const std::string& name, const SweepPlan& plan, const Collectors& collectors) {
   const auto& recipe = plan.recipe;
-  if (!recipe.judging.objective) return;
-  const auto& name = *recipe.judging.objective;
   const auto& given = plan.resolved.require("objective");
   Strings known{wall_time_metric, step_time_metric, steady_step_time_metric};
   for (const auto& metric : recipe.metrics) {
@@ -182,10 +181,17 @@ void check_objective(const SweepPlan& plan, const Collectors& collectors) {
   }
 }
 
+}  // namespace
+
+void check_objective(const SweepPlan& plan, const Collectors& collectors) {
+  for (const auto& name : {plan.recipe.judging.objective, plan.recipe.judging.second_objective}) {
+    if (name) check_one_objective(*name, plan, collectors);
+  }
+}
+
 void check_requirements(const SweepPlan& plan, const Collectors& collectors) {
-  const auto setup = collectors.describe();
   // A profiler's figures may go by any name.
-  if (std::ranges::any_of(setup.plugins, &CollectorSetup::Plugin::acts_before_launch) || plan.collector_builds.is_object()) return;
+  if (collectors.has_profilers() || !collectors.samplers().empty() || plan.collector_builds.is_object()) return;
   Strings known{wall_time_metric, "user_time_ms", "system_time_ms", "peak_memory_mib"};
   if (plan.recipe.step_time_regex) known.insert(known.end(), {step_time_metric, steady_step_time_metric});
   for (const auto& metric : plan.recipe.metrics) known.push_back(metric.name);
@@ -203,6 +209,7 @@ void check_scaling(SweepPlan& plan, const Collectors& collectors) {
 }
 
 void require_command(const Cell& cell, const Scaling& scaling) {
+  if (!cell.service.empty()) (scaling.on_slurm ? require_on_other_host : require_program)(cell.service.front(), cell);
   if (cell.launcher.empty()) {
     (scaling.on_slurm ? require_on_other_host : require_program)(cell.command.front(), cell);
     return;
@@ -211,7 +218,7 @@ void require_command(const Cell& cell, const Scaling& scaling) {
   const auto form = launch_form(cell.launcher, cell.command);
   if (!form.takes_script) require_on_other_host(cell.command.front(), cell);
   const auto& script = cell.command.front();
-  if (form.takes_script && form.command[1] != "-m" && !script.starts_with('/') && !path_exists(script))
+  if (form.takes_script && form.command[1] != "-m" && !script.starts_with('/') && !path_exists(path_join(cell.folder.empty() ? "." : cell.folder, script)))
     fail("the script '{}' was not found", script);
 }
 
@@ -227,6 +234,8 @@ void check_runnable(SweepPlan& plan, Collectors& collectors) {
   }
   const auto require_where_trials_run = scaling.on_slurm ? require_on_other_host : require_program;
   for (const auto& cell : plan.cells) {
+    if (cell.launcher.empty() && !scaling.on_slurm && !cell.folder.empty()) collectors.probe(cell, plan.warnings);
+    if (!cell.folder.empty()) continue;  // it is yet to be checked out
     // The first of these may build the others.
     if (!cell.setup.empty()) {
       require_program(cell.setup.front(), cell);

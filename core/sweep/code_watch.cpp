@@ -61,7 +61,7 @@ CodeState CodeWatch::read_state() const {
   CodeState state{.interpreter = describe_interpreters(plan_.cells), .variable_files = read_variable_files()};
   const auto here = work_tree_of(".");
   Strings tops;
-  if (here) tops.push_back(*here);
+  if (here && plan_.cells.front().folder.empty()) tops.push_back(*here);
   for (const auto& top : work_trees_of(plan_.cells)) append_unique(tops, top);
   for (const auto& top : tops) {
     auto checkout = read_checkout(top);

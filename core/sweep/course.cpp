@@ -2,8 +2,8 @@
 
 #include <map>
 
+#include "core/sweep/policies.hpp"
 #include "core/sweep/resume.hpp"
-#include "core/sweep/search/search.hpp"
 
 namespace aorta {
 namespace {
@@ -11,20 +11,23 @@ namespace {
 bool asks_the_same(const SweepPlan& plan, const Manifest& earlier, const Manifest& now) {
   const auto is_same = [&](const char* key) { return earlier.recipe[key] == now.recipe[key]; };
   if (!std::ranges::all_of(std::array{"objective", "compare", "gates", "require", "race", "confound", "search"}, is_same)) return false;
+  if (plan.recipe.steering.bisect) return is_same("bisect");
   if (const auto& search = plan.recipe.steering.search) return is_same("budget") || std::ssize(now.cells) >= search->evaluations;
   return is_same("trials") && std::ranges::equal(earlier.cells, now.cells, {}, &Cell::name, &Cell::name);
 }
 
 }  // namespace
 
-void add_searched_cells(SweepPlan& plan, const Manifest& earlier) {
-  if (!plan.recipe.steering.search || earlier.recipe["search"].is_null()) return;
-  if (earlier.cells.front().name != plan.cells.front().name)
-    throw RunChanged{text_of("the baseline of its search was {}", earlier.cells.front().name)};
-  const Search search(plan.resolved);
-  for (const auto& stored : std::span(earlier.cells).subspan(1)) {
-    auto cell = search.remake(stored);
-    if (!cell) throw RunChanged{text_of("its search tried {}, which is no longer in the space", stored.name)};
+void add_chosen_cells(SweepPlan& plan, const Manifest& earlier) {
+  const char* kind = plan.recipe.steering.bisect ? "bisect" : "search";
+  if (earlier.recipe[kind].is_null()) return;
+  const auto first = first_of(earlier.cells, plan.cells.size());
+  if (!std::ranges::equal(first, plan.cells, {}, &Cell::name, &Cell::name))
+    throw RunChanged{text_of("its {} started from {}", kind, first.front().name + (first.size() > 1 ? " and " + first.back().name : ""))};
+  const auto strategy = strategy_of(plan);
+  for (const auto& stored : std::span(earlier.cells).subspan(first.size())) {
+    auto cell = strategy->remake(stored);
+    if (!cell) throw RunChanged{text_of("its {} tried {}, which it could not choose now", kind, stored.name)};
     plan.cells.push_back(std::move(*cell));
   }
 }
@@ -41,6 +44,7 @@ void carry_course(const SweepPlan& plan, const Manifest& earlier, Manifest& mani
   const bool is_same = asks_the_same(plan, earlier, manifest);
   course.seconds_spent = earlier.course.seconds_spent;
   course.finals_from = is_same ? earlier.course.finals_from : std::nullopt;
+  course.inquiry = is_same ? earlier.course.inquiry : std::nullopt;
   course.is_over = earlier.course.is_over && is_same && earlier.recipe["budget"] == manifest.recipe["budget"] &&
                    earlier.recipe["max_trials"] == manifest.recipe["max_trials"];
   std::map<std::string_view, const ListedCell*> by_name;

@@ -5,8 +5,8 @@
 
 namespace aorta {
 
-// A search goes on with the cells that it has tried. Throws RunChanged if its space no longer has them all.
-void add_searched_cells(SweepPlan& plan, const Manifest& earlier);
+// A search or a bisection goes on with the cells that it has tried. Throws RunChanged if it could not choose them now.
+void add_chosen_cells(SweepPlan& plan, const Manifest& earlier);
 
 // Keeps what earlier sittings have decided, as far as this one asks the same question.
 void carry_course(const SweepPlan& plan, const Manifest& earlier, Manifest& manifest);

@@ -24,6 +24,7 @@ void record_decision(const Decision& decision, Manifest& manifest) {
     if (cells[place].stopped != Stop::dropped) cells[place].stopped.reset();
   }
   for (const auto& [place, stop] : decision.stops) cells[place].stopped = stop;
+  manifest.course.inquiry = decision.inquiry;
   manifest.course.is_over = decision.cells.empty();
 }
 

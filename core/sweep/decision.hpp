@@ -15,6 +15,7 @@ struct Decision {
   // If there are any, they alone are judged from now on, by rounds from `finals_from`.
   std::vector<std::size_t> finalists;
   std::int64_t finals_from = 0;
+  std::optional<Inquiry> inquiry;
 
   // For the progress display.
   std::string standing;
@@ -27,6 +28,11 @@ class Strategy {
  public:
   virtual ~Strategy() = default;
   virtual Decision decide(const Run& run) const = 0;
+
+  // These two are for one that chooses its cells. The first throws if there is nothing to choose from.
+  virtual std::vector<Cell> first_cells() const { return {}; }
+  // A cell of an earlier sitting as the recipe makes it now; nothing if it could no longer be chosen.
+  virtual std::optional<Cell> remake(const Cell& /*stored*/) const { return std::nullopt; }
 };
 
 void record_decision(const Decision& decision, Manifest& manifest);

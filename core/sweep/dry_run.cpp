@@ -24,9 +24,11 @@ void print_cell(const SweepPlan& plan, const Cell& cell, Collectors& collectors)
   print_line(text_of("  {}: env=[{}] argv={}", cell.name, cell.env.empty() ? "(no env)" : describe_variables(cell.env),
                      python_list(cell.command)));
   if (!cell.setup.empty()) print_line("    setup: " + shell_words(cell.setup));
+  if (!cell.service.empty()) print_line("    service: " + shell_words(cell.service));
   if (!cell.prepare.empty()) print_line("    prepare: " + shell_words(cell.prepare));
   const bool has_ranks = !cell.launcher.empty();
-  auto argv = cell.command;
+  const bool wraps_server = !cell.service.empty() && or_none(plan.recipe.service).is_profiled && collectors.has_profilers();
+  auto argv = wraps_server ? cell.service : cell.command;
   if (has_ranks) {
     const auto form = launch_form(cell.launcher, cell.command);
     print_line("    launcher: " + shell_words(form.launcher));
@@ -34,7 +36,7 @@ void print_cell(const SweepPlan& plan, const Cell& cell, Collectors& collectors)
     if (form.takes_script) argv.insert(argv.begin(), "python");
   }
   const auto in_ranks =
-      has_ranks ? text_of(" in each rank N (profiled: {})", rank_choice_text(plan.recipe.scaling.ranks)) : "";
+      has_ranks ? text_of(" in each rank N (profiled: {})", rank_choice_text(plan.recipe.scaling.ranks)) : (wraps_server ? " as the service" : "");
   const TrialPaths paths(path_join(absolute_path(plan.run_folder), cell.name), 0);
   const auto env = trial_variables(cell, plan.recipe, paths, 0);
   auto ours = env;

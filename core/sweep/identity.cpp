@@ -43,6 +43,9 @@ Value shared_identity(const Node& resolved_recipe) {
   for (const char* key : trial_setting_keys) {
     if (const auto* node = resolved_recipe.find(key)) identity.set(key, node->to_value());
   }
+  // The server's command is the cell's, and how long it may take to start changes no trial that ran.
+  if (const auto service = read_recipe(resolved_recipe).service)
+    identity.set("service_settings", Value::Object{{"restart", service->restart}, {"profile", service->is_profiled}});
   for (const auto& [name, value] : relevant_variables()) {
     if (!differs_from_job_to_job(name)) identity.member("inherited").set(name, value);
   }
@@ -70,8 +73,9 @@ Digests program_digests(const Cell& cell) {
 std::string effect_digest(const Cell& cell) {
   auto changes = cell.env;
   std::erase_if(changes, [](const Variable& variable) { return variable.value == effective_value({}, variable.name); });
-  return sha256(to_json(Value::Array{cell.whole_command(), cell.setup, cell.prepare, describe_variables(changes)},
-                        JsonStyle::bytes));
+  Value::Array effect{cell.whole_command(), cell.setup, cell.prepare, describe_variables(changes)};
+  if (!cell.service.empty() || !cell.folder.empty()) effect.insert(effect.end(), {cell.service, cell.folder});
+  return sha256(to_json(effect, JsonStyle::bytes));
 }
 
 Strings describe_changes(const Value& before, const Value& after) {

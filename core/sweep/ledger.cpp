@@ -12,7 +12,7 @@ Ledger::Ledger(const Recipe& recipe, const std::vector<CellState>& cells, Schedu
       cells_(cells),
       scheduler_(scheduler),
       directory_(directory),
-      warm_up_is_counted_(cells_.size(), !recipe_.scaling.on_slurm && !recipe_.steering.is_on()),
+      warm_up_is_counted_(cells_.size(), !recipe_.scaling.on_slurm && !recipe_.steering.is_on() && !recipe_.service),
       progress_(verbose) {
   for (std::size_t cell = 0; cell < cells_.size(); ++cell) progress_.add(runs_left(cell));
 }
@@ -44,7 +44,8 @@ void Ledger::give_up(std::size_t cell) {
 
 void Ledger::warm_up(TrialRunner& runner, std::size_t cell) {
   std::unique_lock lock(mutex_);
-  if (recipe_.warmup == 0 || scheduler_.trials_left(cell) == 0) return;
+  // A server is warmed up each time that it starts.
+  if (recipe_.warmup == 0 || recipe_.service || scheduler_.trials_left(cell) == 0) return;
   if (!warm_up_is_counted_[cell]) progress_.add(static_cast<std::size_t>(recipe_.warmup));
   warm_up_is_counted_[cell] = false;
   const auto& warmed = *cells_[cell].cell;

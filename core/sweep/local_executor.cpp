@@ -81,7 +81,7 @@ std::int64_t LocalExecutor::first_round(const Batch& batch) const {
 std::vector<std::size_t> LocalExecutor::order_in(const Batch& batch, std::int64_t round) const {
   auto order = round_order(batch.cells.size(), recipe_.seed, static_cast<std::uint64_t>(round));
   for (auto& cell : order) cell = batch.cells[cell];
-  return order;
+  return recipe_.service ? sharing_servers(order, [&](std::size_t cell) -> const Cell& { return *ledger_.cells()[cell].cell; }) : order;
 }
 
 void LocalExecutor::run_in_turn(const Batch& batch) {
@@ -140,16 +140,23 @@ void LocalExecutor::run_rounds_on_devices(const Batch& batch) {
 }
 
 SweepEnd LocalExecutor::run(const Batch& batch) {
-  if (!ledger_.scheduler().has_work(batch)) return {};
+  const bool keeps_servers = recipe_.service && recipe_.service->restart == Restart::never;
+  for (auto& group : keeps_servers ? by_server(batch.cells, [&](std::size_t cell) -> const Cell& { return *ledger_.cells()[cell].cell; })
+                                   : std::vector<std::vector<std::size_t>>{batch.cells})
+    run_together({std::move(group), batch.rounds, batch.is_unpaired});
+  return {};
+}
+
+void LocalExecutor::run_together(const Batch& batch) {
+  if (!ledger_.scheduler().has_work(batch)) return;
   if (!recipe_.scaling.devices.empty()) {  // each lane warms its own device up
     keeps_rounds_whole(recipe_) && !batch.is_unpaired ? run_rounds_on_devices(batch) : run_trials_side_by_side(batch);
-    return {};
+    return;
   }
   for (const auto cell : batch.cells) {
     if (warmed_.insert(cell).second) ledger_.warm_up(runner_, cell);
   }
   recipe_.scaling.is_serial() ? run_in_turn(batch) : run_trials_side_by_side(batch);
-  return {};
 }
 
 }  // namespace aorta

@@ -19,6 +19,7 @@ class LocalExecutor final : public Executor {
 
   std::int64_t first_round(const Batch& batch) const;
   std::vector<std::size_t> order_in(const Batch& batch, std::int64_t round) const;
+  void run_together(const Batch& batch);
   void run_in_turn(const Batch& batch);
   void run_trials_side_by_side(const Batch& batch);
   void run_rounds_on_devices(const Batch& batch);

@@ -2,8 +2,12 @@
 
 #include <numeric>
 
+#include "core/sweep/bisect/bisection.hpp"
+#include "core/sweep/bisect/variables.hpp"
+#include "core/sweep/bisect/worktrees.hpp"
 #include "core/sweep/search/search.hpp"
 #include "core/sweep/until_settled.hpp"
+#include "support/console.hpp"
 
 namespace aorta {
 namespace {
@@ -52,12 +56,12 @@ class AssignedRounds final : public Policy {
  public:
   explicit AssignedRounds(const Recipe& recipe)
       : screening_ends_(recipe.steering.search ? recipe.profile_trials + recipe.steering.search->trials : 0),
-        screening_starts_(recipe.profile_trials) {}
+        screening_starts_(recipe.profile_trials), sets_all_up_(!recipe.steering.chooses_cells()) {}
 
   std::optional<Batch> next_batch(std::span<const CellHistory> cells) const override {
     Batch batch;
-    // As in the fixed plan; but a search has too many cells to build them all again.
-    for (std::size_t cell = 0; cell < cells.size() && screening_ends_ == 0; ++cell) {
+    // As in the fixed plan; but a search or a bisection has too many cells to build them all again.
+    for (std::size_t cell = 0; cell < cells.size() && sets_all_up_; ++cell) {
       if (cells[cell].stage == CellHistory::Stage::planned) batch.cells.push_back(cell);
     }
     if (!batch.cells.empty()) return batch;
@@ -76,12 +80,33 @@ class AssignedRounds final : public Policy {
  private:
   std::int64_t screening_ends_;
   std::int64_t screening_starts_;
+  bool sets_all_up_;
 };
+
+// The one of the recipe's cells that a bisection varies.
+Cell cell_to_bisect(const Node& recipe, const std::optional<std::string>& name) {
+  const Matrix matrix(recipe);
+  Point point(matrix.axes().size());
+  const auto named = name ? matrix.point_named(*name) : std::nullopt;
+  if (named || (matrix.combinations() == 1 && name.value_or(matrix.name_at(point)) == matrix.name_at(point))) return matrix.cell_at(named.value_or(point));
+  throw UsageError(text_of("{}. Choose one, as in --cell {}.",
+                           name ? text_of("the recipe has no cell '{}'", *name) : "the recipe has several cells", matrix.name_at(point)));
+}
+
+std::unique_ptr<Suspects> suspects_of(const SweepPlan& plan, const BisectSettings& ends) {
+  auto model = cell_to_bisect(plan.resolved, ends.cell);
+  if (!ends.is_of_commits()) return std::make_unique<SuspectVariables>(std::move(model), ends.good_env, ends.bad_env);
+  const Repository repository;
+  return std::make_unique<SuspectCommits>(std::move(model), ends.good, repository.commits_between(ends.good, ends.bad),
+                                          worktrees_folder(plan.run_folder), repository.below_top());
+}
 
 }  // namespace
 
-std::unique_ptr<Strategy> strategy_of(const Recipe& recipe, const Node& resolved) {
-  if (recipe.steering.search) return std::make_unique<Search>(resolved);
+std::unique_ptr<Strategy> strategy_of(const SweepPlan& plan) {
+  const auto& recipe = plan.recipe;
+  if (recipe.steering.bisect) return std::make_unique<Bisection>(suspects_of(plan, *recipe.steering.bisect));
+  if (recipe.steering.search) return std::make_unique<Search>(plan.resolved);
   return recipe.steering.is_on() ? std::make_unique<UntilSettled>() : nullptr;
 }
 

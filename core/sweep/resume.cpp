@@ -123,9 +123,9 @@ SweepSoFar read_sweep_so_far(const SweepPlan& plan, const RunDirectory& director
   const auto policy = policy_of(plan.recipe);
   const RunReader reader(directory.real(), check_same_sweep(sweep.cells, directory), plan.resolved, *policy);
   const auto& run = reader.as_stored();
-  // To a search, a setting that does not build is an answer, and is not asked for again.
-  const bool tries_again = !plan.recipe.steering.search;
   for (std::size_t index = 0; index < run.cells.size(); ++index) {
+    // To a search or a bisection, a cell that does not build is an answer, unless it is one of the latter's ends.
+    const bool tries_again = !plan.recipe.steering.chooses_cells() || (plan.recipe.steering.bisect && index < 2);
     const auto& stored = run.cells[index];
     for (const auto& input : stored.inputs) {
       if (!run.written_files.contains(input.name)) sweep.cells[index].inputs.push_back(input);
@@ -174,12 +174,15 @@ CodeWatch describe_run(const SweepPlan& plan, const Scheduler& scheduler, const 
                     .warnings = plan.warnings,
                     .lasting_warnings = has_trials ? earlier.lasting_warnings : Strings(),
                     .code = has_trials ? earlier.code : std::nullopt};
+  manifest.id = has_trials && !earlier.id.empty()
+                    ? earlier.id
+                    : sha256(text_of("{} {} {}", host_name(), directory.real(), clock_ns(CLOCK_REALTIME))).substr(0, 16);
   manifest.recipe_source->resolved_sha256 = sha256(resolved);
   if (const auto* chosen = plan.resolved.find("report")) manifest.reporters.merge(chosen->to_value().members());
   std::ranges::copy(manifest.lasting_warnings, std::back_inserter(manifest.warnings));
   for (std::size_t cell = 0; cell < plan.cells.size(); ++cell)
     manifest.cells.push_back({plan.cells[cell], effect_digest(plan.cells[cell]), scheduler.trials_left(cell) == 0});
-  carry_course(plan, has_trials || plan.recipe.steering.search ? earlier : Manifest(), manifest);
+  carry_course(plan, has_trials || plan.recipe.steering.chooses_cells() ? earlier : Manifest(), manifest);
   const bool has_work = scheduler.has_work() || (plan.recipe.steering.is_on() && !manifest.course.is_over);
   for (const auto& caution : has_work ? plan.cautions : Strings()) add_lasting_warning(caution, manifest);
   CodeWatch watch(plan, manifest.code);
@@ -190,6 +193,7 @@ CodeWatch describe_run(const SweepPlan& plan, const Scheduler& scheduler, const 
   const auto kept = has_trials ? directory.snapshot() : std::nullopt;
   if (snapshot && kept && has_work) note_other_machine(machine_of(*kept), machine_of(*snapshot), manifest);
 
+  remove_tree(path_join(directory.real(), summary_name));
   directory.write(manifest);
   directory.write(resolved_recipe_name, resolved);
   for (const auto& sidecar : plan.sidecars) directory.write("sidecars/" + base_name(sidecar), read_file(sidecar));

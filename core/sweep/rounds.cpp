@@ -1,6 +1,7 @@
 #include "core/sweep/rounds.hpp"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 #include <utility>
 
@@ -27,6 +28,22 @@ std::vector<std::size_t> round_order(std::size_t cell_count, std::uint64_t seed,
   std::vector<std::size_t> order(cell_count);
   std::iota(order.begin(), order.end(), 0);
   for (auto left = cell_count; left > 1; --left) std::swap(order[left - 1], order[next_random(state) % left]);
+  return order;
+}
+
+std::vector<std::vector<std::size_t>> by_server(const std::vector<std::size_t>& cells, const std::function<const Cell&(std::size_t)>& cell_at) {
+  std::map<std::string, std::size_t> places;
+  std::vector<std::vector<std::size_t>> groups;
+  for (const auto cell : cells) {
+    const auto [place, is_new] = places.try_emplace(cell_at(cell).server_key(), groups.size());
+    (is_new ? groups.emplace_back() : groups[place->second]).push_back(cell);
+  }
+  return groups;
+}
+
+std::vector<std::size_t> sharing_servers(const std::vector<std::size_t>& cells, const std::function<const Cell&(std::size_t)>& cell_at) {
+  std::vector<std::size_t> order;
+  for (const auto& group : by_server(cells, cell_at)) order.insert(order.end(), group.begin(), group.end());
   return order;
 }
 

@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "core/sweep/bisect/worktrees.hpp"
 #include "core/sweep/checks.hpp"
 #include "core/sweep/course.hpp"
 #include "core/sweep/identity.hpp"
@@ -56,7 +57,8 @@ class Sweep {
     const auto executor = recipe_.scaling.on_slurm
                               ? slurm_executor(plan_, collectors_, directory_, ledger_, detach)
                               : std::make_unique<LocalExecutor>(recipe_, collectors_, ledger_, runner_);
-    const auto strategy = strategy_of(recipe_, plan_.resolved);
+    const auto strategy = strategy_of(plan_);
+    if (!plan_.cells.front().folder.empty()) worktrees_.emplace(plan_.run_folder);
     const bool has_work = scheduler_.has_work() || (strategy && !read_manifest(directory_.real()).course.is_over);
     SweepEnd end;
     try {
@@ -144,6 +146,12 @@ class Sweep {
     }
   }
 
+  std::optional<std::string> build(const Cell& cell, const std::string& folder) {
+    if (!cell.setup.empty() || worktrees_) ledger_.show_activity(cell.name + " setup");
+    if (auto error = worktrees_ ? worktrees_->check_out(cell) : std::nullopt) return error;
+    return runner_.set_up(cell, folder);
+  }
+
   // Returns the programs that it built. It must not rebuild one that Slurm's jobs may be running.
   Digests set_up(std::size_t index) {
     const auto& state = states_[index];
@@ -153,15 +161,14 @@ class Sweep {
     const auto before = directory_.cell_file(cell).value_or(CellFile());
     // Nor one that a search has measured and may choose: not every compiler writes the same bytes twice.
     const bool is_in_use = before.programs && !before.error && (has_jobs_ || (recipe_.steering.search && *before.programs == program_digests(cell)));
-    if (!cell.setup.empty()) ledger_.show_activity(cell.name + " setup");
-    if (const auto error = is_in_use ? std::nullopt : runner_.set_up(cell, folder)) {
+    if (const auto error = is_in_use ? std::nullopt : build(cell, folder)) {
       show_warning(text_of("cell {}: {}", cell.name, *error));
       ledger_.give_up(index);
       write_cell_file(folder, {state.identity, before.programs, error, before.stack});
       return {};
     }
     // A command that `prepare` builds cannot be known in advance.
-    if (cell.prepare.empty()) require_command(cell, recipe_.scaling);
+    if (cell.prepare.empty() && !worktrees_) require_command(cell, recipe_.scaling);
     auto programs = program_digests(cell);
     check_programs_unchanged(state, programs, directory_);
     write_cell_file(folder, {state.identity, programs, {}, stack_of(index, before.stack)});
@@ -219,6 +226,7 @@ class Sweep {
     std::optional<InputWatch> inputs;
   };
   std::optional<FirstSetup> first_setup_;
+  std::optional<Worktrees> worktrees_;
   std::unique_ptr<Policy> policy_;
   Scheduler scheduler_;
   Ledger ledger_;
@@ -241,7 +249,7 @@ SweepEnd run_sweep(const SweepPlan& plan, Collectors& collectors, RunDirectory& 
   }
   const auto attempt = [&] {
     std::optional<SweepPlan> grown;
-    if (plan.recipe.steering.search && is_run_directory(directory.real())) add_searched_cells(grown.emplace(plan), read_manifest(directory.real()));
+    if (plan.recipe.steering.chooses_cells() && is_run_directory(directory.real())) add_chosen_cells(grown.emplace(plan), read_manifest(directory.real()));
     const auto& whole = grown ? *grown : plan;
     return Sweep(whole, read_sweep_so_far(whole, directory), collectors, directory, options.verbose, has_jobs)
         .run(options.detach);

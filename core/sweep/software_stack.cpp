@@ -1,5 +1,7 @@
 #include "core/sweep/software_stack.hpp"
 
+#include "core/trial/launcher/client.hpp"
+
 #include "core/sweep/elf_file.hpp"
 #include "core/sweep/interpreters.hpp"
 #include "support/files.hpp"
@@ -156,8 +158,8 @@ class StackSearch {
 SoftwareStack StackFinder::stack_of(const Cell& cell) {
   if (cell.command.empty()) return {};
   const auto path = search_path(cell.env);
-  const auto program = find_program(cell.command.front(), path).value_or("");
-  auto python = python_of_command(cell.command, path);
+  const auto program = find_program(in_folder(cell.folder, cell.gpu_command().front()), path).value_or("");
+  auto python = python_of_command(cell.gpu_command(), path);
   const bool is_script =
       contains(std::array{"sh", "bash", "zsh"}, base_name(program)) || try_read_file(program, 2) == "#!";
   if (!python && is_script) python = find_program("python3", path);

@@ -9,8 +9,6 @@
 namespace aorta {
 namespace {
 
-// Each hang costs a whole timeout, which must not be paid again on every trial of a long sweep.
-constexpr int hangs_tolerated = 3;
 
 std::string about(const ChosenPlugin& plugin, std::string_view message) {
   return text_of("collector '{}': {}", plugin.info.name, message);
@@ -62,7 +60,7 @@ void note_incomplete_ranks(const Readout& read, TrialResult& trial) {
 }
 
 bool acts_before_launch(const PluginInfo& info) {
-  return !info.folder.empty() || info.implements(Callback::probe) || info.implements(Callback::prepare);
+  return !info.folder.empty() || info.implements(Callback::prepare) || (info.implements(Callback::probe) && !info.implements(Callback::sample));
 }
 
 }  // namespace
@@ -142,6 +140,18 @@ bool Collectors::collect_counters() const {
          });
 }
 
+bool Collectors::has_profilers() const {
+  return std::ranges::any_of(active_, [](const Active& entry) { return acts_before_launch(entry.plugin.info); });
+}
+
+std::vector<ChosenPlugin> Collectors::samplers() const {
+  std::vector<ChosenPlugin> found;
+  for (const auto& entry : active_) {
+    if (entry.plugin.info.implements(Callback::sample)) found.push_back(entry.plugin);
+  }
+  return found;
+}
+
 std::vector<Regex> Collectors::chatter_patterns() const {
   std::vector<Regex> patterns;
   for (const auto& entry : active_) {
@@ -153,7 +163,7 @@ std::vector<Regex> Collectors::chatter_patterns() const {
 void Collectors::probe(const Cell& cell, Strings& warnings) {
   const auto lost = std::erase_if(active_, [&](const Active& entry) {
     if (!entry.plugin.info.implements(Callback::probe)) return false;
-    return !survives(entry.plugin, worker_.call(ProbeRequest{entry.plugin.call(cell.env), cell.command}), warnings);
+    return !survives(entry.plugin, worker_.call(ProbeRequest{entry.plugin.call(cell.env), cell.gpu_command()}), warnings);
   });
   if (lost == 0) return;
   lost_one_ = true;
@@ -262,7 +272,8 @@ void Collectors::Session::read_one(std::size_t index, const Cell& cell, TrialRes
   const auto& info = plugin.info;
   ReadRequest request{{inputs_of(plugin, cell, trial.ending), owner_.reading_, owner_.kernel_patterns_}};
   request.reading.kernels_by_process = request.reading.timeline = true;
-  if (request.inputs.empty()) return;
+  if (request.inputs.empty() || !info.implements(Callback::read)) return;
+  for (auto& input : request.inputs) input.spans = trial.spans;
   auto reply = call(index, request);
   if (!info.folder.empty()) trial.metrics.add({info.metric_prefix + "_artifact_dir"}, folder_of(plugin));
   if (!reply.ok() && !reply.is_fault()) notes_.push_back(about(plugin, reply.message));

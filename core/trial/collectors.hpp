@@ -18,6 +18,9 @@ struct WrappedCommand {
   std::optional<std::string> refusal{};  // a collector cannot attach, so nothing may run
 };
 
+// Each hang costs a whole timeout, which must not be paid again on every trial of a long sweep.
+inline constexpr int hangs_tolerated = 3;
+
 struct ProfiledRank {
   std::int64_t number;
   std::string host;
@@ -57,6 +60,9 @@ class Collectors {
 
   std::uint32_t passes() const { return passes_; }
   bool collect_counters() const;
+  bool has_profilers() const;
+  std::vector<ChosenPlugin> samplers() const;
+  double timeout() const { return worker_.timeout(); }
   const Strings& kernel_patterns() const { return kernel_patterns_; }
   std::vector<Regex> chatter_patterns() const;
 

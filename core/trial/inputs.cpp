@@ -99,14 +99,18 @@ bool names_plain_file(std::string_view path) {
 
 NamedList<std::string> programs_named(const Cell& cell) {
   NamedList<std::string> programs;
+  // Its folder is a revision's, which says all that there is to say of its files.
+  if (!cell.folder.empty()) return programs;
   add_programs(cell.command, cell.env, programs);
+  if (!cell.service.empty()) add_programs(cell.service, cell.env, programs);
   // A launcher's command may be a script that cannot be executed, which counts only as an argument.
   if (!cell.launcher.empty()) add_programs(cell.whole_command(), cell.env, programs);
   return programs;
 }
 
 InputWatch::InputWatch(const Cell& cell) {
-  for (const auto& argv : {cell.whole_command(), cell.prepare}) {
+  if (!cell.folder.empty()) return;
+  for (const auto& argv : {cell.whole_command(), cell.prepare, cell.service}) {
     if (argv.empty()) continue;
     const auto program = find_program(argv.front(), search_path(cell.env)).value_or(argv.front());
     files_.try_emplace(argv.front(), Watched{program, stamp_of(program)});

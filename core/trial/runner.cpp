@@ -8,7 +8,9 @@
 
 #include "core/model/steps.hpp"
 #include "core/trial/artifacts.hpp"
+#include "core/trial/file_figures.hpp"
 #include "core/trial/inputs.hpp"
+#include "core/trial/service/served_trial.hpp"
 #include "core/trial/ranks/launched_job.hpp"
 #include "core/trial/ranks/launchers.hpp"
 #include "support/console.hpp"
@@ -18,14 +20,6 @@
 
 namespace aorta {
 namespace {
-
-// Detectors read the log back through this descriptor, so it does not matter what the command does to the name.
-UniqueFd create_log(const std::string& path) {
-  constexpr int flags = O_RDWR | O_CREAT | O_EXCL | O_APPEND;
-  if (UniqueFd log(::open(path.c_str(), flags | O_CLOEXEC, 0666)); log.is_open()) return log;
-  ::unlink(path.c_str());
-  return open_file(path, flags);
-}
 
 std::string last_line(int fd, const std::string& path) {
   std::string tail(400, '\0');
@@ -52,9 +46,10 @@ void start_clean(const TrialPaths& paths) {
 }
 
 // It is a likely name for the command's own results, too.
-void rescue_own_result(const TrialPaths& paths, Strings& notes) {
+void rescue_own_result(const Recipe& recipe, const TrialPaths& paths, Strings& notes) {
   if (!path_exists(paths.result())) return;
   rename_path(paths.result(), paths.logs_folder + "/result.command.json");
+  if (std::ranges::count(recipe.metrics, "result.json", &DeclaredMetric::file) > 0) return;
   notes.emplace_back("the command's result.json is kept as result.command.json, because aorta needs that name");
 }
 
@@ -122,13 +117,17 @@ TrialRunner::TrialRunner(const Recipe& recipe, Collectors& collectors, Site site
       collectors_(collectors),
       site_(std::move(site)),
       classifier_(recipe, collectors.chatter_patterns()),
+      samplers_(collectors.timeout()),
+      keeper_(recipe),
       no_input_(open_file("/dev/null", O_RDONLY)) {}
 
-std::optional<std::string> TrialRunner::run_hook(const char* hook, const Strings& argv, const Variables& env,
+std::optional<std::string> TrialRunner::run_hook(const char* hook, const Cell& cell, const WrappedCommand& command,
                                                  const std::string& log, std::optional<double> timeout) {
+  const auto& argv = command.argv;
   if (argv.empty()) return std::nullopt;
   const auto output = create_log(log);
-  const auto ending = launcher_.run(argv, env, {{no_input_.get(), output.get(), output.get()}, timeout, recipe_.grace});
+  const auto ending = launcher_.run(argv, command.env,
+      {.streams = {no_input_.get(), output.get(), output.get()}, .timeout = timeout, .grace = recipe_.grace, .folder = cell.folder});
   if (ending.is_clean()) return std::nullopt;
   const auto line = last_line(output.get(), log);
   return text_of("{} failed (see {}): {} {}{}", hook, base_name(log),
@@ -139,14 +138,21 @@ std::optional<std::string> TrialRunner::run_hook(const char* hook, const Strings
 std::optional<std::string> TrialRunner::set_up(const Cell& cell, const std::string& cell_folder) {
   auto env = cell.env;
   set_variable(env, {"AORTA_CELL", cell.name});
-  return run_hook("setup", cell.setup, env, cell_folder + "/setup.log", std::nullopt);
+  return run_hook("setup", cell, {cell.setup, env}, cell_folder + "/setup.log", std::nullopt);
 }
 
-Ending TrialRunner::run_pass(const WrappedCommand& command, const TrialPaths& paths, std::uint32_t pass,
-                             const LaunchedJob* job, Findings& findings) {
+WrappedCommand TrialRunner::placed(WrappedCommand command, const TrialPaths& paths) const {
+  return recipe_.places_artifacts() ? with_placeholder(std::move(command), artifacts_placeholder, paths.logs_folder) : command;
+}
+
+Ending TrialRunner::run_pass(const Attempt& attempt, const WrappedCommand& command, std::uint32_t pass, Findings& findings) {
+  const auto& paths = attempt.paths;
+  const auto* job = attempt.job;
+  const auto* served = attempt.served;
   const auto suffix = log_suffix(pass);
   const auto out = create_log(paths.logs_folder + "/stdout" + suffix);
   const auto err = create_log(paths.logs_folder + "/stderr" + suffix);
+  if (served != nullptr && served->is_down()) return {.exit_code = 1};
   const bool inherits = recipe_.stdin_source == "inherit";
   const auto input_file = recipe_.stdin_source && !inherits ? open_file(*recipe_.stdin_source, O_RDONLY) : UniqueFd();
   const int input = inherits ? STDIN_FILENO : (input_file.is_open() ? input_file : no_input_).get();
@@ -155,17 +161,51 @@ Ending TrialRunner::run_pass(const WrappedCommand& command, const TrialPaths& pa
   // srun answers one SIGINT with a status line, and the SIGKILL that follows would leave its ranks running.
   const bool may_be_srun = job != nullptr || launcher_kind(command.argv) != LauncherKind::other;
   classifier_.begin(logs, launcher_.pid());
-  auto ending = launcher_.run(command.argv, command.env,
-                              {{input, out.get(), err.get()},
-                               recipe_.timeout,
-                               recipe_.grace,
-                               [&] { return classifier_.should_kill() || (job != nullptr && job->a_rank_gave_up()); },
-                               classifier_.poll_interval(),
-                               !may_be_srun});
+  const auto should_stop = [&] {
+    return classifier_.should_kill() || (job != nullptr && job->a_rank_gave_up()) || (served != nullptr && served->is_down());
+  };
+  const LaunchOptions options{{input, out.get(), err.get()}, recipe_.timeout, recipe_.grace, should_stop,
+                              classifier_.poll_interval(), !may_be_srun, attempt.cell.folder};
+  std::vector<std::uint64_t> roots{static_cast<std::uint64_t>(launcher_.pid())};
+  if (served != nullptr) roots.push_back(static_cast<std::uint64_t>(served->server_root()));
+  Ending ending;
+  samplers_.measure(pass == 0 ? attempt.collectors.samplers() : std::vector<ChosenPlugin>(), command.env, roots,
+                    [&] { ending = launcher_.run(command.argv, command.env, options); }, attempt.trial);
   if (ending.start_error) write_all(err.get(), *ending.start_error + "\n", paths.logs_folder);
   secure_folders(paths);
   findings = classifier_.classify(ending, paths.logs_folder);
+  if (pass == 0 && !ending.start_error) read_file_figures(recipe_, paths.logs_folder, findings);
   return ending;
+}
+
+// False if the command could not be started.
+bool TrialRunner::take_pass(const Attempt& attempt, Collectors::Session& session, const Variables& env, std::uint32_t pass) {
+  const auto& [cell, paths, trial, collectors, job, served] = attempt;
+  const auto bare = placed({cell.command, env}, paths);
+  const auto command = served != nullptr ? served->begin_pass(session, env, pass)
+                                         : (job != nullptr ? job->begin_pass(bare.env, pass) : session.wrap(bare, pass, false));
+  trial.setup_error = command.refusal;
+  if (command.refusal) return false;
+  Findings findings;
+  const auto ending = run_pass(attempt, command, pass, findings);
+  if (served != nullptr) served->judge_server(classifier_, pass, findings);
+  if (ending.stragglers > 0) append_unique(trial.notes, "the command left processes running, and aorta ended them");
+  for (const auto& note : findings.notes) append_unique(trial.notes, note);
+  for (const auto& aside : findings.asides) append_unique(trial.asides, aside);
+  // Figures come from the first pass. A later one can only fail the trial.
+  if (pass == 0 || (trial.passed() && findings.verdict() != TrialVerdict::pass)) {
+    if (job == nullptr) trial.argv = command.argv;
+    if (job == nullptr && served == nullptr) trial.profiled = command.argv != bare.argv || command.env != bare.env;
+    trial.ending = ending;
+    trial.findings = std::move(findings);
+  }
+  if (ending.start_error) return false;
+  const auto stderr_path = paths.logs_folder + "/stderr" + log_suffix(pass);
+  if (job != nullptr) trial.setup_error = job->end_pass(ending, stderr_path);
+  if (job != nullptr) session.use_ranks(job->profiled_ranks());
+  if (!trial.setup_error)
+    trial.setup_error = served != nullptr ? served->end_pass(session, ending, pass, stderr_path) : session.finish(cell, ending, pass, stderr_path);
+  return !trial.setup_error;
 }
 
 void TrialRunner::run_passes(const Cell& cell, const TrialPaths& paths, const Variables& env, TrialResult& trial) {
@@ -173,38 +213,31 @@ void TrialRunner::run_passes(const Cell& cell, const TrialPaths& paths, const Va
   if (recipe_.runs_bare(trial.index)) bare.emplace(collectors_).leave_out_profilers();
   auto& collectors = bare ? *bare : collectors_;
   Collectors::Session session(collectors, paths, trial.notes);
-  std::optional<LaunchedJob> job;
-  if (!cell.launcher.empty()) job.emplace(cell, recipe_.scaling.ranks, collectors, paths, trial);
-  for (std::uint32_t pass = 0; pass < collectors.passes(); ++pass) {
-    const bool had_passed = trial.passed();
-    if (trial.setup_error || (!had_passed && !site_.runs_every_pass)) break;
-    const auto command = job ? job->begin_pass(env, pass) : session.wrap({cell.command, env}, pass, false);
-    trial.setup_error = command.refusal;
-    if (command.refusal) return;
-    Findings findings;
-    const auto ending = run_pass(command, paths, pass, job ? &*job : nullptr, findings);
-    if (ending.stragglers > 0) append_unique(trial.notes, "the command left processes running, and aorta ended them");
-    for (const auto& note : findings.notes) append_unique(trial.notes, note);
-    for (const auto& aside : findings.asides) append_unique(trial.asides, aside);
-    // Figures come from the first pass. A later one can only fail the trial.
-    if (pass == 0 || (had_passed && findings.verdict() != TrialVerdict::pass)) {
-      if (!job) trial.argv = command.argv;
-      if (!job) trial.profiled = command.argv != cell.command || command.env != env;
-      trial.ending = ending;
-      trial.findings = std::move(findings);
-    }
-    if (ending.start_error) return;
-    const auto stderr_path = paths.logs_folder + "/stderr" + log_suffix(pass);
-    if (job) trial.setup_error = job->end_pass(ending, stderr_path);
-    if (job) session.use_ranks(job->profiled_ranks());
-    if (!trial.setup_error) trial.setup_error = session.finish(cell, ending, pass, stderr_path);
-  }
+  const auto hook = [&](const char* name, const WrappedCommand& command, const std::string& log) {
+    auto problem = run_hook(name, cell, command, path_join(paths.logs_folder, log), recipe_.timeout);
+    secure_folders(paths);
+    return problem;
+  };
+  if (cell.service.empty() && !cell.prepare.empty()) trial.setup_error = hook("prepare", placed({cell.prepare, env}, paths), "prepare.log");
   if (trial.setup_error) return;
+  std::optional<Cell> of_ranks;
+  std::optional<LaunchedJob> job;
+  std::optional<ServedTrial> served;
+  if (!cell.launcher.empty()) {
+    of_ranks.emplace(cell).command = placed({cell.command}, paths).argv;
+    job.emplace(*of_ranks, recipe_.scaling.ranks, collectors, paths, trial);
+  }
+  if (!cell.service.empty()) served.emplace(recipe_, keeper_, cell, paths, trial, collectors.has_profilers(), hook);
+  const Attempt attempt{cell, paths, trial, collectors, job ? &*job : nullptr, served ? &*served : nullptr};
+  for (std::uint32_t pass = 0; pass < collectors.passes() && (trial.passed() || site_.runs_every_pass); ++pass) {
+    if (!take_pass(attempt, session, env, pass)) return;
+  }
   if (job) job->conclude();
   trial.metrics = trial.findings.printed;
   // Steps that give no mean, as when most were unreadable, give no steady mean either.
   if (trial.metrics.has(step_time_metric)) add_steady_step_time(trial);
   session.read(cell, trial);
+  conclude_sampling(trial);
 }
 
 void TrialRunner::prune_files(const TrialPaths& paths, TrialResult& trial) const {
@@ -246,21 +279,21 @@ TrialResult TrialRunner::run_as(const Cell& cell, const TrialPaths& paths, std::
     return trial;
   }
   const InputWatch inputs(cell);
-  const auto earlier_files = stamp_matches(recipe_.collect_paths);
-  if (!cell.prepare.empty()) {
-    trial.setup_error = run_hook("prepare", cell.prepare, env, paths.logs_folder + "/prepare.log", recipe_.timeout);
-    secure_folders(paths);
+  auto patterns = recipe_.collect_paths;
+  for (auto& pattern : patterns) {
+    if (!cell.folder.empty() && !pattern.starts_with('/') && !pattern.starts_with(artifact_dir_placeholder)) pattern = path_join(cell.folder, pattern);
   }
-  if (!trial.setup_error) run_passes(cell, paths, env, trial);
+  const auto earlier_files = stamp_matches(patterns);
+  run_passes(cell, paths, env, trial);
   if (trial.setup_error) {
     trial.findings = Findings();
     trial.findings.add_evidence("setup", *trial.setup_error);
     trial.notes.push_back(*trial.setup_error);
   }
   trial.inputs = inputs.finish();
-  rescue_own_result(paths, trial.asides);
+  rescue_own_result(recipe_, paths, trial.asides);
   if (trial.launched())
-    trial.collected_paths = collect_artifacts(recipe_.collect_paths, paths, earlier_files, trial.asides);
+    trial.collected_paths = collect_artifacts(patterns, paths, earlier_files, trial.asides);
   trial.notes.insert(trial.notes.end(), trial.asides.begin(), trial.asides.end());
   prune_files(paths, trial);
   return trial;

@@ -3,11 +3,14 @@
 #include "core/trial/classify/classifier.hpp"
 #include "core/trial/collectors.hpp"
 #include "core/trial/launcher/client.hpp"
+#include "core/trial/samplers.hpp"
+#include "core/trial/service/keeper.hpp"
 #include "core/trial/site.hpp"
 
 namespace aorta {
 
 class LaunchedJob;
+class ServedTrial;
 
 // Starts the name of a warm-up's folder, which is in the cell's.
 inline constexpr std::string_view warm_up_prefix = ".warmup";
@@ -36,11 +39,22 @@ class TrialRunner {
 
  private:
   TrialResult run_as(const Cell& cell, const TrialPaths& paths, std::int64_t index);
-  std::optional<std::string> run_hook(const char* hook, const Strings& argv, const Variables& env,
+  // What goes with one trial from pass to pass.
+  struct Attempt {
+    const Cell& cell;
+    const TrialPaths& paths;
+    TrialResult& trial;
+    const Collectors& collectors;
+    LaunchedJob* job = nullptr;
+    ServedTrial* served = nullptr;
+  };
+
+  std::optional<std::string> run_hook(const char* hook, const Cell& cell, const WrappedCommand& command,
                                       const std::string& log, std::optional<double> timeout);
+  WrappedCommand placed(WrappedCommand command, const TrialPaths& paths) const;
   void run_passes(const Cell& cell, const TrialPaths& paths, const Variables& env, TrialResult& trial);
-  Ending run_pass(const WrappedCommand& command, const TrialPaths& paths, std::uint32_t pass, const LaunchedJob* job,
-                  Findings& findings);
+  bool take_pass(const Attempt& attempt, Collectors::Session& session, const Variables& env, std::uint32_t pass);
+  Ending run_pass(const Attempt& attempt, const WrappedCommand& command, std::uint32_t pass, Findings& findings);
   void prune_files(const TrialPaths& paths, TrialResult& trial) const;
 
   const Recipe& recipe_;
@@ -48,6 +62,8 @@ class TrialRunner {
   Site site_;
   Launcher launcher_;
   Classifier classifier_;
+  Samplers samplers_;
+  ServiceKeeper keeper_;
   UniqueFd no_input_;
 };
 

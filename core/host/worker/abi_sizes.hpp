@@ -20,6 +20,10 @@ inline constexpr std::size_t first_size<aorta_reporter> = 16;
 template <>
 inline constexpr std::size_t first_size<aorta_attach> = 16;
 template <>
+inline constexpr std::size_t first_size<aorta_sampler> = 16;
+template <>
+inline constexpr std::size_t first_size<aorta_point> = 48;
+template <>
 inline constexpr std::size_t first_size<aorta_process_info> = 40;
 template <>
 inline constexpr std::size_t first_size<aorta_device> = 32;

@@ -165,7 +165,8 @@ CallStatus read_recording(const Recording& recording, RecordHandler& handler) {
     const HostInput input(given);
     HostSink sink(call, handler, given);
     const auto status = call.run(Callback::read, [&](const aorta_call* raw) {
-      const auto ended = call.library().collector.read(raw, input.get(), sink.get());
+      const auto read = call.library().collector.read;
+      const auto ended = read != nullptr ? read(raw, input.get(), sink.get()) : AORTA_OK;
       sink.finish();
       return ended;
     });

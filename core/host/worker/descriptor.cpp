@@ -31,11 +31,11 @@ std::vector<OptionSpec> describe_options(const aorta_option* const* list) {
 }
 
 void describe_collector(const aorta_collector& collector, PluginInfo& info) {
-  if (collector.read == nullptr) throw PluginFault("has a collector with no read callback");
+  if (collector.read == nullptr && !info.implements(Callback::sample)) throw PluginFault("has a collector with no read callback");
   const std::initializer_list<std::pair<Callback, bool>> callbacks{
       {Callback::configure, collector.configure != nullptr}, {Callback::probe, collector.probe != nullptr},
       {Callback::prepare, collector.prepare != nullptr},     {Callback::finish, collector.finish != nullptr},
-      {Callback::recognise, collector.recognise != nullptr}, {Callback::read, true}};
+      {Callback::recognise, collector.recognise != nullptr}, {Callback::read, collector.read != nullptr}};
   for (const auto& [callback, present] : callbacks) {
     if (present) info.callbacks.push_back(callback);
   }
@@ -85,6 +85,10 @@ Library read_descriptor(const std::string& path, const aorta_plugin* descriptor)
     throw PluginFault("has neither a collector nor a reporter");
   if (plugin.collector != nullptr) {
     library.collector = read_sized(plugin.collector, "aorta_collector");
+    if (const auto* table = plugin.extension != nullptr ? plugin.extension(AORTA_SAMPLER_EXTENSION) : nullptr) {
+      library.sampler = read_sized(static_cast<const aorta_sampler*>(table), "aorta_sampler");
+      if (library.sampler.sample != nullptr) library.info.callbacks.push_back(Callback::sample);
+    }
     describe_collector(library.collector, library.info);
     if (const auto* table = plugin.extension != nullptr ? plugin.extension(AORTA_ATTACH_EXTENSION) : nullptr) {
       library.attach = read_sized(static_cast<const aorta_attach*>(table), "aorta_attach");

@@ -1,5 +1,7 @@
 #include "core/host/worker/host_call.hpp"
 
+#include <cmath>
+
 #include <cstdlib>
 
 #include "core/measure/counters/definitions.hpp"
@@ -123,6 +125,21 @@ void HostCall::record_current_exception() noexcept {
   } catch (...) {
     host_failure_ = {Outcome::fault, "threw an exception through the host"};
   }
+}
+
+std::optional<Scalar> HostCall::checked_metric(const aorta_metric* given) {
+  const auto metric = read_sized(given, "aorta_metric");
+  const auto name = replace_all(required_text(metric.name, "metric name"), "-", "_");
+  const bool is_named = !name.empty() && std::ranges::all_of(name, is_word_character);
+  if (!is_named || !std::isfinite(metric.value)) {
+    note_violation(text_of("the metric '{}' is left out: {}", name,
+                           is_named ? text_of("its value is {}", metric.value) : "a name is made of letters, digits and '_'"));
+    return std::nullopt;
+  }
+  const auto better = metric.better == AORTA_BETTER_LOWER
+                          ? Direction::lower
+                          : (metric.better == AORTA_BETTER_HIGHER ? Direction::higher : Direction::neither);
+  return Scalar{name, metric.value, valid_utf8(metric.unit != nullptr ? metric.unit : ""), better};
 }
 
 CallStatus HostCall::run(Callback name, const std::function<aorta_status(const aorta_call*)>& callback) {

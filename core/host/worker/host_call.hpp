@@ -38,6 +38,9 @@ class HostCall {
   // The plugin broke a rule in a way that can be survived. `aorta plugins check` counts these.
   void note_violation(std::string_view what);
 
+  // Nothing, and a violation, if it is not sound.
+  std::optional<Scalar> checked_metric(const aorta_metric* given);
+
   // For the body of a service: an exception must not travel through the plugin, so it fails the call instead.
   template <typename Body>
   void shielded(const Body& body) noexcept {

@@ -86,7 +86,12 @@ template <typename Record>
 void HostSink::push(aorta_stream* stream, const Record* records, std::size_t count, std::size_t stride) {
   if (stream == nullptr || count == 0 || (stream->process->is_replay && !std::is_same_v<Record, aorta_sample>)) return;
   auto& self = *stream->process->sink;
-  self.call_.shielded([&] { self.check(records, count, stride, [&](auto sound) { stream->handler->add(sound); }); });
+  self.call_.shielded([&] {
+    self.check(records, count, stride, [&](auto sound) {
+      if (self.input_.spans.empty()) return stream->handler->add(sound);
+      if (const auto kept = self.within_spans(sound); !kept.empty()) stream->handler->add(std::span(kept));
+    });
+  });
 }
 
 void HostSink::push_counters(aorta_stream* stream, const aorta_dispatch* dispatch, std::size_t dispatch_size,
@@ -95,6 +100,7 @@ void HostSink::push_counters(aorta_stream* stream, const aorta_dispatch* dispatc
   auto& self = *stream->process->sink;
   self.call_.shielded([&] {
     self.check(dispatch, 1, dispatch_size, [&](auto launch) {
+      if (!self.input_.spans.empty() && self.within_spans(launch).empty()) return;
       self.check(records, count, stride, [&](auto values) { stream->handler->add(launch.front(), values); });
     });
   });
@@ -195,21 +201,26 @@ void HostSink::close_process(aorta_process* process) {
 }
 
 void HostSink::add_metric(const aorta_metric* given) {
-  const auto metric = read_sized(given, "aorta_metric");
-  const auto name = replace_all(required_text(metric.name, "metric name"), "-", "_");
-  if (name.empty() || !std::ranges::all_of(name, is_word_character)) {
-    call_.note_violation(text_of("the metric '{}' is left out: a name is made of letters, digits and '_'", name));
-  } else if (!std::isfinite(metric.value)) {
-    call_.note_violation(text_of("the metric '{}' is left out: its value is {}", name, metric.value));
-  } else {
-    const auto better = metric.better == AORTA_BETTER_LOWER
-                            ? Direction::lower
-                            : (metric.better == AORTA_BETTER_HIGHER ? Direction::higher : Direction::neither);
-    handler_.metric({name, metric.value, valid_utf8(metric.unit != nullptr ? metric.unit : ""), better});
+  if (const auto metric = call_.checked_metric(given)) handler_.metric(*metric);
+}
+
+template <typename Record>
+std::vector<Record> HostSink::within_spans(std::span<const Record> records) {
+  std::vector<Record> kept;
+  if constexpr (requires(Record record) { record.start_ns; }) {
+    std::ranges::copy_if(records, std::back_inserter(kept), [&](const Record& record) {
+      return std::ranges::any_of(input_.spans, [&](const TimeSpan& span) { return span.holds(record.start_ns); });
+    });
   }
+  (kept.empty() ? has_records_outside_ : has_records_inside_) = true;
+  return kept;
 }
 
 void HostSink::finish() {
+  if (has_records_outside_ && !has_records_inside_) {
+    call_.warn("none of the server's records lies within the time that the client ran. Either it did no GPU work then, or this "
+               "profiler gives no time of day, and another collector must be used");
+  }
   while (!processes_.empty()) call_.shielded([&] { close_process(processes_.begin()->first); });
   if (refused_records_ == 0) return;
   call_.note_violation(

@@ -27,6 +27,8 @@ class HostSink {
   void close_process(aorta_process* process);
   void close_stream(aorta_stream* stream);
   void add_metric(const aorta_metric* given);
+  template <typename Record>
+  std::vector<Record> within_spans(std::span<const Record> records);
   template <typename Record, typename Take>
   void check(const Record* records, std::size_t count, std::size_t stride, const Take& take);
   static void push_counters(aorta_stream* stream, const aorta_dispatch* dispatch, std::size_t dispatch_size,
@@ -41,6 +43,8 @@ class HostSink {
   std::mutex mutex_;
   std::map<aorta_process*, std::unique_ptr<aorta_process>> processes_;
   std::atomic<std::uint64_t> refused_records_{0};
+  std::atomic<bool> has_records_inside_ = false;
+  std::atomic<bool> has_records_outside_ = false;
 };
 
 }  // namespace aorta

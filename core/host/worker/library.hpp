@@ -39,6 +39,7 @@ struct Library {
   aorta_collector collector{};
   aorta_reporter reporter{};
   aorta_attach attach{};
+  aorta_sampler sampler{};
   PluginInfo info{};
   PluginOptions defaults{};  // in the form that the plugin is promised
 };

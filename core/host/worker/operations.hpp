@@ -14,6 +14,7 @@ Reply<LaunchChanges> prepare_launch(const PrepareRequest& request);
 Reply<NoAnswer> finish_pass(const FinishRequest& request);
 Reply<Strings> recognise_paths(const RecogniseRequest& request);
 Reply<Readout> summarize_recording(const ReadRequest& request);
+Reply<Samplings> sample_trial(const SampleRequest& request, int control);
 Reply<Strings> write_report(const ReportRequest& request, int results_file);
 
 Filter filter_of_recording(const Recording& recording);

@@ -39,6 +39,7 @@ std::string dispatch_request(const Message& message) {
     case Callback::finish: return serve(finish_pass, message);
     case Callback::recognise: return serve(recognise_paths, message);
     case Callback::read: return serve(summarize_recording, message);
+    case Callback::sample: return serve(sample_trial, message, message.file.get());
     case Callback::report: return serve(write_report, message, message.file.get());
   }
   fail("unknown request");
@@ -73,8 +74,9 @@ int serve_plugin_calls() {
   ::fcntl(helper_socket, F_SETFD, FD_CLOEXEC);
   // A plugin must not eat the input that a trial may inherit.
   ::dup2(open_file("/dev/null", O_RDONLY).get(), STDIN_FILENO);
-  while (const auto message = receive_message(helper_socket)) {
+  while (auto message = receive_message(helper_socket)) {
     const auto answer = answer_request(*message);
+    message->file = UniqueFd();
     (void)std::fflush(stdout);
     if (!send_message(helper_socket, message->callback, answer)) break;
   }

@@ -15,12 +15,12 @@ class Search final : public Strategy {
 
   Decision decide(const Run& run) const override;
 
-  // The cell that the recipe names, or the first that it allows. Throws if there is none.
-  Cell baseline() const;
-  // A cell of an earlier sitting as the recipe makes it now; nothing if it is no longer in the space.
-  std::optional<Cell> remake(const Cell& stored) const;
+  std::vector<Cell> first_cells() const override { return {baseline()}; }
+  std::optional<Cell> remake(const Cell& stored) const override;
 
  private:
+  // The cell that the recipe names, or the first that it allows.
+  Cell baseline() const;
   std::vector<Evaluated> evaluations_of(const Run& run) const;
   Decision try_more(const Run& run, const std::vector<Evaluated>& evaluated) const;
 

@@ -94,16 +94,16 @@ class SlurmTask {
     for (const auto& cell : cells_) {
       if (cell.is_skipped) continue;
       const auto first = cell.prepare.empty() ? cell.whole_command() : cell.prepare;
-      if (const auto problem = why_not_runnable(first.front(), cell.env)) fail("{}", *problem);
+      if (const auto problem = why_not_runnable(in_folder(cell.folder, first.front()), cell.env)) fail("{}", *problem);
       if (cell.launcher.empty()) collectors_.probe(cell, warnings_);
     }
     for (const auto& warning : warnings_) show_warning(warning);
   }
 
   void run_round(std::int64_t round) {
-    for (const auto cell : cells_to_run(round)) {
+    for (const auto cell : sharing_servers(cells_to_run(round), [&](std::size_t at) -> const Cell& { return cells_[at]; })) {
       if (!is_wanted(cell, round)) continue;
-      if (warmed_.insert(cell).second) warm_up(cell);
+      if (!recipe_.service && warmed_.insert(cell).second) warm_up(cell);
       run_trial(cell, round);
     }
   }

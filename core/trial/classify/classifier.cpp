@@ -144,10 +144,10 @@ bool Classifier::condition_holds(const CustomPattern& pattern, const Value& capt
   }
 }
 
-void Classifier::check_custom_patterns(const Ending& ending) {
+void Classifier::check_custom_patterns(const Ending& ending, bool requires_pass_signals) {
   std::vector<const CustomPattern*> patterns;
   for (const auto& pattern : settings_.patterns) {
-    if (settings_.enabled(pattern.id)) patterns.push_back(&pattern);
+    if (settings_.enabled(pattern.id) && (requires_pass_signals || !pattern.required_for_pass)) patterns.push_back(&pattern);
   }
   std::vector<FirstMatch> matches(patterns.size());
   std::vector<LogSearch> searches;
@@ -189,6 +189,33 @@ void Classifier::check_custom_patterns(const Ending& ending) {
   if (missing.empty()) return;
   findings_.failures.emplace_back("meta:missing_pass_signal");
   findings_.add_evidence("meta:missing_pass_signal", "the output never matched " + join(missing, ", "));
+}
+
+void Classifier::classify_service(const Logs& logs, const std::optional<std::string>& failure, const std::optional<Ending>& death,
+                                  Findings& of_client) {
+  logs_ = logs;
+  findings_ = Findings();
+  const auto& ending = or_none(death);
+  if (failure || death) {  // even with tier 1 disabled: the client had nothing to measure
+    const auto* id = failure ? "tier1:service_not_ready" : "tier1:service_died";
+    const bool has_stderr = !last_error_line(logs, chatter_).empty();
+    const auto words = last_error_line({logs.stdout_fd, has_stderr ? logs.stderr_fd : logs.stdout_fd}, chatter_);
+    findings_.failures.emplace_back(id);
+    findings_.add_evidence(id, text_of("the service {}{}{}", failure.value_or(ending.describe()), words.empty() ? "" : "; its last words: ", words),
+                           (has_stderr || words.empty() ? "stderr" : "stdout") + logs.suffix);
+  }
+  check_built_in_patterns();
+  check_custom_patterns(ending, false);
+  if (failure) kernel_lines_.clear();
+  check_memory(ending);
+  const auto put_first = [&](Strings Findings::*list) {
+    for (const auto& id : of_client.*list) append_unique(findings_.*list, id);
+    of_client.*list = findings_.*list;
+  };
+  for (const auto list : {&Findings::failures, &Findings::errors, &Findings::warnings, &Findings::notes}) put_first(list);
+  std::erase_if(of_client.evidence, [&](const Evidence& each) { return std::ranges::count(findings_.evidence, each.id, &Evidence::id) > 0; });
+  of_client.evidence.insert(of_client.evidence.begin(), findings_.evidence.begin(), findings_.evidence.end());
+  of_client.capture.merge(findings_.capture.members());
 }
 
 Findings Classifier::classify(const Ending& ending, const std::string& trial_folder) {

@@ -22,6 +22,9 @@ class Classifier {
   double poll_interval() const;
   bool should_kill();
   Findings classify(const Ending& ending, const std::string& trial_folder);
+  // Puts what a server's log and end show before the findings of its client, since they would be the cause of those.
+  void classify_service(const Logs& logs, const std::optional<std::string>& failure, const std::optional<Ending>& death,
+                        Findings& of_client);
 
  private:
   struct Pattern {
@@ -35,7 +38,7 @@ class Classifier {
   void check_system();
   void check_built_in_patterns();
   void check_memory(const Ending& ending);
-  void check_custom_patterns(const Ending& ending);
+  void check_custom_patterns(const Ending& ending, bool requires_pass_signals = true);
   bool condition_holds(const CustomPattern& pattern, const Value& captured, const Ending& ending);
 
   const Recipe& recipe_;

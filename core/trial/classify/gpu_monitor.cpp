@@ -11,7 +11,6 @@
 namespace aorta {
 namespace {
 
-constexpr const char* not_installed = "is not on PATH";
 
 // "283", "283 MB", "1.5 GB" or "97 %". Memory comes out in MiB.
 std::optional<std::int64_t> reading_value(std::string_view field) {
@@ -48,10 +47,7 @@ GpuReading parse_gpu_reading(std::string_view csv) {
 
 void GpuMonitor::give_up(std::string_view reason) {
   usable_ = false;
-  const bool has_only_other_gpus = path_exists("/dev/nvidiactl") && !path_exists("/dev/kfd");
-  if (has_only_other_gpus && reason == not_installed) return;
-  show_warning(
-      text_of("amd-smi {}, so GPU memory and activity are not watched. This matters only on AMD GPUs.", reason));
+  if (path_exists("/dev/kfd") || has_worked_) show_warning(text_of("amd-smi {}, so GPU memory and activity are not watched", reason));
 }
 
 GpuReading GpuMonitor::read() {
@@ -70,7 +66,8 @@ GpuReading GpuMonitor::read() {
   // One that has worked may fail for a moment, as it does while a GPU resets.
   constexpr int misses_tolerated = 3;
   misses_left_ = reading.vram_mib ? misses_tolerated : misses_left_ - 1;
-  if (misses_left_ < 0) give_up(program ? "gave no reading" : not_installed);
+  if (misses_left_ < 0) give_up(program ? "gave no reading" : "is not on PATH");
+  has_worked_ |= reading.vram_mib.has_value();
   return reading;
 }
 

@@ -14,7 +14,7 @@ struct GpuReading {
 
 GpuReading parse_gpu_reading(std::string_view csv);
 
-// Asks amd-smi. If that is missing or refuses, it warns once and gives empty readings from then on.
+// Asks amd-smi. If that is missing or refuses, it gives empty readings from then on, and warns if there is an AMD GPU.
 class GpuMonitor {
  public:
   GpuReading read();
@@ -23,6 +23,7 @@ class GpuMonitor {
   void give_up(std::string_view reason);
 
   bool usable_ = true;
+  bool has_worked_ = false;
   int misses_left_ = 0;
 };
 

@@ -1,5 +1,8 @@
 #include "core/trial/classify/log_scan.hpp"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <ctime>
 
 #include "support/files.hpp"
@@ -149,6 +152,13 @@ std::string take_launchers_notice(Strings& lines) {
 }
 
 }  // namespace
+
+UniqueFd create_log(const std::string& path) {
+  constexpr int flags = O_RDWR | O_CREAT | O_EXCL | O_APPEND;
+  if (UniqueFd log(::open(path.c_str(), flags | O_CLOEXEC, 0666)); log.is_open()) return log;
+  ::unlink(path.c_str());
+  return open_file(path, flags);
+}
 
 std::string last_error_line(const Logs& logs, const std::vector<Regex>& chatter) {
   const auto size = open_file_size(logs.stderr_fd);

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "support/files.hpp"
 #include "support/regex.hpp"
 
 namespace aorta {
@@ -14,6 +15,9 @@ struct Logs {
   int stderr_fd = -1;
   std::string suffix{};  // of both files' names, after "stdout" and "stderr"
 };
+
+// Detectors read it back through this descriptor, so it does not matter what the command does to the name.
+UniqueFd create_log(const std::string& path);
 
 struct LogLine {
   std::string file;

@@ -102,8 +102,11 @@ void read_printed_figures(const Recipe& recipe, const Logs& logs, const std::vec
   if (recipe.metrics.empty() && !recipe.step_time_regex) return;
   std::vector<Readings> readings(recipe.metrics.size() + 1);
   std::vector<LogSearch> searches;
+  std::vector<const DeclaredMetric*> printed;
   for (const auto& metric : recipe.metrics) {
-    searches.push_back({&metric.regex, [&metric, &seen = readings[searches.size()]](const Regex::Match& match,
+    if (!metric.regex) continue;
+    printed.push_back(&metric);
+    searches.push_back({&*metric.regex, [&metric, &seen = readings[searches.size()]](const Regex::Match& match,
                                                                                     const LogSearch::Locate&) {
                           const auto group = std::find_if(match.groups.begin() + 1, match.groups.end(),
                                                           [](const auto& text) { return text.has_value(); });
@@ -122,8 +125,8 @@ void read_printed_figures(const Recipe& recipe, const Logs& logs, const std::vec
   }
   scan_logs(logs, searches, chatter);
 
-  for (std::size_t index = 0; index < recipe.metrics.size(); ++index) {
-    const auto& metric = recipe.metrics[index];
+  for (std::size_t index = 0; index < printed.size(); ++index) {
+    const auto& metric = *printed[index];
     record_figure({metric.name, metric.unit, metric.better, MetricRole::printed}, metric.reduce, readings[index],
                   searches[index], findings);
   }

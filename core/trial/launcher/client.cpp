@@ -46,6 +46,10 @@ Ending ending_of(const launch::Result& result) {
 
 }  // namespace
 
+std::string in_folder(const std::string& folder, const std::string& program) {
+  return folder.empty() || program.starts_with('/') || !has_text(program, "/") ? program : path_join(folder, program);
+}
+
 std::optional<std::string> why_not_runnable(const std::string& program, const Variables& env) {
   if (find_program(program, search_path(env))) return std::nullopt;
   const bool is_path = has_text(program, "/");
@@ -62,11 +66,15 @@ Launcher::Launcher() : helper_(installed_path("libexec/aorta/aorta-launch"), {la
   adopt_orphans();
 }
 
-void Launcher::send_start(const Strings& argv, const Variables& env, const LaunchOptions& options) {
+void Launcher::start(const Strings& argv, const Variables& env, const LaunchOptions& options) {
+  program_ = in_folder(options.folder, argv[0]);
+  env_ = env;
   std::string bytes(sizeof(launch::Request), '\0');
   const auto add = [&](const std::string& text) { bytes.append(text.c_str(), text.size() + 1); };
+  add(options.folder);
   add(has_text(argv[0], "/") ? argv[0] : find_program(argv[0], search_path(env)).value_or(""));
   for (const auto& word : argv) add(word);
+  if (!options.folder.empty()) add("PWD=" + options.folder);
   for (const auto& [name, value] : env) add(value ? name + "=" + *value : name);
   const launch::Request request{0, static_cast<std::uint32_t>(argv.size()),
                                 options.timeout ? std::max<std::int64_t>(1, nanoseconds(*options.timeout)) : 0,
@@ -85,7 +93,7 @@ void Launcher::send_stop(int signal) {
 
 Ending Launcher::run(const Strings& argv, const Variables& env, const LaunchOptions& options) {
   throw_if_interrupted();
-  send_start(argv, env, options);
+  start(argv, env, options);
   int interrupts_forwarded = 0;
   bool watch_stopped_it = false;
   for (Wait event;
@@ -98,6 +106,24 @@ Ending Launcher::run(const Strings& argv, const Variables& env, const LaunchOpti
       send_stop(SIGTERM);
     }
   }
+  auto ending = finish();
+  // A scheduler signals the command directly as well; that is not the command's failure.
+  if (was_stopped_ || !ending.is_clean()) throw_if_interrupted();
+  ending.stopped_by_watch = watch_stopped_it && was_stopped_;
+  return ending;
+}
+
+bool Launcher::ends_within(double seconds) const {
+  pollfd result{helper_.socket(), POLLIN, 0};
+  return ::poll(&result, 1, static_cast<int>(seconds * 1000)) > 0;
+}
+
+Ending Launcher::stop(int signal) {
+  for (send_stop(signal); wait_for(helper_.socket(), POLLIN, 1e9, interrupt_count()) != Wait::ready;) send_stop(SIGKILL);
+  return finish();
+}
+
+Ending Launcher::finish() {
   launch::Result result;
   if (::recv(helper_.socket(), &result, sizeof result, MSG_WAITALL) != sizeof result) {
     helper_.kill();
@@ -105,10 +131,8 @@ Ending Launcher::run(const Strings& argv, const Variables& env, const LaunchOpti
     fail("aorta-launch, the helper that runs commands, was killed. Run the same command again to resume.");
   }
   auto ending = ending_of(result);
-  // A scheduler signals the command directly as well; that is not the command's failure.
-  if (result.stopped != 0 || !ending.is_clean()) throw_if_interrupted();
-  ending.stopped_by_watch = watch_stopped_it && result.stopped != 0;
-  if (result.start_error != 0) ending.start_error = explain_start_error(result.start_error, argv[0], env);
+  was_stopped_ = result.stopped != 0;
+  if (result.start_error != 0) ending.start_error = explain_start_error(result.start_error, program_, env_);
   return ending;
 }
 

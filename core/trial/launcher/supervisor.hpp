@@ -7,6 +7,7 @@
 namespace aorta::launch {
 
 struct Command {
+  const char* folder;  // empty for ours
   const char* program;
   char* const* argv;
   char* const* environment;

@@ -55,6 +55,21 @@ class Timeline {
     origin = std::min(origin, event.start_ns);
   }
 
+  // Puts the command's start at 0, where the profiler's clock is one of the host's. False if it is not.
+  bool align_with(const Sampled& sampled) {
+    double length_ms = 0;
+    for (const auto& series : sampled.series) length_ms = std::max(length_ms, series.times_ms.back());
+    bool is_aligned = false;
+    for (auto& [host, origin] : origins_) {
+      for (const auto start : sampled.started_ns) {
+        if (origin < start || static_cast<double>(origin - start) / 1e6 > length_ms + 1000) continue;
+        origin = start;
+        is_aligned = true;
+      }
+    }
+    return is_aligned;
+  }
+
   void write(const std::string& label, int& next_id, const sdk::Report& output) {
     for (auto& [key, tracks] : processes_) {
       const auto& [rank, host, pid] = key;
@@ -125,6 +140,20 @@ class Timeline {
   std::string text_;
 };
 
+void write_series(const CellResult& cell, bool is_apart, int process, const sdk::Report& output) {
+  const auto& sampled = or_none(cell.sampled);
+  auto text = text_of(",\n" R"({{"ph":"M","name":"process_name","pid":{},"args":{{"name":{}}}}})", process,
+                      to_json(text_of("{} trial {} sampled{}", cell.name, sampled.trial, is_apart ? " (on another clock than its kernels)" : "")));
+  for (const auto& series : sampled.series) {
+    const auto name = to_json(text_of("{}{}", series.device ? text_of("GPU {} ", *series.device) : "", series.name));
+    for (std::size_t at = 0; at < series.values.size(); ++at) {
+      text += text_of(",\n" R"({{"ph":"C","name":{},"pid":{},"ts":{:.0f},"args":{{{}:{}}}}})", name, process, std::max(0.0, 1000 * series.times_ms[at]),
+                      to_json(series.unit.empty() ? "value" : series.unit), series.values[at]);
+    }
+  }
+  output.write(trace_name, text);
+}
+
 void report(const sdk::Call& call, const sdk::Report& output) {
   const auto results = read_outline(output);
   const auto& recordings = results.recordings;
@@ -134,6 +163,7 @@ void report(const sdk::Call& call, const sdk::Report& output) {
       trace_name,
       R"({"displayTimeUnit":"ns","traceEvents":[{"ph":"M","name":"process_name","pid":0,"args":{"name":"aorta"}})");
   int next_id = 0;
+  std::set<std::string> apart;
   for (std::size_t index = 0; index < recordings.size(); ++index) {
     const auto& cell = recordings[index].cell;
     const auto trial = recordings[index].trial;
@@ -141,10 +171,15 @@ void report(const sdk::Call& call, const sdk::Report& output) {
     Timeline timeline(static_cast<std::size_t>(std::max(1LL, call.integer("max_events"))));
     if (!output.replay(index, [&](const aorta_event& event) { timeline.add(event); }) || timeline.empty()) continue;
     drawn[cell].insert(trial);
+    const auto& sampled = std::ranges::find(results.cells, cell, &CellResult::name)->sampled;
+    if (sampled && sampled->trial == trial && !timeline.align_with(*sampled)) apart.insert(cell);
     timeline.write(results.kind == RunKind::analysis ? cell : text_of("{} trial {}", cell, trial), next_id, output);
     if (timeline.left_out() > 0)
       call.warn(text_of("{}: {} left out; raise max_events, or filter the kernels", cell,
                         count_of(timeline.left_out(), "event")));
+  }
+  for (const auto& cell : results.cells) {
+    if (cell.sampled) write_series(cell, apart.contains(cell.name), ++next_id, output);
   }
   output.write(trace_name, "\n]}\n");
   if (next_id == 0) call.warn("the timeline is empty, because no collector recorded single launches, calls or copies");

@@ -1,0 +1,88 @@
+#include "core/cli/past_runs.hpp"
+#include "core/cli/shared_flags.hpp"
+#include "core/report/history_views.hpp"
+#include "support/json.hpp"
+
+namespace aorta {
+namespace {
+
+void keep_labelled(const Arguments& arguments, std::vector<PastRun>& runs) {
+  for (const auto& label : labels_of_flags(arguments)) {
+    std::erase_if(runs, [&](const PastRun& run) { return !contains(run.digest.labels, label); });
+    if (runs.empty()) fail("no run is left with the label {}={}", label.name, label.value);
+  }
+}
+
+// That of the newest run that has one, unless another is asked for.
+MetricInfo objective_of_history(const std::vector<PastRun>& runs, std::optional<std::string> name) {
+  Strings known;
+  for (auto run = runs.rbegin(); run != runs.rend(); ++run) {
+    const auto has_passed = [](const CellDigest& cell) { return cell.passed > 0; };
+    if (!name && std::ranges::any_of(run->digest.cells, has_passed)) name = run->digest.objective;
+    for (const auto& metric : run->digest.metrics) {
+      if (metric.better == Direction::neither) continue;
+      if (metric.name == name) return metric;
+      if (!metric.is_detail()) append_unique(known, metric.name);
+    }
+  }
+  if (!name) fail("no trial of these runs has passed, so there is no figure to follow");
+  throw UsageError(text_of("no run has a metric '{}' that says which way is better.{} They have: {}.", *name, did_you_mean(*name, known), list_words(known, 12)));
+}
+
+void write_history_page(const History& history, const Arguments& arguments) {
+  const auto folder = arguments.value("output").value_or("aorta_report");
+  make_folders(folder);
+  write_file(path_join(folder, "history.html"), history_page(history));
+  show_message("Wrote " + path_join(folder, "history.html"));
+}
+
+int run_history_command(const Arguments& arguments) {
+  const auto format = arguments.choice("format", {"table", "json"});
+  arguments.choice("report", {"html"});
+  Strings warnings;
+  auto runs = find_past_runs(arguments.words, warnings);
+  if (runs.empty()) {
+    fail("{}. Name run directories, their {} files, or folders that hold either.",
+         warnings.empty() ? "there are only bisections here" : list_words(warnings, 3), summary_name);
+  }
+  keep_labelled(arguments, runs);
+  Node settings;
+  settings.kind = Node::Kind::map;
+  apply_judging_flags(settings, arguments);
+  const auto judging = read_judging(settings);
+  const auto objective = objective_of_history(runs, judging.objective);
+  auto history = judge_history(runs, objective, judging.threshold);
+  for (auto& change : history.changes) {
+    try {
+      explain_lasting_change(runs, open_past_run(runs[change.before]), open_past_run(runs[change.at]), change);
+    } catch (const Error& error) {
+      warnings.push_back(text_of("the change at {} is not explained: {}", change.run, error.what()));
+    }
+  }
+  history.warnings = warnings;
+  for (const auto& warning : warnings) show_warning(warning);
+  if (arguments.has("report")) write_history_page(history, arguments);
+  print(format == "json" ? to_json(history) + "\n" : history_text(history));
+  return judging.fail_on_regression && history.has_regression() ? exit_gate_tripped : exit_ok;
+}
+
+}  // namespace
+
+Command history_command() {
+  return {"history",
+          "DIR...",
+          1,
+          SIZE_MAX,
+          "Follow many runs over time, and date each lasting change",
+          {{{"label", "NAME=VALUE", "Take only the runs that have this label", true},
+            {"objective", "METRIC", "The figure to follow; default that of the newest run"},
+            {"threshold", "PERCENT", "A change within this is not reported; default 2%"},
+            {"fail-on-regression", nullptr, "Exit 4 if the newest run is worse than those before it"},
+            {"format", "table|json", "How to print it; default table"},
+            {"report", "html", "Also write history.html"},
+            {"output", "DIR", "Where --report writes; default aorta_report"}}},
+          {"aorta history nights/", "aorta history nights/ --label branch=main --fail-on-regression --report html"},
+          run_history_command};
+}
+
+}  // namespace aorta

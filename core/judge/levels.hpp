@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+// A figure from night to night, taken as levels with noise of which part lasts into the next night (AR(1)).
+namespace aorta {
+
+struct Level {
+  std::size_t from = 0;  // the first night
+  std::size_t nights = 0;
+  double value = 0;
+};
+
+struct Levels {
+  std::vector<Level> levels;
+  double deviation = 0;  // of a night from its level
+  double correlation = 0;
+};
+
+// A level lasts at least three nights, or two at either end. `one_of` is the number of series that share one budget of
+// 3% for false alarms.
+Levels find_levels(const std::vector<double>& nights, double one_of = 1);
+
+// The chance that a further night lies at least this far from the last level, on its side. Nothing with under five.
+std::optional<double> chance_of_night(const Levels& history, double night);
+
+}  // namespace aorta

@@ -1,0 +1,192 @@
+#include "core/judge/likeness.hpp"
+
+#include <cmath>
+
+#include "core/judge/comparisons.hpp"
+#include "core/judge/limits.hpp"
+#include "core/judge/objective.hpp"
+#include "core/judge/settling.hpp"
+#include "core/judge/wording.hpp"
+
+namespace aorta {
+namespace {
+
+constexpr int skip_status = 125;  // as for `git bisect run`
+// A step goes wrong only if noise carries it across half the gap, and then as far again, so this is no error rate.
+constexpr double step_alpha = 0.01;
+
+bool tells_something(const StoredTrial& trial) { return trial.launched && trial.exit_code != skip_status; }
+
+struct Failures {
+  double failed = 0;
+  double trials = 0;
+};
+
+Failures failures_of(const StoredCell& cell, std::int64_t from) {
+  Failures count;
+  for (const auto& trial : cell.trials) {
+    if (trial.index < from || !trial.is_judged() || !tells_something(trial)) continue;
+    ++count.trials;
+    count.failed += trial.is_sample() ? 0 : 1;
+  }
+  return count;
+}
+
+MetricInfo metric_of(const Run& run, const Symptom& symptom) {
+  if (symptom.kind == SymptomKind::kernel) return {"time in the kernels " + symptom.name, "ms", Direction::lower};
+  const auto id = run.find_metric(symptom.name);
+  return id ? run.metrics[*id] : MetricInfo{symptom.name};
+}
+
+Samples samples_of(const Question& question, const Symptom& symptom, const StoredCell& cell) {
+  const auto id = question.run.find_metric(symptom.name);
+  auto samples = symptom.kind == SymptomKind::kernel ? kernel_time_samples(question.run, cell, Regex(symptom.name))
+                                                     : (id ? metric_samples(cell, *id) : Samples());
+  std::erase_if(samples, [&](const Sample& sample) { return sample.round < question.from; });
+  return samples;
+}
+
+// Within a gate's limit nothing is worse.
+double tolerance_of(const Run& run, const Symptom& symptom, const Estimate& estimate) {
+  for (const auto& gate : run.recipe.judging.gates) {
+    if ((gate.kernel ? gate.kernel->pattern() : gate.metric) == symptom.name)
+      return gate.relative ? gate.limit : gate.limit / std::abs(estimate.baseline);
+  }
+  return run.recipe.judging.threshold;
+}
+
+// If the two fail alike, a round in which only one fails is as likely to be either's. This bets that it is `worse`.
+bool fails_more(const StoredCell& better, const StoredCell& worse, std::int64_t from) {
+  constexpr double bet = 0.95;
+  double evidence = 1;
+  for (const auto& trial : worse.trials) {
+    const auto other = std::ranges::lower_bound(better.trials, trial.index, {}, &StoredTrial::index);
+    if (trial.index < from || other == better.trials.end() || other->index != trial.index) continue;
+    if (tells_something(trial) && tells_something(*other) && trial.is_sample() != other->is_sample())
+      evidence *= 2 * (trial.is_sample() ? 1 - bet : bet);
+  }
+  // Where both fail now and then, that bet loses too fast, and the rates are compared instead.
+  const auto less = failures_of(better, from);
+  const auto more = failures_of(worse, from);
+  const auto count = [](double number) { return static_cast<std::size_t>(number); };
+  return evidence >= 1 / family_alpha ||
+         (more.failed * less.trials > less.failed * more.trials &&
+          rates_differ_p(count(less.failed), count(less.trials), count(more.failed), count(more.trials)) <= 0.001);
+}
+
+Difference difference_in_failures(const Question& question, bool may_be_cure) {
+  const auto good = failures_of(question.good, question.from);
+  const auto bad = failures_of(question.bad, question.from);
+  Difference found{.is_ruled_out = true, .may_fail_more = bad.failed > good.failed || (may_be_cure && good.failed > bad.failed)};
+  if (good.failed + bad.failed > 0) found.text = text_of("{} of {} trials failing, against {} of {}", bad.failed, bad.trials, good.failed, good.trials);
+  if (fails_more(question.good, question.bad, question.from)) found.symptom.emplace();
+  if (may_be_cure && fails_more(question.bad, question.good, question.from)) found.symptom = {.is_cure = true};
+  return found;
+}
+
+Difference difference_in_figure(const Question& question, Symptom symptom, double alpha, bool may_be_cure) {
+  const auto good = samples_of(question, symptom, question.good);
+  const auto bad = samples_of(question, symptom, question.bad);
+  const auto metric = metric_of(question.run, symptom);
+  if (good.empty() || bad.empty() || metric.better == Direction::neither) return {.is_ruled_out = true};
+  const auto estimate = estimate_ratio(good, bad, Looks::any_number);
+  const double tolerance = tolerance_of(question.run, symptom, estimate);
+  if (estimate.trials < least_trials_to_settle || estimate.p > alpha || estimate.is_within(tolerance))
+    return {.is_ruled_out = estimate.is_within(tolerance), .text = describe_change(estimate, metric)};
+  symptom.is_cure = estimate.rose == (metric.better == Direction::higher);
+  if (symptom.is_cure && !may_be_cure) return {.is_ruled_out = true, .text = describe_amount(estimate, metric) + ", which is better"};
+  // A change that is certain but may be harmless is watched until its size is known.
+  if (estimate.ratio && std::abs(*estimate.ratio - 1) <= tolerance) return {.text = describe_change(estimate, metric)};
+  return {.symptom = symptom, .text = describe_amount(estimate, metric)};
+}
+
+// Wald's test between the two ends' rates. The higher is taken to be less than it looks: it was measured until it
+// stood out.
+Resemblance likeness_in_failures(const Question& question, const Symptom& symptom, const StoredCell& subject) {
+  constexpr double odds_to_settle = 2000;
+  const auto& cells = question.run.screened;
+  const auto sound = failures_of(cells[symptom.is_cure ? 1 : 0], 0);
+  const auto faulty = failures_of(cells[symptom.is_cure ? 0 : 1], 0);
+  const double low = (sound.failed + 0.1) / (sound.trials + 1);
+  const double high = std::lerp(low, faulty.failed / faulty.trials, 0.7);
+  const auto own = failures_of(subject, question.from);
+  const double log_odds = own.failed * std::log(high / low) + (own.trials - own.failed) * std::log((1 - high) / (1 - low));
+  return {(log_odds > 0) != symptom.is_cure ? Likeness::bad : Likeness::good, std::abs(log_odds) >= std::log(odds_to_settle)};
+}
+
+// For each round that both ran in.
+Samples halfway_between(const Samples& one, const Samples& other) {
+  Samples middle;
+  for (const auto& sample : one) {
+    const auto match = std::ranges::lower_bound(other, sample.round, {}, &Sample::round);
+    if (match == other.end() || match->round != sample.round) continue;
+    const bool is_positive = sample.value > 0 && match->value > 0;
+    middle.push_back({sample.round, is_positive ? std::sqrt(sample.value * match->value) : (sample.value + match->value) / 2,
+                      sample.pairing == match->pairing ? sample.pairing : 0});
+  }
+  return middle;
+}
+
+}  // namespace
+
+std::vector<Symptom> possible_symptoms(const Run& run) {
+  const auto& judging = run.recipe.judging;
+  std::vector<Symptom> symptoms(1);
+  const auto add = [&](const Gate& gate) {
+    const Symptom symptom{gate.kernel ? SymptomKind::kernel : SymptomKind::metric, gate.kernel ? gate.kernel->pattern() : gate.metric};
+    if (!contains(symptoms, symptom)) symptoms.push_back(symptom);
+  };
+  if (judging.objective) add({.metric = *judging.objective});
+  std::ranges::for_each(judging.gates, add);
+  std::ranges::for_each(judging.limits, add);
+  if (const auto objective = choose_objective(run)) add({.metric = run.metrics[*objective].name});
+  return symptoms;
+}
+
+Difference find_difference(const Question& question, const std::vector<Symptom>& symptoms, bool may_be_cure) {
+  const auto figures = std::ranges::count_if(symptoms, [](const Symptom& each) { return each.kind != SymptomKind::failure; });
+  Difference all{.is_ruled_out = true};
+  Strings texts;
+  for (const auto& symptom : symptoms) {
+    auto found = symptom.kind == SymptomKind::failure
+                     ? difference_in_failures(question, may_be_cure)
+                     : difference_in_figure(question, symptom, step_alpha / static_cast<double>(figures), may_be_cure);
+    // Failures take a round longer to prove than a change in a figure, and matter more.
+    if (found.symptom && !(all.may_fail_more && failures_of(question.bad, question.from).trials < 20)) return found;
+    all.is_ruled_out &= found.is_ruled_out;
+    all.may_fail_more |= found.may_fail_more;
+    if (!found.text.empty()) texts.push_back(found.text);
+  }
+  all.text = texts.empty() ? "no failure" : list_words(texts, 3);
+  return all;
+}
+
+Resemblance find_likeness(const Question& question, const Symptom& symptom, const StoredCell& subject, Likeness if_between) {
+  if (why_unusable(subject)) return {Likeness::skipped, true};
+  if (symptom.kind == SymptomKind::failure) return likeness_in_failures(question, symptom, subject);
+  const auto own = samples_of(question, symptom, subject);
+  const auto good = samples_of(question, symptom, question.good);
+  const auto bad = samples_of(question, symptom, question.bad);
+  const auto middle = halfway_between(good, bad);
+  if (own.empty() || middle.empty()) return {Likeness::skipped, failures_of(subject, question.from).trials >= least_trials_to_settle};
+
+  const bool bad_is_higher = (metric_of(question.run, symptom).better == Direction::lower) != symptom.is_cure;
+  const auto lies_beyond = [&](const Samples& end, bool is_higher) {
+    const auto estimate = estimate_ratio(end, own, Looks::any_number);
+    const double threshold = question.run.recipe.judging.threshold;
+    return is_higher ? estimate.low > 1 + threshold : estimate.high.value_or(1) < 1 - threshold;
+  };
+  const auto side = estimate_ratio(middle, own, Looks::any_number);
+  const bool has_enough = side.trials >= least_trials_to_settle;
+  if (has_enough && lies_beyond(good, bad_is_higher) && lies_beyond(bad, !bad_is_higher)) return {if_between, true};
+  return {side.rose == bad_is_higher ? Likeness::bad : Likeness::good, has_enough && side.p <= step_alpha};
+}
+
+std::optional<std::string> why_unusable(const StoredCell& cell) {
+  if (cell.error) return cell.error;
+  if (cell.trials.empty() || std::ranges::any_of(cell.trials, tells_something)) return std::nullopt;
+  const auto& evidence = cell.trials.back().evidence;
+  return evidence.empty() ? "its command could not be run" : evidence.front().text;
+}
+
+}  // namespace aorta

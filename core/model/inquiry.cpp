@@ -1,0 +1,21 @@
+#include "core/model/inquiry.hpp"
+
+#include "support/fields.hpp"
+
+namespace aorta {
+
+void Symptom::fields(Fields& field) {
+  field("kind", kind);
+  field("name", name);
+  field("cure", is_cure);
+}
+
+void Inquiry::fields(Fields& field) {
+  field("symptom", symptom);
+  field("difference", difference);
+  field("step_from", step_from);
+  field("baseline", baseline);
+  result.fields(field);
+}
+
+}  // namespace aorta

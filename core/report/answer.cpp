@@ -1,0 +1,140 @@
+#include "core/report/answer.hpp"
+
+#include <cmath>
+#include <map>
+
+#include "support/console.hpp"
+#include "support/display.hpp"
+#include "support/table.hpp"
+
+namespace aorta {
+namespace {
+
+constexpr std::size_t most_table_rows = 8;
+
+// The best first, and those with no figure last.
+std::vector<const CellResult*> ranked_cells(const Results& results) {
+  const auto objective = std::ranges::find(results.metrics, results.headline_metric.value_or(""), &MetricInfo::name);
+  std::vector<const CellResult*> cells;
+  for (const auto& cell : results.cells) {
+    if (!cell.is_screened_out) cells.push_back(&cell);
+  }
+  if (objective == results.metrics.end() || !results.bisection.text.empty()) return cells;
+  std::ranges::stable_sort(cells, {}, [&](const CellResult* cell) {
+    const auto value = cell->typical_value(objective->name);
+    return std::tuple(cell->name != or_none(results.best).cell, !value, !cell->broken_requirements.empty(),
+                      value.value_or(0) * (objective->better == Direction::higher ? -1 : 1));
+  });
+  return cells;
+}
+
+// The first few, with the baseline and the last among them.
+std::vector<const CellResult*> shown_cells(std::vector<const CellResult*> cells, const Results& results) {
+  if (cells.size() <= most_table_rows + 1) return cells;
+  for (auto at = cells.size() - 1; cells.size() > most_table_rows;) {
+    if (cells[--at]->name != results.baseline_cell) cells.erase(cells.begin() + static_cast<std::ptrdiff_t>(at));
+  }
+  return cells;
+}
+
+// Those that the user declared come before times, and the objective is last.
+Strings shown_metrics(const Results& results) {
+  Strings names;
+  if (results.pareto) names.push_back(results.pareto->metrics.back());
+  for (const bool is_declared : {true, false}) {
+    for (const auto& metric : results.metrics) {
+      if (metric.role > MetricRole::other && (metric.role == MetricRole::printed) == is_declared) append_unique(names, metric.name);
+    }
+  }
+  std::erase(names, results.headline_metric);
+  names.resize(std::min<std::size_t>(names.size(), 3));
+  std::ranges::reverse(names);
+  if (results.headline_metric) names.push_back(*results.headline_metric);
+  return names;
+}
+
+std::string verdict_in_table(const CellResult& cell, const ComparisonRow* compared) {
+  if (!cell.broken_requirements.empty() && cell.passed_count > 0) return "unfit";
+  if (compared == nullptr) return "";
+  if (compared->verdict == Verdict::inconclusive && cell.stopped == Stop::dropped) return "dropped";
+  return compared->withheld ? "withheld" : name_of(compared->verdict);
+}
+
+std::string table_of(const Results& results, const std::vector<const CellResult*>& cells, std::span<const std::string> metrics, std::size_t name_width) {
+  std::map<std::string, const ComparisonRow*> comparisons;
+  for (const auto& each : results.comparisons) {
+    if (each.name == results.headline_metric) comparisons[each.candidate] = &each;
+  }
+  Strings headings{"Cell", ">Passed"};
+  for (const auto& metric : metrics) headings.push_back(">" + metric);
+  if (results.cells.size() > 1) headings.insert(headings.end(), {"Change (95% interval)", "Verdict"});
+  Table table(headings);
+  for (const auto* cell : cells) {
+    Strings row{abbreviate(cell->name, name_width), text_of("{}/{}", cell->passed_count, cell->trials)};
+    for (const auto& metric : metrics) row.push_back(figure_text(cell->typical_value(metric)));
+    const auto* compared = comparisons[cell->name];
+    row.push_back(compared != nullptr ? compared->change() : (cell->baseline ? no_figure : "(baseline)"));
+    row.push_back(verdict_in_table(*cell, compared));
+    table.add(std::move(row));
+  }
+  return table.to_text();
+}
+
+// Other metrics go before names are shortened.
+std::string ranked_table(const Results& results) {
+  const auto all = ranked_cells(results);
+  const auto cells = shown_cells(all, results);
+  const auto names = shown_metrics(results);
+  std::span<const std::string> metrics = names;
+  auto text = table_of(results, cells, metrics, SIZE_MAX);
+  const std::size_t kept = results.pareto ? 2 : 1;
+  while (widest_line(text) > screen_width() && metrics.size() > kept) text = table_of(results, cells, metrics = metrics.subspan(1), SIZE_MAX);
+  for (std::size_t width = 100; widest_line(text) > screen_width() && width >= 16; --width) text = table_of(results, cells, metrics, width);
+  if (cells.size() < all.size()) text += text_of("The reports rank {}, which lie before the last row.\n", count_of(all.size() - cells.size(), "more cell"));
+  return text;
+}
+
+}  // namespace
+
+std::string lead_text(const Results& results) {
+  std::string text = results.best ? paragraph(results.best->text) : "";
+  if (results.best && !results.search.empty()) text += text_of("  {}\n", printable(results.best->command));
+  for (const auto& line : results.findings()) text += paragraph(line);
+  return text;
+}
+
+std::string verdicts_text(const Results& results, std::size_t most_conclusions, std::size_t most_cautions) {
+  std::string text = results.overview ? paragraph(*results.overview) : "";
+  Strings said;
+  for (const auto& conclusion : results.chief_conclusions(most_conclusions)) {
+    text += paragraph(conclusion.text);
+    for (const auto& caution : results.cautions_under(conclusion)) text += paragraph("  Caution: " + said.emplace_back(caution));
+  }
+  auto cautions = results.common_cautions();
+  for (const auto& caution : results.cautions) {
+    // The summary above has said which cells failed, and how.
+    if (!contains(said, caution.text) && caution.kind != CautionKind::failures) append_unique(cautions, caution.text);
+  }
+  for (const auto& caution : first_of(cautions, most_cautions)) text += paragraph("Caution: " + caution);
+  if (cautions.size() > most_cautions) text += text_of("The reports have {}.\n", count_of(cautions.size() - most_cautions, "more caution"));
+  if (const auto warmup = results.warmup_text()) text += paragraph(*warmup);
+  auto gates = results.gates;
+  std::ranges::stable_sort(gates, std::greater(), &GateResult::status);
+  for (const auto& gate : first_of(gates, most_cautions))
+    text += paragraph(text_of("Gate '{}' {} for {}: {}", gate.gate, name_of(gate.status), gate.cell, gate.message));
+  for (const auto status : {GateStatus::tripped, GateStatus::warned, GateStatus::passed}) {
+    const auto more = std::ranges::count(std::span(gates).subspan(std::min(gates.size(), most_cautions)), status, &GateResult::status);
+    if (more > 0) text += text_of("{} {}.\n", count_of(static_cast<std::size_t>(more), "more gate"), name_of(status));
+  }
+  return text;
+}
+
+std::string answer_text(const Results& results) {
+  constexpr std::size_t few_cells = 4;
+  const bool is_large = results.conclusions.size() > few_cells;
+  const auto lead = lead_text(results);
+  const auto verdicts = verdicts_text(results, is_large ? 2 : few_cells, is_large ? 3 : 8);
+  return text_of("{}{}{}{}{}", lead, lead.empty() ? "" : "\n", ranked_table(results), verdicts.empty() ? "" : "\n", verdicts);
+}
+
+}  // namespace aorta
