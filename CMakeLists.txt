@@ -6,6 +6,9 @@ option(AORTA_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitize
 
 include(cmake/BuildSettings.cmake)
 include(cmake/Dependencies.cmake)
+if(AORTA_TOOLCHAIN)
+  include(packaging/Portable.cmake)
+endif()
 
 add_subdirectory(sdk)
 add_subdirectory(support)
