@@ -16,8 +16,9 @@ tidy = ["clang-tidy-22", "--quiet", f"--config-file={SOURCE}/.clang-tidy"]
 jobs = [[*tidy, "-p", tree, "--extra-arg=-Wno-unknown-warning-option", file] for file in files]
 jobs.sort(key=lambda job: "unity_" not in job[-1])
 # These are compiled by the tests, and by users, and so are in no database.
-for file in SOURCE.glob("sdk/starters/*.c"):
-    jobs.append([*tidy, str(file), "--", "-std=c99", f"-I{SOURCE}/sdk/include"])
+for pattern, standard in [("*.c", "c99"), ("*.cpp", "c++17")]:
+    for file in SOURCE.glob(f"sdk/starters/{pattern}"):
+        jobs.append([*tidy, str(file), "--", f"-std={standard}", f"-I{SOURCE}/sdk/include"])
 
 
 def passes(job):

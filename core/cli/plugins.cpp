@@ -82,8 +82,8 @@ int check_plugin(const Arguments& arguments) {
 int create_plugin(const Arguments& arguments) {
   const auto& role = arguments.words[0];
   const auto& name = arguments.words[1];
-  if (role != "collector" && role != "reporter")
-    throw UsageError(text_of("expected collector or reporter, but found '{}'", role));
+  if (role != "collector" && role != "reporter" && role != "sampler")
+    throw UsageError(text_of("expected collector, reporter or sampler, but found '{}'", role));
   if (name.size() > 64 || !is_identifier(replace_all(name, "-", "_")) || !is_letter(name.front())) {
     throw UsageError(
         text_of("'{}' cannot name a plugin: use up to 64 letters, digits, '_' and '-', with a letter first", name));
@@ -95,17 +95,20 @@ int create_plugin(const Arguments& arguments) {
     const auto named = replace_all(replace_all(text, "starter_", "\x01_"), "starter", name);
     return replace_all(named, "\x01", replace_all(name, "-", "_"));
   };
-  const auto source = starter(role + ".c");
-  const auto project = starter("CMakeLists.txt");
+  // A reporter is in C++, for its JSON library.
+  const bool reports = role == "reporter";
+  const std::string suffix = reports ? ".cpp" : ".c";
+  const auto source = starter(role + suffix);
+  const auto project = starter(reports ? "reporter.cmake" : "CMakeLists.txt");
   make_folders(name);
-  write_file(text_of("{0}/{0}.c", name), source);
+  write_file(text_of("{0}/{0}{1}", name, suffix), source);
   write_file(name + "/CMakeLists.txt", project);
   print(
-      text_of("Wrote {0}/{0}.c and {0}/CMakeLists.txt. Next:\n"
+      text_of("Wrote {0}/{0}{3} and {0}/CMakeLists.txt. Next:\n"
               "  cmake -S {0} -B {0}/build -DCMAKE_PREFIX_PATH={1}\n  cmake --build {0}/build\n"
               "  aorta plugins check {0}/build/aorta-{0}.so\n  aorta sweep run --plugin-path {0}/build --{2} {0} -- "
               "sleep 0.1\n",
-              name, shell_words({parent_folder(installed_path("bin"))}), role == "collector" ? "collect" : "report"));
+              name, shell_words({parent_folder(installed_path("bin"))}), reports ? "report" : "collect", suffix));
   return exit_ok;
 }
 
@@ -138,10 +141,10 @@ std::vector<Command> plugins_commands() {
            {"aorta plugins check build/aorta-acme.so --sample recordings/one"},
            check_plugin},
           {"plugins new",
-           "collector|reporter NAME",
+           "collector|reporter|sampler NAME",
            2,
            2,
-           "Write a folder NAME with a small working plugin in C",
+           "Write a folder NAME with a small working plugin",
            {},
            {"aorta plugins new collector acme"},
            create_plugin}};

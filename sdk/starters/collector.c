@@ -1,18 +1,21 @@
 /* A collector that reports how busy the command kept the CPUs, and any kernels that the command lists in the file
  * $KERNEL_TIMES_FILE as "NAME START_NS END_NS". Put your profiler in its place; see <aorta/collector.h>. */
 #include <aorta/plugin.h>
+#include <aorta/wrap.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* To run the command under a profiler, call launch->set_argv here. */
 static aorta_status prepare(const aorta_call* call, const aorta_launch* launch) {
   char path[4096];
   if (snprintf(path, sizeof path, "%s/kernels.txt", launch->folder) >= (int)sizeof path) {
     return call->fail(call, AORTA_INVALID, "the output folder's path is too long");
   }
   launch->set_variable(launch, "KERNEL_TIMES_FILE", path);
-  return AORTA_OK;
+  const char* profiler = call->option(call, "profiler");
+  if (profiler == NULL) return AORTA_OK;
+  const char* const words[] = {profiler, "-o", path, NULL};
+  return aorta_wrap_command(call, launch, words);
 }
 
 static aorta_status push_kernels(const aorta_call* call, const char* path, const aorta_sink* sink) {
@@ -69,7 +72,13 @@ static const aorta_option system_time = {
     .default_value = "true",
     .type = AORTA_OPTION_BOOLEAN,
 };
-static const aorta_option* const options[] = {&system_time, NULL};
+static const aorta_option profiler_option = {
+    .struct_size = sizeof(aorta_option),
+    .name = "profiler",
+    .help = "A program that lists the kernels when it is run as PROGRAM -o FILE COMMAND...",
+    .type = AORTA_OPTION_TEXT,
+};
+static const aorta_option* const options[] = {&system_time, &profiler_option, NULL};
 
 static const aorta_collector collector = {
     .struct_size = sizeof(aorta_collector),

@@ -68,7 +68,7 @@ def test_values_are_completed_and_paths_are_left_to_the_shell():
     assert offers("analyze", "--format", "=", "j") == offers("analyze", "--format=j") == ["json"]
     assert offers("sweep", "run", "--collect", "timing,rocprofv") == ["timing,rocprofv2", "timing,rocprofv3"]
     assert offers("sweep", "run", "--report", "ti") == []
-    assert offers("plugins", "new", "") == ["collector", "reporter"]
+    assert offers("plugins", "new", "") == ["collector", "reporter", "sampler"]
     assert offers("plugins", "info", "ht") == ["html"]
     assert offers("analyze", "") == offers("sweep", "run", "--recipe", "") == offers("sweep", "run", "--", "-") == []
     assert offers("nothing", "") == offers() == []

@@ -5,10 +5,11 @@ import re
 import shlex
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
-from harness import PREFIX, RUN, SOURCE, analyze, aorta, metrics, sweep, write
+from harness import PREFIX, RUN, SOURCE, analyze, aorta, lines, matrix, metrics, script, sweep, write
 
 pytestmark = pytest.mark.slow
 STRICT = ["-Wall", "-Wextra", "-pedantic", "-Werror"]
@@ -81,20 +82,92 @@ def test_the_starter_collector_builds_with_find_package_and_measures(installed):
     assert (metrics()["my_starter_kernel_count"], metrics()["my_starter_gpu_time_ms"]) == (2, 0.0035)
 
 
-def test_the_starter_reporter_builds_with_pkg_config_and_another_compiler(installed):
-    aorta("plugins", "new", "reporter", "acme")
+def build_with_pkg_config(compiler, standard, source, installed):
     env = {**os.environ, "PKG_CONFIG_PATH": str(installed / "lib/pkgconfig")}
     flags = shlex.split(run("pkg-config", "--cflags", "--libs", "aorta", env=env))
-    run("clang", "-std=c99", *STRICT, "-shared", "-fPIC", "acme/acme.c", *flags, "-o", "acme/aorta-acme.so")
-    assert "0 not ok, 0 warned" in aorta("plugins", "check", "acme/aorta-acme.so").stdout
-    sweep("true", "--plugin-path", "acme", report={"acme": {"title": "Nightly"}, "json": {}})
-    assert (RUN / "acme.txt").read_text().split() == ["Nightly", *(RUN / "matrix.json").read_text().split()]
+    library = f"aorta-{Path(source).stem}.so"
+    run(compiler, f"-std={standard}", *STRICT, "-shared", "-fPIC", source, *flags, "-o", library)
+    return library
+
+
+def sweep_under(name):
+    """Sweeps with a collector whose option "profiler" names a program to wrap the command, and checks the words."""
+    profiler = script("acme prof", """printf '%s\\n' "$@" >words; echo gemm 0 3000 >"$2"; shift 2; exec "$@" """)
+    command = ["touch", "two words", "ran"]
+    sweep(None, "--strict", "--plugin-path", ".", command=command, collect={name: {"profiler": profiler}})
+    (listed,) = RUN.resolve().rglob("kernels.txt")
+    assert lines("words") == ["-o", str(listed), *command]
+    assert Path("two words").exists()
+
+
+def test_the_starter_collector_builds_with_pkg_config_and_another_compiler_and_wraps_the_command(installed):
+    aorta("plugins", "new", "collector", "acme")
+    library = build_with_pkg_config("clang", "c99", "acme/acme.c", installed)
+    assert "0 not ok, 0 warned" in aorta("plugins", "check", library).stdout
+    sweep_under("acme")
+    assert metrics()["acme_gpu_time_ms"] == 0.003
+
+
+WRAPPER = """
+#include <aorta/wrap.h>
+#include <aorta/plugin.hpp>
+using namespace aorta::sdk;
+static Plugin describe() {
+  Plugin plugin{"wrapper", "1", "Wraps", {}, {{"profiler", AORTA_OPTION_TEXT, "What to run"}}};
+  plugin.collector.folder = "wrapper";
+  plugin.collector.prepare = [](const Call& call, const Launch& launch) {
+    wrap_command(launch, {call.text("profiler"), "-o", launch.folder() + "/kernels.txt"});
+  };
+  plugin.collector.read = [](const Call&, const Input&, const Sink&) {};
+  return plugin;
+}
+AORTA_DEFINE_PLUGIN(describe)
+"""
+
+
+def test_a_collector_in_cpp_wraps_the_command(installed):
+    build_with_pkg_config("g++", "c++17", write("wrapper.cpp", WRAPPER), installed)
+    sweep_under("wrapper")
+
+
+def test_the_starter_reporter_reads_the_results(installed):
+    assert "acme/acme.cpp" in run(installed / "bin/aorta", "plugins", "new", "reporter", "acme")
+    build("acme", installed)
+    assert exported("out/aorta-acme.so") == ["aorta_plugin_entry"]
+    assert "0 not ok, 0 warned" in aorta("plugins", "check", "out/aorta-acme.so").stdout
+    keys = {
+        "trials": 3,
+        "cells": [{"name": name, "params": {"ms": ms}} for name, ms in [("slow", 8), ("fast", 2), ("broken", 0)]],
+        "metrics": {"latency": {"regex": r"latency=(\d+)", "better": "lower"}},
+        "report": {"acme": {"title": "Nightly"}, "json": {}},
+    }
+    sweep("test {ms} != 0 && echo latency={ms}", "--plugin-path", "out", "--objective", "latency", **keys)
+    said = {conclusion["cell"]: conclusion["text"] for conclusion in matrix()["conclusions"]}
+    assert lines(RUN / "acme.txt") == [
+        "Nightly",
+        "slow: 3 of 3 passed, latency 8.0",
+        "fast: 3 of 3 passed, latency 2.0",
+        f"  {said['fast']}",
+        "broken: 0 of 3 passed",
+        f"  {said['broken']}",
+    ]
+
+
+def test_the_starter_sampler_follows_the_memory_of_the_command(installed):
+    assert "--collect my-sensor" in run(installed / "bin/aorta", "plugins", "new", "sampler", "my-sensor")
+    build("my-sensor", installed)
+    assert exported("out/aorta-my-sensor.so") == ["aorta_plugin_entry"]
+    assert "0 not ok, 0 warned" in aorta("plugins", "check", "out/aorta-my-sensor.so").stdout
+    command = [sys.executable, "-c", "import time; held = b'x' * (100 << 20); time.sleep(1)"]
+    sweep(None, "--strict", "--plugin-path", "out", command=command, collect=["my-sensor"])
+    assert 100 < metrics()["my_sensor_peak_resident_mib"] < 150
 
 
 def test_plugins_new_overwrites_nothing():
     write("acme/acme.c", "mine")
     assert "exists already" in aorta("plugins", "new", "collector", "acme", status=1).stderr
     assert "cannot name a plugin" in aorta("plugins", "new", "collector", "../up", status=2).stderr
+    assert "collector, reporter or sampler" in aorta("plugins", "new", "detector", "other", status=2).stderr
     assert Path("acme/acme.c").read_text() == "mine"
 
 
