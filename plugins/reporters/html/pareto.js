@@ -18,7 +18,7 @@ function paretoSection() {
   const number = (cell, at) => {
     if (last && Math.hypot(xOf(cell) - xOf(last), yOf(cell) - yOf(last)) < 14) return null;
     last = cell;
-    return shape("text", { class: "label halo", x: xOf(cell), y: yOf(cell) - 7, "text-anchor": "middle" }, String(at + 1));
+    return shape("text", { class: "label halo", x: xOf(cell), y: yOf(cell) + (metricNamed(first).better === "lower" ? 16 : -7), "text-anchor": "middle" }, String(at + 1));
   };
   // Steps, since nothing was measured between two cells.
   const steps = front.map((cell, at) => (at === 0 ? `M${xOf(cell)} ${yOf(cell)}` : `V${yOf(cell)}H${xOf(cell)}`)).join("");

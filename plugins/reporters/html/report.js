@@ -8,8 +8,9 @@ function environmentSection() {
 function heading(sections) {
   const facts = [results.run_timestamp?.replace(/T(\d+)-(\d+)-\d+/, " $1:$2 UTC"),
     ...new Set((results.host_env?.gpus ?? []).map((gpu) => gpu.name)),
-    results.kind === "analysis" ? results.cells[0].name : counted(results.search.length || results.cells.length, "cell")];
-  const ticket = results.ticket === "_no_ticket_" ? null : results.ticket;
+    results.kind === "analysis" ? results.cells[0].name
+      : bisectionText ? counted(bisectionSteps.length, "step") : counted(results.search.length || results.cells.length, "cell")];
+  const ticket = ["_no_ticket_", "bisect"].includes(results.ticket) ? null : results.ticket;
   document.title = `aorta ${bisectionText ? "bisection" : results.kind}` + (ticket ? `: ${ticket}` : "");
   return el("header", {}, el("h1", {}, document.title), el("span", { class: "muted" }, facts.filter(Boolean).join(" \u00b7 ")),
     Object.entries(results.labels).map(([name, value]) => el("span", { class: "tag" }, `${name}: ${value}`)),
@@ -23,7 +24,7 @@ function sections() {
   const [axes, curves] = [axesSection(), curvesSection()];
   // A few cells are best seen in their table, and many in a plot of their settings.
   const isMany = results.cells.length > 12;
-  return [bisectionSection(), paretoSection(), searchSection(), isMany && [axes, curves], rankingSection(), !isMany && axes,
+  return [paretoSection(), searchSection(), isMany && [axes, curves], rankingSection(), bisectionSection(), !isMany && axes,
     splitSection(), conclusionsSection(), changesSection(), gatesSection(), failuresSection(), warningsSection(), environmentSection(),
     !isMany && curves, sampledSection(), metricsSection(), stepsSection(), kernelsSection(), ranksSection(), profileSection(),
     placesSection(), logsSection()].flat().filter(Boolean);
