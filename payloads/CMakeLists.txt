@@ -2,7 +2,8 @@ add_executable(cpu-gemm cpu-gemm/cpu_gemm.cpp)
 target_compile_options(cpu-gemm PRIVATE -O3)
 aorta_place_program(cpu-gemm libexec/aorta/payloads)
 
-foreach(script torch-matmul/matmul.py torch-train/train.py torch-planted/planted.py triton-add/add.py)
+foreach(script torch-matmul/matmul.py torch-train/train.py torch-planted/planted.py triton-add/add.py
+    triton-matmul/gemm.py serve-client/client.py)
   aorta_place_files(libexec/aorta/payloads ${script})
 endforeach()
 

@@ -18,6 +18,8 @@ function(add_built_in_plugin folder)
 endfunction()
 
 add_built_in_plugin(collectors/timing timing.cpp)
+add_built_in_plugin(collectors/telemetry plugin.cpp nvml.cpp amdgpu.cpp gpu_metrics.cpp masks.cpp energy.cpp tenants.cpp
+  watch.cpp findings.cpp)
 add_built_in_plugin(collectors/rocprofv3 plugin.cpp launch.cpp features.cpp flags.cpp passes.cpp packing.cpp lost_counters.cpp json.cpp
   database.cpp catalog.cpp extra_counters.cpp aborts.cpp)
 add_built_in_plugin(collectors/rocprofv2 plugin.cpp chrome_trace.cpp)

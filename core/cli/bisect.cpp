@@ -95,8 +95,8 @@ int run_bisect_command(const Arguments& arguments) {
 }  // namespace
 
 Command bisect_command() {
-  auto running = flags_named(sweep_flags(), {"recipe", "output", "ticket", "budget", "profile-trials", "warmup", "timeout", "collect", "report",
-                                             "launcher", "ranks", "devices", "executor", "label", "fresh", "dry-run", "verbose"});
+  auto running = flags_named(sweep_flags(), {"recipe", "output", "budget", "profile-trials", "warmup", "timeout", "collect", "report",
+                                             "launcher", "ranks", "devices", "label", "fresh", "dry-run", "verbose"});
   return {"bisect",
           "GOOD BAD -- COMMAND...",
           2,
@@ -108,7 +108,9 @@ Command bisect_command() {
             {"cell", "NAME", "Which of the recipe's cells to run, if it has several"},
             {"max-trials", "N", "The most rounds for one step; default 200"},
             {"format", "table|json", "How to print the answer; default table"},
-            heading("How to run it")},
+            heading("How to run it"),
+            {"ticket", "NAME", "Names the run directory; default bisect"},
+            {"executor", "local", "Overrides a recipe that asks for Slurm"}},
            running,
            {heading("Judging")},
            flags_named(judging_flags(), {"objective", "threshold"}),

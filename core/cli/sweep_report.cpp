@@ -1,6 +1,7 @@
 #include "core/cli/shared_flags.hpp"
 #include "core/cli/stored_input.hpp"
 #include "core/cli/sweep_plan.hpp"
+#include "core/judge/digest.hpp"
 #include "core/judge/judge.hpp"
 #include "core/judge/limits.hpp"
 #include "core/judge/objective.hpp"
@@ -40,6 +41,9 @@ int run_report_command(const Arguments& arguments) {
   for (const auto& warning : warnings) show_warning(warning);
   show_warnings(results);
   const auto written = write_reports(run, results, reporters, output, context.catalog, context.worker);
+  // So that a run of aorta 1.0 need not be kept whole either.
+  if (const auto summary = path_join(output, summary_name); !run.recipe.steering.bisect && !lock_holder(folder) && !path_exists(summary) && !written.write_failed)
+    write_file(summary, summary_text(digest_of(run, judgement), run));
   Strings names;
   for (const auto& file : written.files) names.push_back(base_name(file));
   std::ranges::stable_partition(names, [](const std::string& name) { return !name.ends_with(".csv"); });

@@ -181,7 +181,7 @@ class Historian {
     const double now = nights.figure(night);
     standing.ratio = ratio_of(usual, now);
     standing.verdict = *chance <= alpha() && matters(usual, now) ? verdict_on(objective_, usual, now) : Verdict::same;
-    standing.text = text_of("{} is {} the {} before it: {}.", trend.cell,
+    standing.text = text_of("{} is {} the usual level of the {} before it: {}.", trend.cell,
                             is_decided(standing.verdict) ? text_of("{} than", verdict_words(standing.verdict, objective_)) : "in line with",
                             count_of(earlier.levels.back().nights, "run"),
                             text_of("{} {}{}", noun_of(objective_), change_text(standing.ratio, {}, {}),

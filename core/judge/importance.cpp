@@ -217,6 +217,12 @@ Importance weigh_axes(const Run& run, std::uint32_t objective) {
   Importance found{weighing.axes()};
   if (found.axes.size() < 2) return found;
   found.interactions = weighing.interactions(first_of(found.axes, most_axes_paired));
+  // Where cells are missing, as after failures, each axis is measured in another part of the grid.
+  double sum = 0;
+  for (const auto& axis : found.axes) sum += axis.share;
+  for (const auto& pair : found.interactions) sum += pair.share;
+  for (auto& axis : found.axes) axis.share /= std::max(sum, 1.0);
+  for (auto& pair : found.interactions) pair.share /= std::max(sum, 1.0);
   found.text = describe_importance(found, run.metrics[objective]);
   return found;
 }

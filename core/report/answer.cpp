@@ -11,6 +11,7 @@ namespace aorta {
 namespace {
 
 constexpr std::size_t most_table_rows = 8;
+constexpr std::size_t few_conclusions = 4;
 
 // The best first, and those with no figure last.
 std::vector<const CellResult*> ranked_cells(const Results& results) {
@@ -94,19 +95,34 @@ std::string ranked_table(const Results& results) {
   return text;
 }
 
+// Of more than a few, only those with a cause, a failure or a second finding: a table has the rest.
+std::vector<Conclusion> telling_conclusions(const Results& results, std::size_t most) {
+  auto chosen = decisive_first(results.conclusions);
+  if (chosen.size() <= few_conclusions) return chosen;
+  std::erase_if(chosen, [](const Conclusion& each) {
+    const auto text = each.text.substr(0, each.text.find(" --trials auto"));
+    return !each.verdict || (!each.withheld && !has_text(text, ". ") && !has_text(text, "), "));
+  });
+  const auto of_best = std::ranges::find(chosen, or_none(results.best).cell, &Conclusion::cell);
+  if (of_best != chosen.end() && of_best - chosen.begin() >= static_cast<std::ptrdiff_t>(most)) std::swap(*of_best, chosen[most - 1]);
+  chosen.resize(std::min(chosen.size(), most));
+  return chosen;
+}
+
 }  // namespace
 
 std::string lead_text(const Results& results) {
   std::string text = results.best ? paragraph(results.best->text) : "";
   if (results.best && !results.search.empty()) text += text_of("  {}\n", printable(results.best->command));
+  if (results.overview) text += paragraph(*results.overview);
   for (const auto& line : results.findings()) text += paragraph(line);
   return text;
 }
 
 std::string verdicts_text(const Results& results, std::size_t most_conclusions, std::size_t most_cautions) {
-  std::string text = results.overview ? paragraph(*results.overview) : "";
+  std::string text;
   Strings said;
-  for (const auto& conclusion : results.chief_conclusions(most_conclusions)) {
+  for (const auto& conclusion : telling_conclusions(results, most_conclusions)) {
     text += paragraph(conclusion.text);
     for (const auto& caution : results.cautions_under(conclusion)) text += paragraph("  Caution: " + said.emplace_back(caution));
   }
@@ -117,6 +133,8 @@ std::string verdicts_text(const Results& results, std::size_t most_conclusions, 
   }
   for (const auto& caution : first_of(cautions, most_cautions)) text += paragraph("Caution: " + caution);
   if (cautions.size() > most_cautions) text += text_of("The reports have {}.\n", count_of(cautions.size() - most_cautions, "more caution"));
+  const auto is_open = [](const Conclusion& each) { return has_text(each.text, "--trials auto"); };
+  if (!has_text(text, "--trials") && std::ranges::any_of(results.conclusions, is_open)) text += "--trials auto settles what is inconclusive.\n";
   if (const auto warmup = results.warmup_text()) text += paragraph(*warmup);
   auto gates = results.gates;
   std::ranges::stable_sort(gates, std::greater(), &GateResult::status);
@@ -130,10 +148,9 @@ std::string verdicts_text(const Results& results, std::size_t most_conclusions, 
 }
 
 std::string answer_text(const Results& results) {
-  constexpr std::size_t few_cells = 4;
-  const bool is_large = results.conclusions.size() > few_cells;
+  const bool is_large = results.conclusions.size() > most_table_rows;
   const auto lead = lead_text(results);
-  const auto verdicts = verdicts_text(results, is_large ? 2 : few_cells, is_large ? 3 : 8);
+  const auto verdicts = verdicts_text(results, is_large ? 3 : most_table_rows, is_large ? 3 : 8);
   return text_of("{}{}{}{}{}", lead, lead.empty() ? "" : "\n", ranked_table(results), verdicts.empty() ? "" : "\n", verdicts);
 }
 

@@ -39,6 +39,7 @@ void set_steps_aside(Run& run) {
     auto& cell = run.cells.emplace_back(run.screened[place]);
     std::erase_if(cell.trials, [&](const StoredTrial& trial) { return !is_fresh(trial.index); });
     cell.cell.stopped.reset();
+    for (auto& note : cell.notes) note.trials = std::min(note.trials, cell.trials.size());
   }
   std::erase_if(run.recordings, [&](const TrialRecording& each) { return !contains(pair, each.cell) || !is_fresh(each.trial); });
   for (auto& recording : run.recordings) recording.cell = recording.cell == pair.front() ? 0 : 1;

@@ -1,7 +1,8 @@
-"""The speed-of-light table of a rocprof-compute workload of 10,000 dispatches, against `rocprof-compute analyze -b 2`.
+"""Every panel of a rocprof-compute workload, against `rocprof-compute analyze`.
 
-The workload is the corpus's vcopy_mi300x with the rows of every table repeated: 167 MB and 2,718 columns. Times are
-medians of three interleaved runs; memory is the peak of the largest process.
+The workload is the corpus's vcopy_mi300x. For aorta alone, the rows of every table are also repeated to 10,000
+dispatches: 167 MB and 2,718 columns, which the peer does not finish in minutes. Times are medians of three interleaved
+runs; memory is the peak of the largest process.
 """
 
 import csv
@@ -29,15 +30,17 @@ def main():
     if "AORTA_CORPUS_DIR" not in os.environ:
         report("skipped", "AORTA_CORPUS_DIR does not name the corpus")
         return
-    grow(Path(os.environ["AORTA_CORPUS_DIR"], "counters/vcopy_mi300x"), Path("workload"))
-    contenders = {"aorta": lambda: run(AORTA, "analyze", "workload")}
+    shutil.copytree(Path(os.environ["AORTA_CORPUS_DIR"], "counters/vcopy_mi300x"), "workload")
+    grow(Path("workload"), Path("grown"))
+    contenders = {name: lambda name=name: run(AORTA, "analyze", name, "--by", "metric") for name in ("workload", "grown")}
     if shutil.which("rocprof-compute"):
-        contenders["peer"] = lambda: run("rocprof-compute", "analyze", "-p", "workload", "-b", "2")
+        contenders["peer"] = lambda: run("rocprof-compute", "analyze", "-p", "workload")
     results = race(3, **contenders)
-    seconds, megabytes, table = results["aorta"]
-    if "10,000 dispatches" not in table or "L2 Cache Hit Rate" not in table:
-        raise SystemExit(f"aorta did not print the table:\n{table}")
-    report("aorta", f"{seconds:.3f} s, {megabytes:.0f} MB")
+    for name in ("grown", "workload"):
+        seconds, megabytes, table = results[name]
+        if "L2 Cache Hit Rate" not in table:
+            raise SystemExit(f"aorta did not print the table:\n{table}")
+        report(f"aorta, {name}", f"{seconds:.3f} s, {megabytes:.0f} MB")
     if "peer" not in results:
         report("no ratio", "rocprof-compute is not on PATH")
         return

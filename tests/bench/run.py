@@ -15,9 +15,12 @@ BENCHMARKS = [
     "scaling",
     "reporting",
     "verdicts",
+    "search",
+    "history",
     "cluster",
     "many_ranks",
     "gpu_overhead",
+    "telemetry",
 ]
 
 for name in sys.argv[1:] or BENCHMARKS:

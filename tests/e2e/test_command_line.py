@@ -21,7 +21,7 @@ def helps():
 
 
 def examples(text):
-    return [line.strip() for line in text.partition("\nExamples:\n")[2].splitlines()]
+    return [line.strip() for line in text.partition("\nExamples:\n")[2].replace("\\\n", "").splitlines()]
 
 
 def flags(text):
@@ -49,7 +49,7 @@ def test_the_man_page_says_all_that_help_does(helps):
     rendered = " ".join(done.stdout.split())
     for text in helps.values():
         for line in set(text.removeprefix("Usage:").splitlines()) - {"Flags:"}:
-            assert " ".join(line.split()) in rendered
+            assert " ".join(line.removesuffix("\\").split()) in rendered
 
 
 def offers(*words):

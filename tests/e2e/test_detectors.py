@@ -156,9 +156,9 @@ def test_tier4_knows_the_last_words_of_the_runtimes():
     assert fired_by_each(expected, "cat $AORTA_TRIAL.txt") == expected
 
 
-def test_an_unreadable_kernel_log_and_a_broken_amd_smi_are_one_warning_each():
+def test_an_unreadable_kernel_log_is_one_warning_and_amd_smi_one_only_with_an_amd_gpu():
     done = sweep("true", trials=3, env={"AORTA_KERNEL_LOG": "/absent", **fake_amd_smi("exit 1")})
-    assert done.stderr.count("cannot read the kernel log") == 1 and done.stderr.count("amd-smi") == 1
+    assert done.stderr.count("cannot read the kernel log") == 1 and done.stderr.count("amd-smi") == os.path.exists("/dev/kfd")
     assert cells()["default"]["passed_count"] == 3 and result()["peak_vram_mib"] is None
 
 
@@ -324,7 +324,7 @@ def test_a_kill_for_want_of_memory_counts_only_if_ours_was_killed(ending, cause)
 
 def test_list_patterns_shows_the_ids_that_can_be_disabled():
     ids = re.findall(r"(?m)^  (tier\d:\w+)$", aorta("sweep", "list-patterns", "--all").stdout)
-    assert len(ids) == 28
+    assert len(ids) == 30
     sweep("false", disable_detectors=ids)
     assert result()["capture"]["disabled_detectors"] == sorted(ids)
 

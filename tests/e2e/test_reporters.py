@@ -58,7 +58,7 @@ def test_markdown_and_json(awkward_run):
 def test_csv_and_sqlite_hold_the_same_tidy_tables(awkward_run):
     database = sqlite3.connect(RUN / "results.sqlite")
     tables = [name for (name,) in database.execute("SELECT name FROM sqlite_master")]
-    assert sorted(tables) == sorted(path.stem for path in RUN.glob("*.csv"))
+    assert sorted([*tables, "wide"]) == sorted(path.stem for path in RUN.glob("*.csv"))
     for table in tables:
         stored = database.execute(f"SELECT * FROM {table}").fetchall()
         written = csv_rows((RUN / f"{table}.csv").read_bytes().decode())
@@ -108,9 +108,9 @@ def test_counters_rooflines_operators_and_instructions():
 def test_a_comparison_lists_only_the_counter_metrics_that_changed_most():
     profiled_files("before")
     text = aorta("compare", "before", "after", *profiled_files("after", hits=40)).stdout
-    assert re.search(r"rocprof_top_kernel_ms.*\n.* l2_misses .*\n(.* l2_hits .*\n)?.* l2_cache_hit_rate +81 +40 ", text)
+    assert re.search(r"rocprof_top_kernel_ms.*\nl2_misses .*\n(l2_hits .*\n)?l2_cache_hit_rate +81 +40 ", text)
     assert "more of counters or operators" in text and "valu_flops" not in text
-    assert text.startswith("after took the same GPU time as before")
+    assert text.split("\n\n")[-1].startswith("after took the same GPU time as before")
 
 
 def test_junit(awkward_run):

@@ -107,6 +107,7 @@ SECTIONS = {
     "disable_detector_tiers": ["tier1"],
     "gates": [{"metric": "wall_time_ms", "max_regression": "1%"}],
     "metrics": {"any": {"regex": "(1)"}},
+    "service": {"command": ["true"]},
     "stop_after": {"events": 1, "max_trials": 1},
 }
 NONSENSE = "zzzzzzzzzzzz"

@@ -9,6 +9,7 @@ import pytest
 from harness import RUN, aorta, cells, is_alive, lines, load, matrix, metrics, recipe, record, script, start, sweep
 from launching import profiled
 from slurm_cluster import ARRAY_LIMIT, NODES, Cluster, missing_programs
+from test_service import CLIENT, all_have_ended, asked, servers, service
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("slurm")]
 
@@ -308,3 +309,18 @@ def test_the_controller_is_asked_little_and_its_absence_loses_no_job(cluster, mo
     assert len(started()) == 3
     assert len(Path("asked").read_text()) <= 4
     assert load(RUN / "host_env.json")["host"]["hostname"]
+
+
+def test_a_search_and_its_race_run_as_jobs():
+    figure = "echo ms=$((100 + 10 * ({x} - 3) * ({x} - 3) + AORTA_TRIAL % 2))"
+    keys = {"params": {"x": {"from": 1, "to": 6}}, "metrics": {"ms": {"regex": r"ms=(\d+)", "better": "lower"}}}
+    aorta(*command(f"{NOTE_START}; {figure}", slurm={"rounds_per_job": 6}, jobs=1, search=6, max_trials=6, **keys))
+    assert matrix()["best"]["cell"] == "x_3"
+    trials = [tuple(each[3:]) for each in started()]
+    assert len(set(trials)) == len(trials) == 6 + 5 * 6
+
+
+def test_a_service_runs_inside_each_job():
+    aorta(*command(CLIENT + " # {client}", trials=2, params={"client": [1, 2]}, **service()))
+    assert len(servers()) == 2 and all_have_ended()
+    assert sorted(value for values in asked().values() for value in values) == [1, 1, 2, 2]

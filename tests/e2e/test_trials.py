@@ -253,7 +253,7 @@ def test_a_pipe_gets_plain_lines():
     done = sweep("exit $AORTA_TRIAL", trials=2)
     assert re.search(r"(?m)^\[2/2\] default trial 1: fail in .* \(tier1:exit_nonzero\)$", done.stderr)
     assert "\x1b" not in done.stdout + done.stderr
-    assert done.stdout.startswith("Sweep summary:") and done.stdout.endswith(f"Wrote probe artifacts to {RUN}\n")
+    assert done.stdout.startswith("Sweep summary:") and f"\nWrote probe artifacts to {RUN}\n\nCell " in done.stdout
 
 
 def test_reports_are_redone_from_a_run_directory_that_has_moved():

@@ -128,7 +128,8 @@ def test_many_cells_get_an_overview_and_the_largest_changes_first():
     overview = "Of 5 cells against the baseline, by GPU time: 2 faster, 2 slower, 1 as fast."
     assert f"Best: best, with GPU time 0.001000 ms (-50.0% against base).\n{overview}" in done.stdout
     assert overview in done.stdout and overview in (RUN / "verdicts.md").read_text()
-    assert re.findall(r"(?m)^(\w+) is ", done.stdout) == ["worst", "bad", "best", "good", "equal"]
+    assert re.findall(r"(?m)^(\w+) is ", done.stdout) == ["worst", "bad", "best", "good"]
+    assert re.search(r"(?m)^equal .* same$", done.stdout)
     assert "(50.0 to 50.0), spread over many kernels." in done.stdout
 
 

@@ -71,6 +71,25 @@ aorta_status prepare(const aorta_call* call, const aorta_launch* launch) {
   return misbehave(call, "prepare");
 }
 
+aorta_status sample(const aorta_call* call, const aorta_sampling* sampling) {
+  misbehave(call, "sample-start");
+  double ticks = 0;
+  do {
+    const std::int64_t time = told("sample:clock") ? std::int64_t{1} << 60U : sampling->now_ns(sampling);
+    const aorta_point point{sizeof point, "ticks", "", time, told("sample:nan") ? NAN : ++ticks, AORTA_NO_DEVICE, 0};
+    sampling->point(sampling, &point);
+  } while (sampling->wait(sampling, 10'000'000) != 0);
+  const aorta_metric metric{sizeof metric, "sampled_ms", "ms", static_cast<double>(sampling->now_ns(sampling)) / 1e6, AORTA_BETTER_LOWER, 0};
+  sampling->metric(sampling, &metric);
+  return misbehave(call, "sample");
+}
+
+const void* extension(const char* id) {
+  static const aorta_sampler sampler{sizeof sampler, sample};
+  const char* orders = std::getenv("UNRULY");
+  return orders != nullptr && std::string(orders).starts_with("sample") && std::string(id) == AORTA_SAMPLER_EXTENSION ? &sampler : nullptr;
+}
+
 aorta_status write_report(const aorta_call* call, const aorta_report* report) {
   report->write(report,
                 told("report:escape") ? "../escaped.txt" : (told("report:manifest") ? "run.json" : "unruly.txt"),
@@ -101,6 +120,6 @@ extern "C" const aorta_plugin* aorta_plugin_entry() {
                   nullptr,
                   &collector.known,
                   &reporter,
-                  nullptr};
+                  extension};
   return &plugin.known;
 }

@@ -82,6 +82,7 @@ class SysfsGpu final : public Gpu {
     }
     return found;
   }
+  bool hides_processes() const override { return false; }
 
  private:
   // The first of these files that can be read.

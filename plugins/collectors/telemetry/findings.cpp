@@ -1,5 +1,7 @@
 #include "findings.hpp"
 
+#include <cmath>
+
 #include "support/format.hpp"
 
 namespace aorta::telemetry {
@@ -27,7 +29,8 @@ void push_series(const sdk::Sampling& sampling, const Watch& watch, const char* 
 }
 
 void push_metric(const sdk::Sampling& sampling, const char* name, Figure value, const char* unit, uint32_t better) {
-  if (value) sampling.metric(name, *value, unit, better);
+  // Rounded, so that the mean of a constant clock is the same in each trial.
+  if (value) sampling.metric(name, std::round(*value * 1000) / 1000, unit, better);
 }
 
 // A total that lacks one of the GPUs would look like a saving, so then there is none.
@@ -99,7 +102,8 @@ void raise_cautions(const sdk::Call& call, const Watch& watch, Claim claim) {
   check(watch.throttled_by_power, "its power cap");
   check(watch.throttled_by_heat, "heat");
   check(watch.throttled_by_hardware, "a hardware slowdown signal");
-  if (watch.tenants.any_stranger(claim))
+  // Unless the command's own processes are listed, the hidden one may be among them.
+  if (watch.tenants.any_stranger(claim) || (watch.tenants.any(claim) && watch.has_hidden_tenant()))
     call.warn(text_of("another process was on GPU {}, so times and energy may include its work", number));
 }
 

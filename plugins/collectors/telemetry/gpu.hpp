@@ -62,6 +62,8 @@ class Gpu {
   // Apart from the rest because it takes NVML milliseconds.
   virtual Figure energy_j() const = 0;
   virtual std::vector<GpuProcess> processes() const = 0;
+  // Whether that list may lack the processes of other containers.
+  virtual bool hides_processes() const = 0;
 
  private:
   Identity identity_;

@@ -160,6 +160,7 @@ class NvidiaGpu final : public Gpu {
     }
     return found;
   }
+  bool hides_processes() const override { return true; }
 
  private:
   Figure milliwatts() const {

@@ -1,6 +1,16 @@
 #include "watch.hpp"
 
 namespace aorta::telemetry {
+namespace {
+
+bool has_unlisted_memory(const Reading& reading, const std::vector<GpuProcess>& processes) {
+  constexpr double context_mib = 400;  // a bare CUDA context takes 500 on an H100
+  auto rest = reading.memory_mib.value_or(0);
+  for (const auto& process : processes) rest -= process.memory_mib.value_or(rest);
+  return rest >= context_mib;
+}
+
+}  // namespace
 
 Watch::Watch(std::unique_ptr<Gpu> watched, std::vector<std::uint64_t> roots)
     : gpu(std::move(watched)), tenants(std::move(roots)), energy(gpu->identity().counter_period_ns) {}
@@ -8,7 +18,8 @@ Watch::Watch(std::unique_ptr<Gpu> watched, std::vector<std::uint64_t> roots)
 void Watch::poll(const sdk::Sampling& sampling, bool is_last) {
   const auto now_ns = sampling.now_ns();
   const auto elapsed = seconds(now_ns - std::exchange(last_poll_ns, now_ns));
-  tenants.add(now_ns, gpu->processes());
+  const auto processes = gpu->processes();
+  tenants.add(now_ns, processes);
 
   const auto reading = gpu->read();
   power.add(now_ns, reading.power_w);
@@ -16,6 +27,10 @@ void Watch::poll(const sdk::Sampling& sampling, bool is_last) {
   clock.add(now_ns, reading.clock_mhz);
   mean_power_w.add(reading.power_w, elapsed);
   peak_temperature_c = larger(peak_temperature_c, reading.temperature_c);
+
+  const bool hidden = gpu->hides_processes() && has_unlisted_memory(reading, processes);
+  if (now_ns == 0) hidden_memory_at_start = hidden;
+  hidden_memory.add(hidden ? 1 : 0, elapsed);
 
   const auto busy = elapsed * reading.busy.value_or(1);
   clock_mhz.add(reading.clock_mhz, busy);
@@ -36,5 +51,7 @@ void Watch::poll(const sdk::Sampling& sampling, bool is_last) {
 }
 
 bool Watch::memory_grew() const { return memory.peak() && *memory.peak() - memory.points()[0].value >= 64; }
+
+bool Watch::has_hidden_tenant() const { return hidden_memory_at_start && hidden_memory.value() > 0.5; }
 
 }  // namespace aorta::telemetry

@@ -15,6 +15,8 @@ struct Watch {
   void poll(const sdk::Sampling& sampling, bool is_last);
   // By more than a desktop's drift, and less than a runtime's context.
   bool memory_grew() const;
+  // Whether, before the trial and through most of it, memory was held by a process that is not listed.
+  bool has_hidden_tenant() const;
 
   std::unique_ptr<Gpu> gpu;
   Tenants tenants;
@@ -24,6 +26,8 @@ struct Watch {
   WeightedMean mean_power_w;
   // These are weighted by the seconds in which the GPU was busy.
   WeightedMean clock_mhz, memory_clock_mhz, throttled, throttled_by_power, throttled_by_heat, throttled_by_hardware;
+  WeightedMean hidden_memory;  // the share of the time with some
+  bool hidden_memory_at_start = false;
   bool reports_throttling = false;
   std::int64_t last_poll_ns = 0;
 };

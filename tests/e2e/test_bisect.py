@@ -1,0 +1,175 @@
+"""aorta bisect, on real repositories and sets of variables whose culprit is known."""
+
+import json
+import os
+import signal
+from pathlib import Path
+
+import pytest
+from checkouts import BENCH, BUILD, MS, commit, git, line_of_commits, start_history
+from harness import AORTA, RUN, STAND_INS, aorta, lines, recipe, start, sweep, trace, wait_until, write
+from test_schemas import validate, validate_run
+
+BISECTION = Path("probe_results/bisect")
+
+
+def bisect(*arguments, status=0, **keys):
+    done = aorta("bisect", "--recipe", recipe(**{**BUILD, **keys}), "--format", "json", *arguments, status=status)
+    return validate("matrix", json.loads(done.stdout))
+
+
+def checkout_state():
+    return [git(*words.split()) for words in ("rev-parse HEAD", "status -s -uno", "worktree list", "reflog", "branch")]
+
+
+def leftovers():
+    return list(BISECTION.glob(".worktrees*"))
+
+
+def test_it_finds_a_slowdown_and_leaves_the_checkout_alone():
+    hashes = line_of_commits(20, at_13="ms=110")
+    write("a.src", "ms=5\n")
+    before = checkout_state()
+    done = aorta("bisect", hashes[0], "HEAD", "--recipe", recipe(**BUILD), env={"GIT_DIR": os.path.abspath(".git")})
+    assert f'The first bad commit is {hashes[13][:12]} "change 13"' in done.stdout
+    assert "uncommitted changes, in a.src" in done.stderr
+    results = validate_run(BISECTION)
+    assert (results["first_bad"], results["candidates"]) == (hashes[13], [hashes[13]])
+    assert [cell["name"] for cell in results["cells"]] == [hashes[12][:12], hashes[13][:12]]
+    assert results["conclusions"][0]["ratio"] == pytest.approx(1.1, abs=0.015)
+    assert (checkout_state(), lines("a.src"), Path("built").exists(), leftovers()) == (before, ["ms=5"], False, [])
+    assert "The first bad commit" in aorta("sweep", "report", BISECTION, "--report", "html,junit,csv").stdout
+
+
+def test_it_names_the_kernel(monkeypatch):
+    monkeypatch.setenv("PATH", f"{STAND_INS}:{os.environ['PATH']}")
+    hashes = [start_history("true")]
+    for number, ns in enumerate([1_000_000, 1_000_000, 1_500_000, 1_500_000]):
+        write("files/1_kernel_trace.csv", trace([("copy", 400_000), ("gemm", ns)]))
+        git("add", "files")
+        hashes.append(commit(str(number)))
+    results = bisect(hashes[1], "HEAD", collect=["rocprofv3"], env={"STAND_IN_FILES": "files"}, metrics={})
+    assert results["first_bad"] == hashes[3] and "gemm" in results["conclusions"][0]["text"]
+
+
+def test_a_gate_is_bisected_where_the_objective_holds():
+    hashes = line_of_commits(6, at_1="ms=100; echo mib=50", at_4="ms=100; echo mib=80")
+    metrics = {**MS["metrics"], "mib": {"regex": r"mib=(\d+)", "better": "lower"}}
+    assert bisect(hashes[1], "HEAD", metrics=metrics, gates=[{"metric": "mib", "max_regression": "10%"}])["first_bad"] == hashes[4]
+
+
+@pytest.mark.parametrize("source", ["exit 1", "ms=100; [ $((n % 3)) != 0 ] || exit 1"], ids=["always", "sometimes"])
+def test_it_finds_a_failure(source):
+    hashes = line_of_commits(9, at_4=source)
+    assert bisect(hashes[0], hashes[9])["first_bad"] == hashes[4]
+
+
+@pytest.mark.parametrize("broken", ["if", "exit 125"])
+def test_commits_that_cannot_be_tried_are_skipped_and_named(broken):
+    hashes = line_of_commits(12, at_5=broken, at_7="ms=100", at_9="ms=120", at_11=broken, at_12="ms=150")
+    assert bisect(hashes[0], hashes[10])["first_bad"] == hashes[9]
+    results = bisect(hashes[9], hashes[12])
+    assert (results["first_bad"], results["candidates"]) == (None, hashes[11:])
+    assert "cannot be run" in bisect(hashes[0], hashes[5], status=1)["bisection_text"]
+
+
+def test_ends_that_do_not_differ_are_said_to():
+    hashes = line_of_commits(4, at_3="ms=50")
+    for bad, words in ((2, "do not differ"), (4, "not the worse one")):
+        results = bisect(hashes[0], hashes[bad], "--max-trials", "12")
+        assert results["first_bad"] is None and words in results["bisection_text"]
+
+
+def test_a_commit_on_a_merged_branch_is_found():
+    good = start_history()
+    git("checkout", "-q", "-b", "side")
+    side = [commit("side", **({"b": "ms=130"} if number == 1 else {})) for number in range(4)]
+    git("checkout", "-q", "main")
+    for _ in range(5):
+        commit("main")
+    git("merge", "-q", "side", "-m", "merge")
+    commit("after")
+    assert bisect(good, "main")["first_bad"] == side[1]
+
+
+def test_submodules_follow_their_commits_and_a_subfolder_is_kept(tmp_path, monkeypatch):
+    library = tmp_path / "library"
+    git("init", "-q", str(library))
+    commit("fast", folder=library, a="ms=100")
+    start_history()
+    git("submodule", "add", "-q", str(library), "app/lib")
+    write("app/bench", f"#!/bin/sh\n{BENCH}\n").chmod(0o755)
+    git("add", "app/bench")
+    good = commit("with the library")
+    commit("nothing")
+    commit("slow", folder="app/lib", a="ms=140")
+    git("add", "app/lib")
+    guilty = commit("a newer library")
+    commit("nothing")
+    monkeypatch.chdir("app")
+    assert bisect(good, "HEAD", "--setup", "cp lib/a.src built")["first_bad"] == guilty
+
+
+def test_a_kill_leaves_no_worktree_and_it_resumes(tmp_path):
+    log = tmp_path / "ran"
+    hashes = line_of_commits(8, at_6="ms=120")
+    wait = f"while [ $(cat {log} | wc -l) = 20 ] && [ ! -e {tmp_path}/go ]; do touch {tmp_path}/stuck; sleep 0.02; done"
+    command = ["sh", "-c", f"{wait}; echo $AORTA_CELL $AORTA_TRIAL >> {log}; ./bench"]
+    log.touch()
+    process = start("bisect", hashes[0], "HEAD", "--recipe", recipe(**{**BUILD, "command": command}))
+    wait_until((tmp_path / "stuck").exists)
+    assert leftovers()
+    process.send_signal(signal.SIGKILL)
+    process.communicate()
+    wait_until(lambda: not leftovers())
+    (tmp_path / "go").touch()
+    assert bisect(hashes[0], "HEAD", command=command)["first_bad"] == hashes[6]
+    ran = lines(log)
+    assert len(set(ran)) == len(ran)
+    assert bisect(hashes[0], "HEAD", command=command)["first_bad"] == hashes[6] and lines(log) == ran
+
+
+def test_mistakes_get_a_clear_message():
+    assert "not in a git checkout" in aorta("bisect", "a", "b", "--", "true", status=1).stderr
+    hashes = line_of_commits(2)
+    git("checkout", "-q", "-b", "other", hashes[0])
+    commit("elsewhere")
+    for ends, message in [
+        (["nope", "main"], "'nope' is not a commit"),
+        (["main", hashes[0]], "Name the older one first"),
+        (["main", "main"], "both ends"),
+        (["other", "main"], f"They part at {hashes[0][:12]}"),
+        (["bench", "a.src"], "add --settings"),
+        ([hashes[0], "main", "--recipe", recipe(params={"n": [1, 2]})], "--cell n_1"),
+    ]:
+        assert message in aorta("bisect", *ends, "--", "true", status=2).stderr
+    assert "needs git" in aorta("bisect", "a", "b", "--", "true", status=1, env={"PATH": str(AORTA.parent)}).stderr
+    assert not BISECTION.exists()
+
+
+def settings(good, bad, shell):
+    done = aorta("bisect", "--settings", good, bad, "--recipe", recipe(**MS), "--format", "json", "--", "sh", "-c", shell)
+    return json.loads(done.stdout)
+
+
+def test_two_variables_that_slow_it_only_together():
+    write("good.env", "\ufeff# saved on Windows\r\nexport KEPT='a b'\r\n\r\nGONE=1\r\n" + "".join(f"V{n}=0\r\n" for n in range(9)))
+    write("bad.env", 'KEPT="a b" # the same\n' + "".join(f"V{n}=1\n" for n in range(9)))
+    results = settings("good.env", "bad.env", 'test "$KEPT" = "a b" && echo ms=$((100 + 30 * V2 * V7))')
+    assert results["culprits"] == ["V2", "V7"] and "V2=1 and V7=1 cause it together" in results["bisection_text"]
+    assert settings("good.env", "bad.env", 'test -n "$GONE" && echo ms=1')["culprits"] == ["GONE"]
+
+
+def test_swapped_sides_give_the_cure_and_runs_can_be_the_sides():
+    shell = 'test "$HSA_XNACK$NCCL_ALGO" = 1Ring'
+    sweep(shell, "--ticket", "failing")
+    sweep(shell, env={"HSA_XNACK": "1", "HIP_LAUNCH_BLOCKING": "1"}, env_axis={"NCCL_ALGO": ["Ring"]})
+    results = settings("probe_results/failing", RUN, shell)
+    assert results["culprits"] == ["HSA_XNACK", "NCCL_ALGO"] and "cure it together" in results["bisection_text"]
+
+
+def test_a_bad_file_of_variables_is_refused_with_its_line():
+    write("a.env", "A=1\nnonsense here\n")
+    write("b.env", "A=1\n")
+    assert "a.env:2" in aorta("bisect", "--settings", "a.env", "b.env", "--", "true", status=1).stderr
+    assert "nothing to bisect" in aorta("bisect", "--settings", "b.env", "b.env", "--", "true", status=2).stderr

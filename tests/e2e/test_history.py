@@ -1,0 +1,108 @@
+"""aorta history, and the summary that each run writes for it."""
+
+import json
+import os
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+from checkouts import BUILD, commit, start_history
+from harness import RUN, SOURCE, STAND_INS, aorta, load, sweep, trace, write
+from test_schemas import validate
+
+
+def history(*arguments, status=0):
+    return validate("history", json.loads(aorta("history", *arguments, "--format", "json", status=status).stdout))
+
+
+def night(number, *flags, **keys):
+    sweep(None, "--output", f"nights/n{number:02}", *flags, env={"NIGHT": str(number)}, **{**BUILD, "trials": 3, **keys})
+
+
+def test_a_change_is_dated_and_its_bisect_command_finds_the_commit():
+    start_history()
+    hashes = []
+    for number in range(12):
+        hashes += [commit("work", a="ms=100" if number < 7 else "ms=115"), commit("more work")]
+        night(number, "--label", "branch=main")
+        if number in (6, 7):
+            assert history("nights", "--fail-on-regression", status=4 * (number - 6))["changes"] == []
+    found = history("nights", "--fail-on-regression")
+    (change,) = found["changes"]
+    assert (change["run"], change["cell"], change["name"], change["verdict"]) == ("n07", "default", "ms", "worse")
+    assert change["ratio"] == pytest.approx(1.15, abs=0.01)
+    assert (found["runs"][-1]["commit"], found["runs"][-1]["labels"]) == (hashes[-1], {"branch": "main"})
+    assert len({run["id"] for run in found["runs"]}) == 12
+
+    # The summaries alone are enough, under any name.
+    for path in Path("nights").iterdir():
+        write(f"kept/{path.name}.json", (path / "_no_ticket_/run-summary.json").read_bytes())
+    shutil.rmtree("nights")
+    done = aorta("history", "kept", "--report", "html")
+    assert "n07" in done.stdout and 'class="change worse"' in Path("aorta_report/history.html").read_text()
+    pasted = shlex.split(history("kept")["changes"][0]["bisect"])
+    assert json.loads(aorta(*pasted[1:], "--format", "json").stdout)["first_bad"] == hashes[14]
+    assert "no run is left" in aorta("history", "kept", "--label", "branch=other", status=1).stderr
+
+
+@pytest.fixture
+def profiled(monkeypatch):
+    monkeypatch.setenv("PATH", f"{STAND_INS}:{os.environ['PATH']}")
+
+    def run(name, gemm_ns, small_ns=20_000, **env):
+        write("files/1_kernel_trace.csv", trace([("copy", 400_000), ("gemm<b>", gemm_ns), ("small", small_ns)]))
+        sweep("true", "--output", "nights", "--ticket", name, "--collect", "rocprofv3", env={"STAND_IN_FILES": "files", **env})
+        return Path("nights", name)
+
+    return run
+
+
+def test_a_change_gets_its_kernel_and_what_changed_with_it(profiled):
+    for number in range(9):
+        profiled(f"n{number}", 1_000_000 if number < 3 else 1_500_000, 20_000 if number < 6 else 25_000, HSA_XNACK=str(int(number >= 3)))
+    first, second = history("nights")["changes"]
+    assert (first["run"], first["causes"][0]["name"]) == ("n3", "gemm<b>")
+    assert "HSA_XNACK (0 to 1)" in first["text"]
+    assert (second["run"], second["kind"], second["name"]) == ("n6", "kernel", "small")
+    aorta("history", "nights", "--report", "html")
+    assert "gemm<b>" not in Path("aorta_report/history.html").read_text()
+
+
+def test_a_summary_is_as_good_a_baseline_as_its_run(profiled):
+    old, new = profiled("old", 1_000_000), profiled("new", 1_500_000)
+    shutil.copy(old / "run-summary.json", "main.json")
+    whole, summarised = (json.loads(aorta("compare", side, new, "--format", "json").stdout) for side in (old, "main.json"))
+    for key in ("comparisons", "attributions", "conclusions", "environment_differences"):
+        assert json.dumps(summarised[key]).replace("main.json", str(old)) == json.dumps(whole[key])
+    write("main.json", Path("main.json").read_text()[:500])
+    assert "main.json" in aorta("compare", "main.json", new, status=1).stderr
+
+
+def test_other_hardware_is_named_and_is_no_regression():
+    sweep("echo ms=100", metrics=BUILD["metrics"])
+    summary = load(RUN / "run-summary.json")
+    for number in range(9):
+        summary["started_at_us"] += 1
+        summary["hardware"] = "MI300X" if number < 8 else "MI250"
+        summary["cells"][0]["typical"]["ms"] = 100 if number < 8 else 170
+        write(f"nights/{number}.json", json.dumps(summary))
+    found = history("nights", "--fail-on-regression")
+    (change,) = found["changes"]
+    assert (change["run"], change["kind"], change["bisect"]) == ("8", "hardware", None)
+    assert "from MI300X to MI250" in change["text"] and found["newest"][0]["verdict"] == "inconclusive"
+
+
+def test_a_newest_run_that_fails_is_a_regression():
+    for number, shell in enumerate(["true", "true", "false"]):
+        sweep(shell, "--ticket", str(number))
+    assert "passed 0 of 1" in history("probe_results", "--fail-on-regression", status=4)["newest"][0]["text"]
+
+
+def test_runs_of_1_0_are_read_and_other_folders_are_named():
+    found = history(SOURCE / "samples")
+    assert [run["name"] for run in found["runs"]] == ["kernel-mix"] and found["trends"][0]["values"][0] > 0
+    Path("empty").mkdir()
+    assert "empty holds no run" in aorta("history", "empty", status=1).stderr
+    assert "no file or folder" in aorta("history", "absent", status=2).stderr
+    assert "They have" in aorta("history", SOURCE / "samples", "--objective", "nothing", status=2).stderr
