@@ -148,7 +148,8 @@ class SlotFiller : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, SlotFi
 void read_json(const TextSource& source, Slot root) {
   PieceStream stream(source);
   SlotFiller filler(root);
-  const auto result = rapidjson::Reader().Parse<rapidjson::kParseNumbersAsStringsFlag | rapidjson::kParseNanAndInfFlag>(stream, filler);
+  const auto result =
+      rapidjson::Reader().Parse<rapidjson::kParseNumbersAsStringsFlag | rapidjson::kParseNanAndInfFlag>(stream, filler);
   if (!result.IsError()) return;
   if (result.Code() == rapidjson::kParseErrorTermination) fail("line {}: {}", stream.line(), filler.problem());
   fail("line {}: not valid JSON: {}", stream.line(), rapidjson::GetParseError_En(result.Code()));

@@ -43,7 +43,8 @@ std::string Table::to_text() const {
   const auto grid = lay_out(rows_, printable);
   std::string out;
   for (const auto& row : grid.rows) {
-    for (const auto& [before, heading] : headings_) out += &row == grid.rows.data() + before ? printable(heading) + ":\n" : "";
+    for (const auto& [before, heading] : headings_)
+      out += &row == grid.rows.data() + before ? printable(heading) + ":\n" : "";
     std::string line;
     for (std::size_t column = 0; column < row.size(); ++column) {
       const std::string padding(grid.widths[column] - character_count(row[column]), ' ');

@@ -4,10 +4,10 @@
 #include "core/judge/likeness.hpp"
 #include "core/recipe/variables_file.hpp"
 #include "core/store/cell_file.hpp"
+#include "core/store/snapshot.hpp"
 #include "core/sweep/bisect/repository.hpp"
 #include "core/sweep/checkouts.hpp"
 #include "core/sweep/policies.hpp"
-#include "core/store/snapshot.hpp"
 #include "support/json.hpp"
 
 namespace aorta {
@@ -35,16 +35,20 @@ Variables variables_of_side(const std::string& path) {
     if (looks_like_secret(each.name, or_none(each.value))) secrets.push_back(each.name);
     return contains(secrets, each.name) || contains(Strings{"_", "PWD", "OLDPWD", "SHLVL"}, each.name);
   });
-  if (!secrets.empty()) show_warning(text_of("{}: left as they are, since they look like credentials: {}", path, list_words(secrets, 8)));
+  if (!secrets.empty())
+    show_warning(text_of("{}: left as they are, since they look like credentials: {}", path, list_words(secrets, 8)));
   return variables;
 }
 
 Value ends_of_settings(const Strings& paths) {
   const auto good = variables_of_side(paths[0]);
   const auto bad = variables_of_side(paths[1]);
-  const auto is_alike = [&](const Variable& each) { return value_named(good, each.name) == value_named(bad, each.name); };
+  const auto is_alike = [&](const Variable& each) {
+    return value_named(good, each.name) == value_named(bad, each.name);
+  };
   if (std::ranges::all_of(good, is_alike) && std::ranges::all_of(bad, is_alike))
-    throw UsageError(text_of("{} and {} set the same variables to the same values, so there is nothing to bisect", paths[0], paths[1]));
+    throw UsageError(text_of("{} and {} set the same variables to the same values, so there is nothing to bisect",
+                             paths[0], paths[1]));
   return Value::Object{{"good_env", to_value(good)}, {"bad_env", to_value(bad)}};
 }
 
@@ -58,16 +62,20 @@ void warn_of_the_checkout(SweepPlan& plan) {
   Strings edited;
   for (const auto& file : read_checkout(repository.top()).value_or(Checkout()).modified) edited.push_back(file.name);
   if (!edited.empty()) {
-    plan.warnings.push_back(text_of("the checkout has uncommitted changes, in {}. They are left alone, and no commit is measured with them.",
-                                    list_words(edited, 3)));
+    plan.warnings.push_back(text_of(
+        "the checkout has uncommitted changes, in {}. They are left alone, and no commit is measured with them.",
+        list_words(edited, 3)));
   }
   const auto& cell = plan.cells.front();
   auto words = cell.command;
   for (const auto* more : {&cell.setup, &cell.service}) words.insert(words.end(), more->begin(), more->end());
   words.push_back(effective_value(cell.env, "PYTHONPATH").value_or(""));
-  const auto fixed = std::ranges::find_if(words, [&](const std::string& word) { return has_text(word + "/", repository.top() + "/"); });
+  const auto fixed = std::ranges::find_if(
+      words, [&](const std::string& word) { return has_text(word + "/", repository.top() + "/"); });
   if (fixed != words.end())
-    plan.warnings.push_back(text_of("'{}' names your own checkout, so it is the same for every commit. A relative path names each commit's own.", abbreviate(*fixed, 120)));
+    plan.warnings.push_back(text_of(
+        "'{}' names your own checkout, so it is the same for every commit. A relative path names each commit's own.",
+        abbreviate(*fixed, 120)));
 }
 
 int run_bisect_command(const Arguments& arguments) {
@@ -77,15 +85,20 @@ int run_bisect_command(const Arguments& arguments) {
   auto plan = plan_from_arguments(arguments, [&](Node& root) {
     // A recipe that was written for a sweep says how to run one, and a bisection decides that for itself.
     const auto* ticket = root.find("ticket");
-    if (root.find("bisect") == nullptr) root.put("ticket", Node::from_value(ticket != nullptr ? ticket->as_text() + "-bisect" : "bisect", root.origin));
+    if (root.find("bisect") == nullptr)
+      root.put("ticket", Node::from_value(ticket != nullptr ? ticket->as_text() + "-bisect" : "bisect", root.origin));
     std::erase_if(root.children, [&](const Node& key) {
       return contains(Strings{"race", "stop_after", "order", "confound", "labels"}, key.key) || key.key == "trials" ||
              (key.key == "max_trials" && root.find("bisect") == nullptr);
     });
     root.put("bisect", Node::from_value(ends, "aorta bisect"));
-    if (arguments.has("setup")) root.put("setup", Node::from_value(split_words(Node::from_value(*arguments.value("setup"), "--setup")), "--setup"));
+    if (arguments.has("setup"))
+      root.put("setup",
+               Node::from_value(split_words(Node::from_value(*arguments.value("setup"), "--setup")), "--setup"));
   });
-  if (plan.recipe.scaling.on_slurm) plan.resolved.require("executor").reject("a bisection runs its trials itself. Start it inside a Slurm job, with --executor local.");
+  if (plan.recipe.scaling.on_slurm)
+    plan.resolved.require("executor")
+        .reject("a bisection runs its trials itself. Start it inside a Slurm job, with --executor local.");
   if (!arguments.has("settings")) warn_of_the_checkout(plan);
   return carry_out(std::move(plan), arguments, [](const Run& run, const Judgement& /*judgement*/) {
     return why_unusable(run.screened[0]) || why_unusable(run.screened[1]) ? exit_error : exit_ok;
@@ -95,8 +108,9 @@ int run_bisect_command(const Arguments& arguments) {
 }  // namespace
 
 Command bisect_command() {
-  auto running = flags_named(sweep_flags(), {"recipe", "output", "budget", "profile-trials", "warmup", "timeout", "collect", "report",
-                                             "launcher", "ranks", "devices", "label", "fresh", "dry-run", "verbose"});
+  auto running =
+      flags_named(sweep_flags(), {"recipe", "output", "budget", "profile-trials", "warmup", "timeout", "collect",
+                                  "report", "launcher", "ranks", "devices", "label", "fresh", "dry-run", "verbose"});
   return {"bisect",
           "GOOD BAD -- COMMAND...",
           2,

@@ -33,7 +33,9 @@ std::vector<po::option> split_into_options(const Flags& flags, const Strings& wo
     return po::command_line_parser(tokens).options(description).style(style).run().options;
   } catch (const po::unknown_option& error) {
     const auto given = error.get_option_name().substr(0, error.get_option_name().find('='));
-    const auto* confusion = given == "--devices" && contains(names, "--device") ? " That one chooses where a sweep's trials run; --device chooses whose records count." : "";
+    const auto* confusion = given == "--devices" && contains(names, "--device")
+                                ? " That one chooses where a sweep's trials run; --device chooses whose records count."
+                                : "";
     throw UsageError(text_of("unknown flag '{}'.{}{}", given, did_you_mean(given, names), confusion));
   } catch (const po::error& error) {
     throw UsageError(error.what());

@@ -52,10 +52,12 @@ Run load_each(const std::string& folder, const Arguments& arguments, PluginConte
 Run load_side(const std::string& path, const Arguments& arguments, PluginContext& context) {
   if (is_summary_file(path)) {
     if (std::ranges::any_of(filter_flags(), [&](const Flag& flag) { return arguments.has(flag.name); }))
-      throw UsageError(text_of("window and filter flags need the profiler's raw files, and {} is only a summary", path));
+      throw UsageError(
+          text_of("window and filter flags need the profiler's raw files, and {} is only a summary", path));
     return read_summarised_run(path);
   }
-  if (const auto summary = path_join(path, summary_name); !is_run_directory(path) && is_summary_file(summary)) return load_side(summary, arguments, context);
+  if (const auto summary = path_join(path, summary_name); !is_run_directory(path) && is_summary_file(summary))
+    return load_side(summary, arguments, context);
   const bool is_cell = has_cell_file(path);
   const auto folder = is_cell ? parent_folder(real_path(path)) : path;
   if (!is_run_directory(folder)) {

@@ -16,11 +16,14 @@ std::string usage_of(const Command& command) {
 }
 
 // Help is wrapped in a pipe too, since a pager shows it.
-std::string wrapped_help(std::string_view text, std::size_t indent = 0) { return wrap_words(text, std::min<std::size_t>(screen_width(), 110), indent); }
+std::string wrapped_help(std::string_view text, std::size_t indent = 0) {
+  return wrap_words(text, std::min<std::size_t>(screen_width(), 110), indent);
+}
 
 std::string help_row(const std::string& term, const std::string& meaning, std::size_t column) {
   const bool fits = term.size() + 3 < column;
-  return (fits ? "" : text_of("  {}\n", term)) + wrapped_help(text_of("  {:<{}}{}", fits ? term : "", column - 2, meaning), column);
+  return (fits ? "" : text_of("  {}\n", term)) +
+         wrapped_help(text_of("  {:<{}}{}", fits ? term : "", column - 2, meaning), column);
 }
 
 // How each flag that is not hidden is written, and what it does. A heading has only the second.
@@ -63,7 +66,8 @@ std::string roff_text(std::string_view text) {
 std::string manual_section(const Command& command) {
   auto text = text_of(".SS {}\n{}.\n", roff_text(usage_of(command)), roff_text(command.summary));
   for (const auto& [form, help] : described_flags(command))
-    text += form.empty() ? text_of(".PP\n{}:\n", roff_text(help)) : text_of(".TP\n\\fB{}\\fR\n{}\n", roff_text(form), roff_text(help));
+    text += form.empty() ? text_of(".PP\n{}:\n", roff_text(help))
+                         : text_of(".TP\n\\fB{}\\fR\n{}\n", roff_text(form), roff_text(help));
   text += ".PP\nExamples:\n";
   for (const auto& example : command.examples) text += text_of(".IP\n{}\n", roff_text(example));
   return text;
@@ -94,20 +98,21 @@ of the installed tree.
 std::string command_list(const std::vector<Command>& commands, const std::string& group) {
   std::string text;
   for (const auto& command : commands) {
-    if (std::string_view(command.name).starts_with(group))
-      text += help_row(command.name, command.summary, 27);
+    if (std::string_view(command.name).starts_with(group)) text += help_row(command.name, command.summary, 27);
   }
   return text;
 }
 
 std::string overview_text(const std::vector<Command>& commands, const std::string& group) {
   return text_of("{}\nCommands:\n{}\n`aorta COMMAND --help` shows its flags and examples.\n{}",
-                 wrapped_help(trim(introduction)), command_list(commands, group), wrapped_help(text_of("Exit status: {}", trim(exit_statuses))));
+                 wrapped_help(trim(introduction)), command_list(commands, group),
+                 wrapped_help(text_of("Exit status: {}", trim(exit_statuses))));
 }
 
 std::string help_text(const Command& command) {
   auto text = text_of("Usage: {}\n\n{}", usage_of(command), wrapped_help(text_of("{}.", command.summary)));
-  for (const auto& [form, help] : described_flags(command)) text += form.empty() ? text_of("\n{}:\n", help) : help_row(form, help, 28);
+  for (const auto& [form, help] : described_flags(command))
+    text += form.empty() ? text_of("\n{}:\n", help) : help_row(form, help, 28);
   text += "\nExamples:\n";
   for (const auto& example : command.examples) text += wrapped_example(example);
   return text;

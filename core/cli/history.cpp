@@ -26,7 +26,8 @@ MetricInfo objective_of_history(const std::vector<PastRun>& runs, std::optional<
     }
   }
   if (!name) fail("no trial of these runs has passed, so there is no figure to follow");
-  throw UsageError(text_of("no run has a metric '{}' that says which way is better.{} They have: {}.", *name, did_you_mean(*name, known), list_words(known, 12)));
+  throw UsageError(text_of("no run has a metric '{}' that says which way is better.{} They have: {}.", *name,
+                           did_you_mean(*name, known), list_words(known, 12)));
 }
 
 void write_history_page(const History& history, const Arguments& arguments) {

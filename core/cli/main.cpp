@@ -65,14 +65,17 @@ std::optional<std::string> self_description(const Strings& words) {
 }
 
 // The slip may be in either word of a command, or one of them may be missing.
-std::string suggest_command(const std::string& group, const std::string& word, const std::string& next, const Strings& names) {
+std::string suggest_command(const std::string& group, const std::string& word, const std::string& next,
+                            const Strings& names) {
   const auto distance = [&](const std::string& name) {
     const auto last = name.substr(name.rfind(' ') + 1);
-    return std::min({2 * edit_distance(lower(group + word), name), 2 * edit_distance(lower(word + " " + next), name), 2 * edit_distance(lower(word), last) + 1,
+    return std::min({2 * edit_distance(lower(group + word), name), 2 * edit_distance(lower(word + " " + next), name),
+                     2 * edit_distance(lower(word), last) + 1,
                      group.empty() ? 2 * edit_distance(lower(word), name.substr(0, name.find(' '))) + 1 : SIZE_MAX});
   };
   const auto& nearest = *std::ranges::min_element(names, {}, distance);
-  return distance(nearest) <= (word.size() > 3 ? 5U : 3U) ? text_of(" Did you mean '{}'?", nearest) : did_you_mean(group + word, names);
+  return distance(nearest) <= (word.size() > 3 ? 5U : 3U) ? text_of(" Did you mean '{}'?", nearest)
+                                                          : did_you_mean(group + word, names);
 }
 
 int dispatch_command(Strings words) {
@@ -107,7 +110,8 @@ int dispatch_command(Strings words) {
   }
   const auto hint = word.empty() ? "" : suggest_command(group, word, words.size() > 1 ? words[1] : "", names);
   show_error(word.empty() ? "expected a command" : text_of("unknown command '{}{}'.{}", group, word, hint));
-  for (const auto& line : split(hint.empty() ? command_list(commands, group) : "See `aorta --help`.", "\n")) show_message(line);
+  for (const auto& line : split(hint.empty() ? command_list(commands, group) : "See `aorta --help`.", "\n"))
+    show_message(line);
   return exit_usage;
 }
 

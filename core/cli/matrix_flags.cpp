@@ -41,7 +41,9 @@ void apply_range_flags(Node& root, const Arguments& arguments) {
   for (const auto& text : arguments.values("param")) seen.push_back(text.substr(0, text.find('=')));
   for (const auto& text : arguments.values("range")) {
     const auto match = form.search(text);
-    if (!match) throw UsageError(text_of("--range: expected NAME=FROM:TO, with :STEP or :x2 after it if you like, but found '{}'", text));
+    if (!match)
+      throw UsageError(
+          text_of("--range: expected NAME=FROM:TO, with :STEP or :x2 after it if you like, but found '{}'", text));
     const auto part = [&](std::size_t group) { return std::string(match->groups[group].value_or("")); };
     if (contains(seen, part(1))) throw UsageError(text_of("--range: {} is given twice", part(1)));
     seen.push_back(part(1));
@@ -56,8 +58,8 @@ void hint_at_ranges(const Node& root) {
   for (const auto& param : root.find("params") != nullptr ? root.find("params")->members() : std::vector<Node>()) {
     const auto& value = param.children.size() == 1 ? param.children.front().text : param.text;
     if (const auto match = dots.search(value)) {
-      show_message(text_of("hint: {0} has the one value '{1}'. For each number in that range, use --range {0}={2}:{3}", param.key,
-                           value, match->groups[1].value_or(""), match->groups[2].value_or("")));
+      show_message(text_of("hint: {0} has the one value '{1}'. For each number in that range, use --range {0}={2}:{3}",
+                           param.key, value, match->groups[1].value_or(""), match->groups[2].value_or("")));
     }
   }
 }
@@ -75,13 +77,17 @@ Value cell_of_command(const std::string& text, const std::optional<std::string>&
   const auto node = Node::from_value(text, "--command");
   auto words = split_words(node);
   if (Regex(R"((?:^|\s)(?:\|\|?|&&?|;|\d?>>?|<)(?:\s|$))").found_in(text) &&
-      std::ranges::any_of(words, [](const std::string& word) { return Regex(R"(^(?:\|\|?|&&?|;|\d?>>?|<)$)").found_in(word); }))
+      std::ranges::any_of(
+          words, [](const std::string& word) { return Regex(R"(^(?:\|\|?|&&?|;|\d?>>?|<)$)").found_in(word); }))
     node.reject(text_of("'{}' needs a shell, and none is involved. Write \"sh -c '...'\".", text));
-  const auto is_assignment = [](const std::string& word) { return has_text(word, "=") && is_identifier(word.substr(0, word.find('='))); };
+  const auto is_assignment = [](const std::string& word) {
+    return has_text(word, "=") && is_identifier(word.substr(0, word.find('=')));
+  };
   const auto program = std::ranges::find_if_not(words, is_assignment);
   if (program == words.end()) node.reject("it names no program");
   Value env = Value::Object();
-  for (const auto& word : std::span(words.begin(), program)) env.set(word.substr(0, word.find('=')), word.substr(word.find('=') + 1));
+  for (const auto& word : std::span(words.begin(), program))
+    env.set(word.substr(0, word.find('=')), word.substr(word.find('=') + 1));
   taken.push_back(name.value_or(name_of_command(words, taken)));
   return Value::Object{{"name", taken.back()}, {"env", env}, {"command", Strings(program, words.end())}};
 }
@@ -91,11 +97,13 @@ void apply_command_flags(Node& root, const Arguments& arguments) {
   const auto names = arguments.values("command-name");
   if (names.size() > commands.size()) throw UsageError("there are more of --command-name than of --command");
   if (commands.empty()) return;
-  if (!or_none(arguments.command).empty()) throw UsageError("give the commands with --command, or one after --, not both");
+  if (!or_none(arguments.command).empty())
+    throw UsageError("give the commands with --command, or one after --, not both");
   Value cells;
   Strings taken;
   for (const auto& text : commands)
-    cells.push(cell_of_command(text, taken.size() < names.size() ? std::optional(names[taken.size()]) : std::nullopt, taken));
+    cells.push(
+        cell_of_command(text, taken.size() < names.size() ? std::optional(names[taken.size()]) : std::nullopt, taken));
   set_from_flag(root, "cells", "command", cells);
 }
 
@@ -117,7 +125,8 @@ void apply_trailing_command(Node& root, const Arguments& arguments) {
 }  // namespace
 
 Flags matrix_flags() {
-  return {heading("What varies"), {"env", "NAME=A,B", "Sweep a variable; write \\, for a comma in a value", true},
+  return {heading("What varies"),
+          {"env", "NAME=A,B", "Sweep a variable; write \\, for a comma in a value", true},
           {"param", "NAME=A,B", "Sweep a value that replaces {NAME} in the command", true},
           {"range", "NAME=FROM:TO", "The same over numbers; add :4 for steps of 4, or :x2 to double", true},
           {"only-if", "CONDITION", "Run only the combinations that meet this, such as 'tile * warps <= 1024'", true},

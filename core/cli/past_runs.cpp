@@ -14,7 +14,8 @@ namespace {
 constexpr int deepest_search = 6;
 
 void find_runs_below(const std::string& path, int depth, Strings& found) {
-  if (is_run_directory(path) || ((depth == 0 || lower(path).ends_with(".json")) && is_summary_file(path))) return found.push_back(path);
+  if (is_run_directory(path) || ((depth == 0 || lower(path).ends_with(".json")) && is_summary_file(path)))
+    return found.push_back(path);
   for (const auto& name : depth < deepest_search && is_folder(path) ? list_folder(path) : Strings()) {
     if (!name.starts_with('.')) find_runs_below(path_join(path, name), depth + 1, found);
   }
@@ -68,7 +69,9 @@ std::vector<PastRun> find_past_runs(const Strings& paths, Strings& warnings) {
       warnings.push_back(text_of("{} is left out: {}", path, error.what()));
     }
   }
-  const auto moment = [](const PastRun& run) { return std::tie(run.digest.time, run.digest.started_at_us, run.digest.id); };
+  const auto moment = [](const PastRun& run) {
+    return std::tie(run.digest.time, run.digest.started_at_us, run.digest.id);
+  };
   std::ranges::stable_sort(runs, {}, moment);
   runs.erase(std::ranges::unique(runs, {}, moment).begin(), runs.end());
   name_runs(runs);

@@ -41,7 +41,8 @@ PluginRequests read_option_flags(const Arguments& arguments) {
 }  // namespace
 
 Flags plugin_flags() {
-  return {heading("Plugins"), {"option", "PLUGIN.KEY=VALUE", "Set an option of a collector or reporter", true},
+  return {heading("Plugins"),
+          {"option", "PLUGIN.KEY=VALUE", "Set an option of a collector or reporter", true},
           {"plugin-path", "DIR", "Look for plugins here first", true},
           {"plugin-timeout", "SECONDS", "When a plugin counts as hung; default 60, plus 1 per MB that it reads"},
           {"config", "FILE", "Read defaults from this aorta.toml, on top of the usual ones"}};
@@ -49,10 +50,12 @@ Flags plugin_flags() {
 
 Flags filter_flags() {
   return {
-      heading("Which launches count"), {"kernel", "REGEX", "Count only kernels whose name holds a match", true},
+      heading("Which launches count"),
+      {"kernel", "REGEX", "Count only kernels whose name holds a match", true},
       {"exclude-kernel", "REGEX", "Leave out kernels whose name holds a match", true},
       {"dispatch", "N|A:B", "Count only these launches of each kernel, numbered from 1", true},
-      {"device", "N", "Count only this device, as the profiler numbers it. Not --devices, which runs trials on GPUs", true},
+      {"device", "N", "Count only this device, as the profiler numbers it. Not --devices, which runs trials on GPUs",
+       true},
       {"skip-first", "N", "Leave out each kernel's first N launches"},
       {"window", "WINDOW", "The part of a recording that counts: auto (the default), all, steps:A:B or marker:REGEX"},
       {"operators", nullptr, "Attribute kernels to the PyTorch or Triton operator that launched them"},
@@ -61,15 +64,18 @@ Flags filter_flags() {
 
 Flags counter_flags() {
   return {
-      heading("Counters"), {"join", "grid|kernel", "Match the dispatches of counter passes by grid (the default) or by kernel"},
+      heading("Counters"),
+      {"join", "grid|kernel", "Match the dispatches of counter passes by grid (the default) or by kernel"},
       {"spec", "NAME=VALUE", "Supply a device value that the recording lacks, such as max_sclk=2100", true},
       {"ceilings", "FILE", "The roofline.csv that has this GPU's limits"},
       {"data-type", "TYPE", "Whose peak is the roofline's roof: fp32 (the default), fp64, fp16, bf16, tf32 or fp8"}};
 }
 
 Flags judging_flags() {
-  return {heading("Judging"), {"objective", "METRIC",
-           "What cells are judged and ranked by; default the steady step time, if steps are printed. Two, as A,B, give a Pareto front"},
+  return {heading("Judging"),
+          {"objective", "METRIC",
+           "What cells are judged and ranked by; default the steady step time, if steps are printed. Two, as A,B, give "
+           "a Pareto front"},
           {"require", "CONDITION", "A cell that breaks this, such as 'p99_ms < 30', cannot be the best", true},
           {"threshold", "PERCENT", "A change within this is 'same'; default 2%"},
           {"fail-on-regression", nullptr,
@@ -77,7 +83,8 @@ Flags judging_flags() {
 }
 
 Flags report_flags() {
-  return {heading("Reports"), {"report", "A,B", "Also write these reports", true},
+  return {heading("Reports"),
+          {"report", "A,B", "Also write these reports", true},
           {"output", "DIR", "Where --report writes; default aorta_report"}};
 }
 

@@ -45,15 +45,18 @@ void fold_in_sidecars(Node& root, const Strings& sidecars) {
 }
 
 void apply_sweep_flags(Node& root, const Arguments& arguments) {
-  for (const std::string flag : {"ticket", "trials", "profile-trials", "warmup", "order", "seed",
-                                 "env-passthrough-mode", "launcher", "ranks", "executor", "jobs", "devices", "budget"}) {
+  for (const std::string flag :
+       {"ticket", "trials", "profile-trials", "warmup", "order", "seed", "env-passthrough-mode", "launcher", "ranks",
+        "executor", "jobs", "devices", "budget"}) {
     apply_flag(root, replace_all(flag, "-", "_"), arguments, flag);
   }
   apply_flag(root, "timeout_per_trial", arguments, "timeout");
   apply_matrix_flags(root, arguments);
-  if (const auto count = arguments.value("search")) set_from_flag(root, "search", "search", Value::Object{{"evaluations", *count}});
+  if (const auto count = arguments.value("search"))
+    set_from_flag(root, "search", "search", Value::Object{{"evaluations", *count}});
   if (arguments.has("race")) set_from_flag(root, "race", "race", true);
-  for (const auto& [name, value] : labels_of_flags(arguments)) root.section("labels", "--label").put(name, Node::from_value(value, "--label"));
+  for (const auto& [name, value] : labels_of_flags(arguments))
+    root.section("labels", "--label").put(name, Node::from_value(value, "--label"));
   apply_detector_flags(root, arguments);
   apply_filter_flags(root, arguments);
   apply_counter_flags(root, arguments);
@@ -100,40 +103,42 @@ void choose_run_folder(const Arguments& arguments, SweepPlan& plan) {
 
 Flags sweep_flags() {
   return {heading("The run"),
-{"recipe", "FILE", "A recipe in YAML, TOML or JSON; flags override it"},
-{"output", "DIR", "The run directory is DIR/TICKET; default probe_results"},
-{"output-dir", "DIR", nullptr},
-{"ticket", "NAME", "Names the run directory; default _no_ticket_"},
-{"label", "NAME=VALUE", "Record this with the run, for aorta history", true},
-{"fresh", nullptr, "Start over; the old run is kept under another name"},
-{"dry-run", nullptr, "Print each cell's exact command, and run nothing"},
-{"verbose,v", nullptr, "Print a line for every trial"},
-{"strict", nullptr, "Exit 3 unless every trial passes"},
-heading("How many trials"),
-{"trials", "N|auto", "Trials per cell; default 5. auto runs until the verdicts are settled"},
-{"max-trials", "N", "The most trials of a cell under --trials auto (default 60), --race, --search or --stop-after-events"},
-{"budget", "TIME", "Start no round that would end after this long, such as 30m"},
-{"race", nullptr, "Stop running each cell once it cannot be the best"},
-{"search", "N", "Try only N cells, each chosen by those before it, and race the best few"},
-{"profile-trials", "N", "Run the trials bare, and N more per cell under the profilers to explain them"},
-{"warmup", "N", "Runs per cell that are discarded first"},
-{"order", "interleaved|sequential", "Run the cells in rounds (the default), or one after another"},
-{"seed", "N", "Seeds the order of the cells in each round"},
-{"stop-after-events", "K", "End a cell after K failures; needs --max-trials"},
-heading("What is recorded"),
-{"collect", "A,B", "The collectors, in place of the recipe's", true},
-{"report", "A,B", "The reporters, in place of the recipe's", true},
-{"timeout", "SECONDS", "Stop a trial that takes longer"},
-{"disable-detector", "TIER[:ID]", "Turn off a tier of detectors, or one of them", true},
-{"mitigations-file", "FILE", "A JSON sidecar that defines more mitigations", true},
-{"env-passthrough-mode", "MODE", "inherit, or file to write probe.env as well"},
-heading("Where trials run"),
-{"launcher", "'mpirun -n 4'", "Start the command with this, and put the collectors inside each rank"},
-{"ranks", "0,4-7", "Profile only these ranks"},
-{"jobs", "N", "Run this many trials side by side; on Slurm, at most this many jobs"},
-{"devices", "0,1,2,3", "Run a trial on each of these GPUs at once; 0+1 gives a trial two. Not --device, which filters records"},
-{"executor", "local|slurm", "Where trials run; default local"},
-{"detach", nullptr, "Submit to Slurm and return; the same command picks the jobs up later"},
+          {"recipe", "FILE", "A recipe in YAML, TOML or JSON; flags override it"},
+          {"output", "DIR", "The run directory is DIR/TICKET; default probe_results"},
+          {"output-dir", "DIR", nullptr},
+          {"ticket", "NAME", "Names the run directory; default _no_ticket_"},
+          {"label", "NAME=VALUE", "Record this with the run, for aorta history", true},
+          {"fresh", nullptr, "Start over; the old run is kept under another name"},
+          {"dry-run", nullptr, "Print each cell's exact command, and run nothing"},
+          {"verbose,v", nullptr, "Print a line for every trial"},
+          {"strict", nullptr, "Exit 3 unless every trial passes"},
+          heading("How many trials"),
+          {"trials", "N|auto", "Trials per cell; default 5. auto runs until the verdicts are settled"},
+          {"max-trials", "N",
+           "The most trials of a cell under --trials auto (default 60), --race, --search or --stop-after-events"},
+          {"budget", "TIME", "Start no round that would end after this long, such as 30m"},
+          {"race", nullptr, "Stop running each cell once it cannot be the best"},
+          {"search", "N", "Try only N cells, each chosen by those before it, and race the best few"},
+          {"profile-trials", "N", "Run the trials bare, and N more per cell under the profilers to explain them"},
+          {"warmup", "N", "Runs per cell that are discarded first"},
+          {"order", "interleaved|sequential", "Run the cells in rounds (the default), or one after another"},
+          {"seed", "N", "Seeds the order of the cells in each round"},
+          {"stop-after-events", "K", "End a cell after K failures; needs --max-trials"},
+          heading("What is recorded"),
+          {"collect", "A,B", "The collectors, in place of the recipe's", true},
+          {"report", "A,B", "The reporters, in place of the recipe's", true},
+          {"timeout", "SECONDS", "Stop a trial that takes longer"},
+          {"disable-detector", "TIER[:ID]", "Turn off a tier of detectors, or one of them", true},
+          {"mitigations-file", "FILE", "A JSON sidecar that defines more mitigations", true},
+          {"env-passthrough-mode", "MODE", "inherit, or file to write probe.env as well"},
+          heading("Where trials run"),
+          {"launcher", "'mpirun -n 4'", "Start the command with this, and put the collectors inside each rank"},
+          {"ranks", "0,4-7", "Profile only these ranks"},
+          {"jobs", "N", "Run this many trials side by side; on Slurm, at most this many jobs"},
+          {"devices", "0,1,2,3",
+           "Run a trial on each of these GPUs at once; 0+1 gives a trial two. Not --device, which filters records"},
+          {"executor", "local|slurm", "Where trials run; default local"},
+          {"detach", nullptr, "Submit to Slurm and return; the same command picks the jobs up later"},
           {"mode", "MODE", nullptr},
           {"workload", "NAME", nullptr},
           {"steps", "N", nullptr},
@@ -152,7 +157,8 @@ SweepPlan plan_from_arguments(const Arguments& arguments, const std::function<vo
   load_recipe_file(arguments, plan);
   auto& root = plan.resolved;
   if (adapt) adapt(root);
-  if (const auto* ends = adapt ? nullptr : root.find("bisect")) ends->reject("this recipe is a bisection's; give it to aorta bisect");
+  if (const auto* ends = adapt ? nullptr : root.find("bisect"))
+    ends->reject("this recipe is a bisection's; give it to aorta bisect");
   apply_sweep_flags(root, arguments);
   plan.sidecars = arguments.values("mitigations-file");
   fold_in_sidecars(root, plan.sidecars);
@@ -168,8 +174,11 @@ SweepPlan plan_from_arguments(const Arguments& arguments, const std::function<vo
   if (std::ranges::any_of(plan.cells, [](const Cell& cell) { return cell.command.empty(); })) {
     throw UsageError("there is no command to run. Put it after --, or under 'command:' in the recipe.");
   }
-  if (arguments.has("device") && !arguments.has("devices") && !arguments.has("collect") && root.find("collect") == nullptr)
-    plan.warnings.emplace_back("--device only chooses whose records count, and no profiler is asked for. To run trials on certain GPUs, use --devices.");
+  if (arguments.has("device") && !arguments.has("devices") && !arguments.has("collect") &&
+      root.find("collect") == nullptr)
+    plan.warnings.emplace_back(
+        "--device only chooses whose records count, and no profiler is asked for. To run trials on certain GPUs, use "
+        "--devices.");
   for (const auto& name : unused_params(root)) {
     plan.warnings.push_back(text_of("the parameter '{0}' changes nothing: no command or variable holds {{{0}}}", name));
   }

@@ -84,7 +84,8 @@ void warn_of_stale_reports(const Run& run, const Strings& written) {
   auto names = list_folder(run.folder);
   std::erase_if(names, [&](const std::string& name) {
     const auto path = path_join(run.folder, name);
-    return name.starts_with('.') || describes_the_run(name) || name == summary_name || contains(written, path) || !is_regular_file(path);
+    return name.starts_with('.') || describes_the_run(name) || name == summary_name || contains(written, path) ||
+           !is_regular_file(path);
   });
   if (names.empty()) return;
   show_warning(text_of("older than the latest trials: {}. `aorta sweep report {} --report NAME` redoes a report.",
@@ -125,8 +126,9 @@ int exit_status_of(const Run& run, const Judgement& judgement, bool strict) {
 }
 
 int run_sweep_command(const Arguments& arguments) {
-  return carry_out(plan_from_arguments(arguments), arguments,
-                   [&](const Run& run, const Judgement& judgement) { return exit_status_of(run, judgement, arguments.has("strict")); });
+  return carry_out(plan_from_arguments(arguments), arguments, [&](const Run& run, const Judgement& judgement) {
+    return exit_status_of(run, judgement, arguments.has("strict"));
+  });
 }
 
 }  // namespace
@@ -174,7 +176,8 @@ int carry_out(SweepPlan plan, const Arguments& arguments, const ExitStatusOf& st
   warn_of_stale_reports(run, written.files);
   write_summary(run, judgement, directory);
   show_warnings(results);
-  lower(arguments.value("format").value_or("")) == "json" ? print_as_json(results) : print_outcome(results, written.files, directory.path());
+  lower(arguments.value("format").value_or("")) == "json" ? print_as_json(results)
+                                                          : print_outcome(results, written.files, directory.path());
   if (stopped) fail("{}", *stopped);
   if (written.write_failed || context.catalog.lost_a_reporter())
     fail("a report could not be written. Once that is put right, run: aorta sweep report {}",
@@ -183,7 +186,8 @@ int carry_out(SweepPlan plan, const Arguments& arguments, const ExitStatusOf& st
     fail("{} The trials are stored; judge them with: aorta sweep report {} --objective METRIC", *problem,
          shell_words({directory.path()}));
   if (const auto problem = requirement_problem(run))
-    fail("{} The trials are stored; judge them with: aorta sweep report {} --require CONDITION", *problem, shell_words({directory.path()}));
+    fail("{} The trials are stored; judge them with: aorta sweep report {} --require CONDITION", *problem,
+         shell_words({directory.path()}));
   return status_of(run, judgement);
 }
 
@@ -193,7 +197,8 @@ Command sweep_run_command() {
           0,
           0,
           "Run a command across a matrix of settings, resuming if it has been started before",
-          {matrix_flags(), sweep_flags(), judging_flags(), baseline_flags(), filter_flags(), counter_flags(), plugin_flags()},
+          {matrix_flags(), sweep_flags(), judging_flags(), baseline_flags(), filter_flags(), counter_flags(),
+           plugin_flags()},
           {"aorta sweep run --env OMP_NUM_THREADS=1,2,4 --trials 10 -- ./solver",
            "aorta sweep run --param dtype=float32,bfloat16 --collect cupti -- python train.py --dtype {dtype}",
            "aorta sweep run --command './solver-old in.dat' --command './solver-new in.dat' --trials auto",

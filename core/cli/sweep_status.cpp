@@ -35,9 +35,11 @@ int run_status_command(const Arguments& arguments) {
   double seconds = 0;
   auto all = run.cells;
   for (const auto& cell : run.screened) {
-    if (std::ranges::none_of(run.cells, [&](const StoredCell& each) { return each.cell.name == cell.cell.name; })) all.push_back(cell);
+    if (std::ranges::none_of(run.cells, [&](const StoredCell& each) { return each.cell.name == cell.cell.name; }))
+      all.push_back(cell);
   }
-  const bool is_finished = !run.is_unfinished() && std::ranges::count(all, 0, &StoredCell::missing_trials) == std::ssize(all);
+  const bool is_finished =
+      !run.is_unfinished() && std::ranges::count(all, 0, &StoredCell::missing_trials) == std::ssize(all);
   for (const auto& cell : all) {
     const auto& status = cells.emplace_back(
         CellStatus{cell.cell.name, cell.trials.size(), static_cast<std::size_t>(cell.missing_trials),
@@ -63,7 +65,8 @@ int run_status_command(const Arguments& arguments) {
           "\n");
     return exit_ok;
   }
-  auto line = text_of("{}: {}, {}{} trials done", run.folder, state, done, run.is_unfinished() ? "" : text_of(" of {}", done + left));
+  auto line = text_of("{}: {}, {}{} trials done", run.folder, state, done,
+                      run.is_unfinished() ? "" : text_of(" of {}", done + left));
   if (holder) line += text_of(" (pid {} on {})", holder->pid, holder->host);
   if (left > 0 && done > 0 && run.recipe.scaling.is_serial() && !run.is_unfinished())
     line += text_of(", about {:.0f} s left", seconds * static_cast<double>(left) / static_cast<double>(done));

@@ -107,16 +107,20 @@ class Checker {
   // Twice, since what one trial leaves in the worker's memory must not harm the next.
   void check_sampler(bool usable) {
     if (!usable) return report_({"samples a trial", skip, "not usable here"});
-    for (const auto& [name, seconds] : {std::pair{"samples a trial", "0.3"}, std::pair{"samples a trial that ends at once", "0"}}) {
+    for (const auto& [name, seconds] :
+         {std::pair{"samples a trial", "0.3"}, std::pair{"samples a trial that ends at once", "0"}}) {
       Sampling sampling(worker_, {plugin_, {static_cast<std::uint64_t>(::getpid())}});
       const auto start = clock_ns(CLOCK_MONOTONIC);
       sampling.start(start);
       subject_.run_command({"sleep", seconds}, {});
       const auto reply = sampling.finish();
       const double length_ms = static_cast<double>(clock_ns(CLOCK_MONOTONIC) - start) / 1e6;
-      const auto is_off_the_clock = [&](const TimeSeries& each) { return each.times_ms.front() < -1000 || each.times_ms.back() > length_ms + 1; };
+      const auto is_off_the_clock = [&](const TimeSeries& each) {
+        return each.times_ms.front() < -1000 || each.times_ms.back() > length_ms + 1;
+      };
       const auto& [scalars, series, remarks] = reply.answer;
-      judge(name, reply, warn, std::ranges::any_of(series, is_off_the_clock) ? "its points are not on the trial's clock" : "",
+      judge(name, reply, warn,
+            std::ranges::any_of(series, is_off_the_clock) ? "its points are not on the trial's clock" : "",
             text_of("{} and {} series", count_of(scalars.size(), "metric"), series.size()));
     }
   }

@@ -15,8 +15,8 @@ constexpr auto names_of(PluginRole /*any*/) { return std::array{"collector", "re
 // What can be asked of a plugin.
 enum class Callback { load, extension, configure, probe, prepare, attach, finish, recognise, read, report, sample };
 constexpr auto names_of(Callback /*any*/) {
-  return std::array{"load",   "extension", "configure", "probe", "prepare",
-                    "attach", "finish",    "recognise", "read",  "report", "sample"};
+  return std::array{"load",   "extension", "configure", "probe",  "prepare", "attach",
+                    "finish", "recognise", "read",      "report", "sample"};
 }
 
 struct OptionSpec {
@@ -48,7 +48,8 @@ struct PluginInfo {
 
   bool implements(Callback callback) const { return contains(callbacks, callback); }
   bool plays(PluginRole role) const {
-    return role == PluginRole::reporter ? implements(Callback::report) : implements(Callback::read) || implements(Callback::sample);
+    return role == PluginRole::reporter ? implements(Callback::report)
+                                        : implements(Callback::read) || implements(Callback::sample);
   }
   // Tells a timeline that lacks API calls which option would record them.
   void advise(Summary& summary) const;

@@ -32,7 +32,8 @@ Reply<Samplings> Sampling::finish() {
   const auto control = std::move(control_);
   if (was_ready_) return worker_.end<SampleRequest>();
   worker_.abandon();
-  return {{Outcome::hung, text_of("was not ready to sample after {:.0f} s (--plugin-timeout sets the limit)", worker_.timeout())}};
+  return {{Outcome::hung,
+           text_of("was not ready to sample after {:.0f} s (--plugin-timeout sets the limit)", worker_.timeout())}};
 }
 
 }  // namespace aorta

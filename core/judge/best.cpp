@@ -42,7 +42,8 @@ class Contest {
     best.command = typed_command(cell.env, cell.whole_command());
     if (!cell.service.empty()) best.command = typed_command(cell.env, cell.service);
     for (const auto* hook : {&cell.prepare, &cell.setup}) {
-      if (!hook->empty() && (cell.service.empty() || hook == &cell.setup)) best.command = text_of("{} && {}", typed_command(cell.env, *hook), best.command);
+      if (!hook->empty() && (cell.service.empty() || hook == &cell.setup))
+        best.command = text_of("{} && {}", typed_command(cell.env, *hook), best.command);
     }
     best.text =
         text_of("Best: {}, with {} {}{}", cell.name, noun_of(metric_), figure(*winner), against_baseline(*winner));
@@ -65,7 +66,9 @@ class Contest {
     return find_comparison(judgement_.cells[contender.cell].comparisons, objective_);
   }
 
-  bool has_lost_the_race(const Contender& contender) const { return run_.cells[contender.cell].cell.stopped == Stop::dropped; }
+  bool has_lost_the_race(const Contender& contender) const {
+    return run_.cells[contender.cell].cell.stopped == Stop::dropped;
+  }
 
   void note_flaws() {
     double least_unclean = 1;

@@ -116,7 +116,8 @@ class CellCautions {
     if (samples.empty()) return;
     const bool is_recorded = follows_from_kernels(metric) || is_of_recorded_steps(run_, metric);
     const auto could_give = count_passing([&](const StoredTrial& trial) {
-      return !trial.is_screening && (run_.recipe.profile_trials == 0 || trial.profiled_metrics.has_value() == is_recorded);
+      return !trial.is_screening &&
+             (run_.recipe.profile_trials == 0 || trial.profiled_metrics.has_value() == is_recorded);
     });
     check_overhead(id, samples);
     if (samples.size() < could_give)

@@ -122,7 +122,8 @@ Family family_of(const Run& run, const Comparison& comparison, std::optional<std
 double alpha_of(Family family, const std::vector<Comparison*>& members, Looks looks) {
   if (family == Family::gated_kernels) return 0.01;  // they come on top of their gate's sum
   const auto is_trimmed = [](const Comparison* each) { return trim_count(each->estimate.trials) > 0; };
-  const bool needs_margin = members.size() > 1 && (looks == Looks::any_number || std::ranges::any_of(members, is_trimmed));
+  const bool needs_margin =
+      members.size() > 1 && (looks == Looks::any_number || std::ranges::any_of(members, is_trimmed));
   return (family == Family::objective || family == Family::gates) && !needs_margin ? 0.04 : family_alpha;
 }
 

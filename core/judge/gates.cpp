@@ -91,7 +91,8 @@ class GateCheck {
   void note_certainty(const Comparison& comparison, Direction better) {
     if (better == Direction::neither) return;
     const auto harm = harm_interval(comparison, better);
-    const bool is_named = comparison.kind == Kind::kernel_gate || (comparison.kind == Kind::metric && !gate_.metric.empty()) || is_first_;
+    const bool is_named =
+        comparison.kind == Kind::kernel_gate || (comparison.kind == Kind::metric && !gate_.metric.empty()) || is_first_;
     is_first_ = false;
     if (!harm) {
       is_in_doubt_ |= is_named && comparison.estimate.ratio && !comparison.significant;

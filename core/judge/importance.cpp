@@ -24,7 +24,8 @@ template <typename Key>
 Factor factor_of(std::size_t cells, const Key& key_of) {
   std::map<decltype(key_of(0)), std::size_t> levels;
   Factor factor;
-  for (std::size_t cell = 0; cell < cells; ++cell) factor.level_of_cell.push_back(levels.try_emplace(key_of(cell), levels.size()).first->second);
+  for (std::size_t cell = 0; cell < cells; ++cell)
+    factor.level_of_cell.push_back(levels.try_emplace(key_of(cell), levels.size()).first->second);
   factor.levels = levels.size();
   return factor;
 }
@@ -41,7 +42,8 @@ Factor in_bands(Factor factor, const std::vector<const Cell*>& cells, const std:
   std::ranges::sort(values);
   values.erase(std::ranges::unique(values).begin(), values.end());
   return factor_of(cells.size(), [&](std::size_t cell) {
-    return static_cast<std::size_t>(std::ranges::lower_bound(values, numbers[cell]) - values.begin()) * bands / values.size();
+    return static_cast<std::size_t>(std::ranges::lower_bound(values, numbers[cell]) - values.begin()) * bands /
+           values.size();
   });
 }
 
@@ -94,7 +96,8 @@ class Response {
     const auto noise = within_.degrees > 0 ? within_ : left;
     const double share = total_ > 0 ? std::clamp((term.squares - term.degrees * noise.mean()) / total_, 0.0, 1.0) : 0;
     if (noise.degrees < 1 || term.degrees < 1) return {share, std::nullopt};
-    return {share, noise.squares > 0 ? variance_ratio_p(term.mean() / noise.mean(), term.degrees, noise.degrees) : (share > 0 ? 0 : 1)};
+    return {share, noise.squares > 0 ? variance_ratio_p(term.mean() / noise.mean(), term.degrees, noise.degrees)
+                                     : (share > 0 ? 0 : 1)};
   }
 
  private:
@@ -117,12 +120,14 @@ class Response {
 
 class Weighing {
  public:
-  Weighing(const std::vector<const Cell*>& cells, const std::vector<Samples>& samples, bool is_sparse) : count_(cells.size()) {
+  Weighing(const std::vector<const Cell*>& cells, const std::vector<Samples>& samples, bool is_sparse)
+      : count_(cells.size()) {
     const auto is_positive = [](const Samples& each) { return std::ranges::min(each, {}, &Sample::value).value > 0; };
     if (std::ranges::all_of(samples, is_positive)) scales_.emplace_back(samples, true);
     scales_.emplace_back(samples, false);
     for (const auto& setting : cells.front()->settings) {
-      auto factor = factor_of(count_, [&](std::size_t cell) { return value_named(cells[cell]->settings, setting.name); });
+      auto factor =
+          factor_of(count_, [&](std::size_t cell) { return value_named(cells[cell]->settings, setting.name); });
       if (is_sparse) factor = in_bands(std::move(factor), cells, setting.name);
       if (factor.levels > 1) axes_.push_back({setting.name, std::move(factor)});
     }
@@ -139,8 +144,12 @@ class Weighing {
     for (const auto& [name, factor] : axes_) {
       auto others = all_;
       std::erase(others, &factor);
-      const auto [share, p] = scales_[0].effect({scales_[0].unexplained(others) - left_[0], static_cast<double>(factor.levels) - 1}, {left_[0], left_degrees_});
-      shares.push_back({name, share, share >= least_share_worth_naming && p.value_or(0) <= 0.05 / static_cast<double>(axes_.size())});
+      const auto [share, p] =
+          scales_[0].effect({scales_[0].unexplained(others) - left_[0], static_cast<double>(factor.levels) - 1},
+                            {left_[0], left_degrees_});
+      shares.push_back(
+          {name, share,
+           share >= least_share_worth_naming && p.value_or(0) <= 0.05 / static_cast<double>(axes_.size())});
     }
     std::ranges::stable_sort(shares, std::greater(), &AxisShare::share);
     return shares;
@@ -155,8 +164,10 @@ class Weighing {
       for (auto second = first + 1; second != chief.end(); ++second) {
         const auto& one = *find_named(axes_, first->name);
         const auto& other = *find_named(axes_, second->name);
-        const auto pair = factor_of(count_, [&](std::size_t cell) { return std::pair(one.level_of_cell[cell], other.level_of_cell[cell]); });
-        const auto share = share_of_pair(pair, static_cast<double>(pair.levels + 1) - static_cast<double>(one.levels + other.levels), 0.05 / pairs);
+        const auto pair = factor_of(
+            count_, [&](std::size_t cell) { return std::pair(one.level_of_cell[cell], other.level_of_cell[cell]); });
+        const auto share = share_of_pair(
+            pair, static_cast<double>(pair.levels + 1) - static_cast<double>(one.levels + other.levels), 0.05 / pairs);
         if (share) found.push_back({{first->name, second->name}, *share});
       }
     }
@@ -194,7 +205,8 @@ std::string describe_importance(const Importance& found, const MetricInfo& objec
     if (!axis.matters) others.push_back(axis.name);
   }
   auto text = chief.empty() ? text_of("No axis by itself explains the variation in {}.", noun_of(objective))
-                            : text_of("What matters, by share of the variation in {}: {}.", noun_of(objective), join(chief, ", "));
+                            : text_of("What matters, by share of the variation in {}: {}.", noun_of(objective),
+                                      join(chief, ", "));
   if (!chief.empty() && !others.empty()) text += text_of(" Little or nothing is seen of {}.", list_words(others, 5));
   for (const auto& [axes, share] : first_of(found.interactions, 2))
     text += text_of(" The effect of {} depends on {} ({:.0f}%).", axes[0], axes[1], 100 * share);

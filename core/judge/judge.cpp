@@ -57,7 +57,8 @@ Judgement judge_run(const Run& run) {
                                typical_kernel_figures(cell), judge_confound(run, index, rates), typical_time(run, cell),
                                std::move(comparisons[index])});
   }
-  for (std::size_t index = 0; index < run.cells.size(); ++index) judgement.cells[index].requirements = check_requirements(run, run.cells[index]);
+  for (std::size_t index = 0; index < run.cells.size(); ++index)
+    judgement.cells[index].requirements = check_requirements(run, run.cells[index]);
   add_cell_cautions(run, judgement);
   add_run_cautions(run, judgement);
   std::vector<Conclusion> conclusions;

@@ -63,7 +63,8 @@ class LevelFit {
       if (is_better) best = bounds;
       return is_better;
     };
-    for (int misses = 0; misses < patience && bounds.size() < most_changes + 2 && split_one(bounds);) misses = is_new_best() ? 0 : misses + 1;
+    for (int misses = 0; misses < patience && bounds.size() < most_changes + 2 && split_one(bounds);)
+      misses = is_new_best() ? 0 : misses + 1;
     while (bounds.size() > 2) {
       merge_one(bounds);
       is_new_best();
@@ -76,9 +77,12 @@ class LevelFit {
     const double first_weight = 1 - rho_ * rho_;
     const double sum = first_weight * nights_[from] + (1 - rho_) * (sums_[to - 1] - sums_[from]);
     const double weight = first_weight + (1 - rho_) * (1 - rho_) * static_cast<double>(to - from - 1);
-    return std::max(0.0, first_weight * nights_[from] * nights_[from] + squares_[to - 1] - squares_[from] - sum * sum / weight);
+    return std::max(
+        0.0, first_weight * nights_[from] * nights_[from] + squares_[to - 1] - squares_[from] - sum * sum / weight);
   }
-  double gain(std::size_t from, std::size_t at, std::size_t to) const { return cost(from, to) - cost(from, at) - cost(at, to); }
+  double gain(std::size_t from, std::size_t at, std::size_t to) const {
+    return cost(from, to) - cost(from, at) - cost(at, to);
+  }
 
   // 0 if the stretch is too short.
   std::size_t best_split(std::size_t from, std::size_t to) const {
@@ -93,7 +97,8 @@ class LevelFit {
   bool split_one(Bounds& bounds) const {
     std::pair<double, std::size_t> best{-HUGE_VAL, 0};
     for (std::size_t end = 1; end < bounds.size(); ++end) {
-      if (const auto at = best_split(bounds[end - 1], bounds[end]); at > 0) best = std::max(best, {gain(bounds[end - 1], at, bounds[end]), at});
+      if (const auto at = best_split(bounds[end - 1], bounds[end]); at > 0)
+        best = std::max(best, {gain(bounds[end - 1], at, bounds[end]), at});
     }
     if (best.second > 0) bounds.insert(std::ranges::lower_bound(bounds, best.second), best.second);
     return best.second > 0;
@@ -101,7 +106,8 @@ class LevelFit {
 
   void merge_one(Bounds& bounds) const {
     std::pair<double, std::size_t> least{HUGE_VAL, 0};
-    for (std::size_t at = 1; at + 1 < bounds.size(); ++at) least = std::min(least, {gain(bounds[at - 1], bounds[at], bounds[at + 1]), bounds[at]});
+    for (std::size_t at = 1; at + 1 < bounds.size(); ++at)
+      least = std::min(least, {gain(bounds[at - 1], bounds[at], bounds[at + 1]), bounds[at]});
     std::erase(bounds, least.second);
   }
 
@@ -132,15 +138,18 @@ Levels find_levels(const std::vector<double>& nights, double one_of) {
   for (const double correlation : {0.0, 0.25, 0.45, 0.6, 0.75, 0.9}) {
     const LevelFit fit(calm, correlation, penalty);
     auto own = fit.best_bounds();
-    if (const double score = fit.score(own); score < least || bounds.empty()) std::tie(least, bounds, found.correlation) = std::tuple(score, own, correlation);
+    if (const double score = fit.score(own); score < least || bounds.empty())
+      std::tie(least, bounds, found.correlation) = std::tuple(score, own, correlation);
   }
   double squares = 0;
   for (std::size_t at = 1; at < bounds.size(); ++at) {
-    const std::vector own(calm.begin() + static_cast<std::ptrdiff_t>(bounds[at - 1]), calm.begin() + static_cast<std::ptrdiff_t>(bounds[at]));
+    const std::vector own(calm.begin() + static_cast<std::ptrdiff_t>(bounds[at - 1]),
+                          calm.begin() + static_cast<std::ptrdiff_t>(bounds[at]));
     found.levels.push_back({bounds[at - 1], own.size(), origin + mean_of(own)});
     squares += std::pow(deviation_of(own), 2) * static_cast<double>(own.size() - 1);
   }
-  found.deviation = std::sqrt(least_variance + squares / static_cast<double>(std::max<std::size_t>(nights.size() - found.levels.size(), 1)));
+  found.deviation = std::sqrt(
+      least_variance + squares / static_cast<double>(std::max<std::size_t>(nights.size() - found.levels.size(), 1)));
   return found;
 }
 
@@ -152,8 +161,11 @@ std::optional<double> chance_of_night(const Levels& history, double night) {
   // A short history shows less correlation than it has.
   const double rho = std::clamp(history.correlation, 0.5, 0.75);
   const double nights_worth_one = (1 + rho) / (1 - rho);
-  const double degrees = std::max(2.0, count * (1 - rho * rho) / (1 + rho * rho) - static_cast<double>(history.levels.size()));
-  const double error = history.deviation * std::sqrt(1 + nights_worth_one / count + std::min(1.0, nights_worth_one / static_cast<double>(last.nights)));
+  const double degrees =
+      std::max(2.0, count * (1 - rho * rho) / (1 + rho * rho) - static_cast<double>(history.levels.size()));
+  const double error =
+      history.deviation *
+      std::sqrt(1 + nights_worth_one / count + std::min(1.0, nights_worth_one / static_cast<double>(last.nights)));
   return two_sided_p((night - last.value) / error, degrees) / 2;
 }
 

@@ -77,8 +77,10 @@ bool fails_more(const StoredCell& better, const StoredCell& worse, std::int64_t 
 Difference difference_in_failures(const Question& question, bool may_be_cure) {
   const auto good = failures_of(question.good, question.from);
   const auto bad = failures_of(question.bad, question.from);
-  Difference found{.is_ruled_out = true, .may_fail_more = bad.failed > good.failed || (may_be_cure && good.failed > bad.failed)};
-  if (good.failed + bad.failed > 0) found.text = text_of("{} of {} trials failing, against {} of {}", bad.failed, bad.trials, good.failed, good.trials);
+  Difference found{.is_ruled_out = true,
+                   .may_fail_more = bad.failed > good.failed || (may_be_cure && good.failed > bad.failed)};
+  if (good.failed + bad.failed > 0)
+    found.text = text_of("{} of {} trials failing, against {} of {}", bad.failed, bad.trials, good.failed, good.trials);
   if (fails_more(question.good, question.bad, question.from)) found.symptom.emplace();
   if (may_be_cure && fails_more(question.bad, question.good, question.from)) found.symptom = {.is_cure = true};
   return found;
@@ -94,7 +96,8 @@ Difference difference_in_figure(const Question& question, Symptom symptom, doubl
   if (estimate.trials < least_trials_to_settle || estimate.p > alpha || estimate.is_within(tolerance))
     return {.is_ruled_out = estimate.is_within(tolerance), .text = describe_change(estimate, metric)};
   symptom.is_cure = estimate.rose == (metric.better == Direction::higher);
-  if (symptom.is_cure && !may_be_cure) return {.is_ruled_out = true, .text = describe_amount(estimate, metric) + ", which is better"};
+  if (symptom.is_cure && !may_be_cure)
+    return {.is_ruled_out = true, .text = describe_amount(estimate, metric) + ", which is better"};
   // A change that is certain but may be harmless is watched until its size is known.
   if (estimate.ratio && std::abs(*estimate.ratio - 1) <= tolerance) return {.text = describe_change(estimate, metric)};
   return {.symptom = symptom, .text = describe_amount(estimate, metric)};
@@ -110,8 +113,10 @@ Resemblance likeness_in_failures(const Question& question, const Symptom& sympto
   const double low = (sound.failed + 0.1) / (sound.trials + 1);
   const double high = std::lerp(low, faulty.failed / faulty.trials, 0.7);
   const auto own = failures_of(subject, question.from);
-  const double log_odds = own.failed * std::log(high / low) + (own.trials - own.failed) * std::log((1 - high) / (1 - low));
-  return {(log_odds > 0) != symptom.is_cure ? Likeness::bad : Likeness::good, std::abs(log_odds) >= std::log(odds_to_settle)};
+  const double log_odds =
+      own.failed * std::log(high / low) + (own.trials - own.failed) * std::log((1 - high) / (1 - low));
+  return {(log_odds > 0) != symptom.is_cure ? Likeness::bad : Likeness::good,
+          std::abs(log_odds) >= std::log(odds_to_settle)};
 }
 
 // For each round that both ran in.
@@ -121,7 +126,8 @@ Samples halfway_between(const Samples& one, const Samples& other) {
     const auto match = std::ranges::lower_bound(other, sample.round, {}, &Sample::round);
     if (match == other.end() || match->round != sample.round) continue;
     const bool is_positive = sample.value > 0 && match->value > 0;
-    middle.push_back({sample.round, is_positive ? std::sqrt(sample.value * match->value) : (sample.value + match->value) / 2,
+    middle.push_back({sample.round,
+                      is_positive ? std::sqrt(sample.value * match->value) : (sample.value + match->value) / 2,
                       sample.pairing == match->pairing ? sample.pairing : 0});
   }
   return middle;
@@ -133,7 +139,8 @@ std::vector<Symptom> possible_symptoms(const Run& run) {
   const auto& judging = run.recipe.judging;
   std::vector<Symptom> symptoms(1);
   const auto add = [&](const Gate& gate) {
-    const Symptom symptom{gate.kernel ? SymptomKind::kernel : SymptomKind::metric, gate.kernel ? gate.kernel->pattern() : gate.metric};
+    const Symptom symptom{gate.kernel ? SymptomKind::kernel : SymptomKind::metric,
+                          gate.kernel ? gate.kernel->pattern() : gate.metric};
     if (!contains(symptoms, symptom)) symptoms.push_back(symptom);
   };
   if (judging.objective) add({.metric = *judging.objective});
@@ -144,7 +151,8 @@ std::vector<Symptom> possible_symptoms(const Run& run) {
 }
 
 Difference find_difference(const Question& question, const std::vector<Symptom>& symptoms, bool may_be_cure) {
-  const auto figures = std::ranges::count_if(symptoms, [](const Symptom& each) { return each.kind != SymptomKind::failure; });
+  const auto figures =
+      std::ranges::count_if(symptoms, [](const Symptom& each) { return each.kind != SymptomKind::failure; });
   Difference all{.is_ruled_out = true};
   Strings texts;
   for (const auto& symptom : symptoms) {
@@ -161,14 +169,16 @@ Difference find_difference(const Question& question, const std::vector<Symptom>&
   return all;
 }
 
-Resemblance find_likeness(const Question& question, const Symptom& symptom, const StoredCell& subject, Likeness if_between) {
+Resemblance find_likeness(const Question& question, const Symptom& symptom, const StoredCell& subject,
+                          Likeness if_between) {
   if (why_unusable(subject)) return {Likeness::skipped, true};
   if (symptom.kind == SymptomKind::failure) return likeness_in_failures(question, symptom, subject);
   const auto own = samples_of(question, symptom, subject);
   const auto good = samples_of(question, symptom, question.good);
   const auto bad = samples_of(question, symptom, question.bad);
   const auto middle = halfway_between(good, bad);
-  if (own.empty() || middle.empty()) return {Likeness::skipped, failures_of(subject, question.from).trials >= least_trials_to_settle};
+  if (own.empty() || middle.empty())
+    return {Likeness::skipped, failures_of(subject, question.from).trials >= least_trials_to_settle};
 
   const bool bad_is_higher = (metric_of(question.run, symptom).better == Direction::lower) != symptom.is_cure;
   const auto lies_beyond = [&](const Samples& end, bool is_higher) {

@@ -16,9 +16,9 @@ struct Question {
 
 struct Difference {
   std::optional<Symptom> symptom;
-  bool is_ruled_out = false;     // in every figure that was watched
-  bool may_fail_more = false;    // so that it is worth going on
-  std::string text;              // "12% more wall time (10 to 14)", or what was seen in its place
+  bool is_ruled_out = false;   // in every figure that was watched
+  bool may_fail_more = false;  // so that it is worth going on
+  std::string text;            // "12% more wall time (10 to 14)", or what was seen in its place
 };
 
 // Failures, and then the gates and the objective.
@@ -32,7 +32,8 @@ struct Resemblance {
 };
 
 // Which end `subject` behaves like. One that lies clearly between the two gets `if_between`.
-Resemblance find_likeness(const Question& question, const Symptom& symptom, const StoredCell& subject, Likeness if_between);
+Resemblance find_likeness(const Question& question, const Symptom& symptom, const StoredCell& subject,
+                          Likeness if_between);
 
 // Why the cell tells nothing, if its setup failed or its command asks to be skipped.
 std::optional<std::string> why_unusable(const StoredCell& cell);

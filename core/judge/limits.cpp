@@ -13,7 +13,8 @@ std::optional<Centre> centre_of(const Run& run, const StoredCell& cell, const st
 }
 
 // `ends` has a bit for each figure: its interval's upper end, or its lower. Without it, the typical values count.
-bool holds_at(const Expression& expression, const NamedList<Centre>& figures, const Cell& cell, std::optional<unsigned> ends) {
+bool holds_at(const Expression& expression, const NamedList<Centre>& figures, const Cell& cell,
+              std::optional<unsigned> ends) {
   try {
     return expression.holds([&](const Expression::Reference& reference) -> Expression::Operand {
       const auto found = std::ranges::find(figures, reference.name, &Named<Centre>::name);
@@ -40,8 +41,9 @@ void check_one(const Run& run, const StoredCell& cell, const Expression& express
       return;
     }
     figures.push_back({name, *centre});
-    shown.push_back(text_of("{} is {}{}", name, significant(centre->value),
-                            centre->low ? text_of(", from {} to {}", figure_text(centre->low), figure_text(centre->high)) : ""));
+    shown.push_back(
+        text_of("{} is {}{}", name, significant(centre->value),
+                centre->low ? text_of(", from {} to {}", figure_text(centre->low), figure_text(centre->high)) : ""));
   }
   const bool holds = holds_at(expression, figures, cell.cell, std::nullopt);
   bool is_sure = std::ranges::all_of(figures, [](const auto& figure) { return figure.value.low.has_value(); });
@@ -55,7 +57,8 @@ void check_one(const Run& run, const StoredCell& cell, const Expression& express
 
 GateResult apply_limit(const Run& run, const StoredCell& cell, const Limit& limit) {
   const auto subject = limit.kernel ? "kernel " + limit.kernel->pattern() : limit.metric;
-  GateResult result{text_of("{} {} {}", subject, limit.is_most ? "at most" : "at least", limit.limit_text), cell.cell.name};
+  GateResult result{text_of("{} {} {}", subject, limit.is_most ? "at most" : "at least", limit.limit_text),
+                    cell.cell.name};
   const auto samples = limit.kernel ? kernel_time_samples(run, cell, *limit.kernel) : Samples();
   const auto centre = samples.empty() ? centre_of(run, cell, limit.metric) : estimate_centre(samples, run.looks());
   if (!centre) {
@@ -72,11 +75,13 @@ GateResult apply_limit(const Run& run, const StoredCell& cell, const Limit& limi
   };
   const bool straddles = is_beyond(centre->low) != is_beyond(centre->high);
   result.is_settled = centre->low && !straddles;
-  result.status = is_beyond(centre->value) || (straddles && limit.trips_if_inconclusive) ? GateStatus::tripped
-                                                                                        : (straddles ? GateStatus::warned : GateStatus::passed);
-  result.message = text_of("{} is {}{}{}{}", subject, significant(centre->value), limit.kernel ? " ms" : "",
-                           centre->low ? text_of(" ({} to {})", figure_text(centre->low), figure_text(centre->high)) : "",
-                           straddles ? ", and the limit is within the noise" : "");
+  result.status = is_beyond(centre->value) || (straddles && limit.trips_if_inconclusive)
+                      ? GateStatus::tripped
+                      : (straddles ? GateStatus::warned : GateStatus::passed);
+  result.message =
+      text_of("{} is {}{}{}{}", subject, significant(centre->value), limit.kernel ? " ms" : "",
+              centre->low ? text_of(" ({} to {})", figure_text(centre->low), figure_text(centre->high)) : "",
+              straddles ? ", and the limit is within the noise" : "");
   return result;
 }
 
@@ -108,14 +113,16 @@ std::vector<GateResult> apply_limits(const Run& run, const StoredCell& cell) {
 }
 
 std::optional<std::string> requirement_problem(const Run& run) {
-  if (std::ranges::none_of(run.cells, [](const StoredCell& cell) { return cell.count(TrialVerdict::pass) > 0; })) return std::nullopt;
+  if (std::ranges::none_of(run.cells, [](const StoredCell& cell) { return cell.count(TrialVerdict::pass) > 0; }))
+    return std::nullopt;
   Strings names;
   for (const auto& metric : run.metrics) names.push_back(metric.name);
   for (const auto& setting : run.cells.front().cell.settings) names.push_back(setting.name);
   for (const auto& condition : run.recipe.judging.requirements) {
     for (const auto& [name, key] : condition.expression.references()) {
       if (!contains(names, name))
-        return text_of("no trial gave '{}', which `{}` requires.{}", name, condition.expression.text(), did_you_mean(name, names));
+        return text_of("no trial gave '{}', which `{}` requires.{}", name, condition.expression.text(),
+                       did_you_mean(name, names));
     }
   }
   return std::nullopt;

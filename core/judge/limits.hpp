@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/model/judgement.hpp"
 #include "core/judge/statistics.hpp"
+#include "core/model/judgement.hpp"
 #include "core/store/run.hpp"
 
 // What is asked of a cell's own figures, with no baseline: `require`, and the gates that have `max` or `min`.

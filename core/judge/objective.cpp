@@ -59,7 +59,8 @@ std::optional<std::string> objective_problem(const Run& run) {
   const auto& named = choose_objective(run) ? run.recipe.judging.second_objective : run.recipe.judging.objective;
   const auto id = run.find_metric(or_none(named));
   const auto has_passed = [](const StoredCell& cell) { return cell.count(TrialVerdict::pass) > 0; };
-  if (!named || (id && run.metrics[*id].better != Direction::neither) || std::ranges::none_of(run.cells, has_passed)) return std::nullopt;
+  if (!named || (id && run.metrics[*id].better != Direction::neither) || std::ranges::none_of(run.cells, has_passed))
+    return std::nullopt;
   Strings usable;
   Strings chief;
   for (const auto& metric : run.metrics) {
@@ -68,8 +69,7 @@ std::optional<std::string> objective_problem(const Run& run) {
     if (!metric.is_detail()) chief.push_back(metric.name);
   }
   const auto choices = abbreviate(join(chief, ", "), 400);
-  if (id)
-    return text_of("the objective '{}' does not say which way is better. These do: {}.", *named, choices);
+  if (id) return text_of("the objective '{}' does not say which way is better. These do: {}.", *named, choices);
   return text_of("no trial gave the objective '{}'.{} The trials have: {}.", *named, did_you_mean(*named, usable),
                  choices);
 }

@@ -24,7 +24,9 @@ std::optional<ParetoFront> find_pareto_front(const Run& run, const Judgement& ju
   ParetoFront front{{metrics[0]->name, metrics[1]->name}};
   std::pair<double, double> last{NAN, HUGE_VAL};
   for (const auto& [unclean, first_cost, second_cost, cell] : points) {
-    if (unclean > std::get<0>(points.front()) || (second_cost >= last.second && std::pair(first_cost, second_cost) != last)) continue;
+    if (unclean > std::get<0>(points.front()) ||
+        (second_cost >= last.second && std::pair(first_cost, second_cost) != last))
+      continue;
     last = {first_cost, second_cost};
     front.cells.push_back(run.cells[cell].cell.name);
   }

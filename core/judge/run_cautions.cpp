@@ -140,13 +140,15 @@ Finding find_unmet_requirements(const Run& run, const Judgement& judgement) {
   const auto has_passed = [](const StoredCell& cell) { return cell.count(TrialVerdict::pass) > 0; };
   const auto example = std::ranges::find_if(run.cells, has_passed);
   if (example == run.cells.end() || !std::ranges::all_of(judgement.cells, breaks_one)) return {};
-  return text_of("no cell meets the requirements, so none is the best. {} breaks {}.", example->cell.name,
-                 list_words(judgement.cells[static_cast<std::size_t>(example - run.cells.begin())].requirements.broken, 3));
+  return text_of(
+      "no cell meets the requirements, so none is the best. {} breaks {}.", example->cell.name,
+      list_words(judgement.cells[static_cast<std::size_t>(example - run.cells.begin())].requirements.broken, 3));
 }
 
 Finding find_kept_servers(const Run& run) {
   if (!run.recipe.service || run.recipe.service->restart != Restart::never) return {};
-  return "each server was kept for all its trials, so they are not independent: the intervals leave out what differs from one "
+  return "each server was kept for all its trials, so they are not independent: the intervals leave out what differs "
+         "from one "
          "start to the next, and caches carry over. 'restart: round' avoids that.";
 }
 
@@ -155,14 +157,18 @@ Finding find_unequal_clocks(const Run& run, const Judgement& judgement) {
   Strings cells;
   for (std::size_t index = 0; clock && clock != judgement.objective && index < run.cells.size(); ++index) {
     const auto* compared = find_comparison(judgement.cells[index].comparisons, clock);
-    if (compared == nullptr || std::abs(compared->estimate.ratio.value_or(1) - 1) <= run.recipe.judging.threshold) continue;
+    if (compared == nullptr || std::abs(compared->estimate.ratio.value_or(1) - 1) <= run.recipe.judging.threshold)
+      continue;
     const auto& estimate = compared->estimate;
     if (!estimate.low || estimate.p <= 0.05)
-      cells.push_back(text_of("{:.0f} MHz in {} against {:.0f}", estimate.candidate, run.cells[index].cell.name, estimate.baseline));
+      cells.push_back(text_of("{:.0f} MHz in {} against {:.0f}", estimate.candidate, run.cells[index].cell.name,
+                              estimate.baseline));
   }
   if (cells.empty()) return {};
-  return text_of("the GPU's clock differs from the baseline's: {}. On a GPU with another power cap or cooling the result may differ.",
-                 list_words(cells, 3));
+  return text_of(
+      "the GPU's clock differs from the baseline's: {}. On a GPU with another power cap or cooling the result may "
+      "differ.",
+      list_words(cells, 3));
 }
 
 Finding find_overhead(const Run& run, const MetricInfo& objective) {

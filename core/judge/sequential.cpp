@@ -18,7 +18,8 @@ constexpr std::size_t least_to_tame = 5;
 double sequential_p(double t, double degrees_of_freedom, double count) {
   const double k = 1 + prior_variance * count;
   const double ratio = std::min(t * t, 1e100) / degrees_of_freedom;
-  const double log_evidence = (degrees_of_freedom + 1) / 2 * (std::log1p(ratio) - std::log1p(ratio / k)) - std::log(k) / 2;
+  const double log_evidence =
+      (degrees_of_freedom + 1) / 2 * (std::log1p(ratio) - std::log1p(ratio / k)) - std::log(k) / 2;
   return std::exp(-std::max(0.0, log_evidence));
 }
 

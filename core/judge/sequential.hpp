@@ -2,7 +2,8 @@
 
 #include <vector>
 
-// Inference that holds however often one looks: Wang and Ramdas's confidence sequence for Student's t (arXiv 2310.03722).
+// Inference that holds however often one looks: Wang and Ramdas's confidence sequence for Student's t (arXiv
+// 2310.03722).
 namespace aorta {
 
 // `count` is the number of pairs, or of trials on the smaller side.

@@ -39,10 +39,12 @@ bool is_objective_settled(const Run& run, const Judgement& judgement, std::size_
 
 class Race {
  public:
-  Race(const Run& run, const Judgement& judgement, const std::vector<bool>& running) : run_(run), judgement_(judgement) {
+  Race(const Run& run, const Judgement& judgement, const std::vector<bool>& running)
+      : run_(run), judgement_(judgement) {
     for (std::size_t cell = 0; cell < run.cells.size(); ++cell) {
       samples_.push_back(objective_samples(run, judgement, cell));
-      if (running[cell] && !samples_.back().empty() && !judgement.cells[cell].requirements.is_surely_broken) field_.push_back(cell);
+      if (running[cell] && !samples_.back().empty() && !judgement.cells[cell].requirements.is_surely_broken)
+        field_.push_back(cell);
     }
     // A failed trial, or a requirement that may not hold, can cost a cell the prize, so it must knock no other out.
     for (const auto cell : field_) least_unclean_ = std::min(least_unclean_, run.cells[cell].unclean_share());
@@ -82,7 +84,9 @@ class Race {
   static constexpr std::size_t most_leaders = 3;
 
   bool is_lower_better() const { return run_.metrics[judgement_.objective.value_or(0)].better == Direction::lower; }
-  Estimate against(std::size_t leader, std::size_t cell) const { return estimate_ratio(samples_[leader], samples_[cell], run_.looks()); }
+  Estimate against(std::size_t leader, std::size_t cell) const {
+    return estimate_ratio(samples_[leader], samples_[cell], run_.looks());
+  }
 
   const Run& run_;
   const Judgement& judgement_;
@@ -96,7 +100,8 @@ class Race {
 
 Stops settle_cells(const Run& run, const Judgement& judgement, const std::vector<bool>& running) {
   const auto is_settled = [&](std::size_t cell, bool alone) {
-    return has_had_its_chance(run, cell) && is_objective_settled(run, judgement, cell, alone) && are_limits_settled(judgement.cells[cell]);
+    return has_had_its_chance(run, cell) && is_objective_settled(run, judgement, cell, alone) &&
+           are_limits_settled(judgement.cells[cell]);
   };
   bool is_last_round = true;
   for (std::size_t cell = 0; cell < running.size(); ++cell) is_last_round &= !running[cell] || is_settled(cell, false);
@@ -109,7 +114,9 @@ Stops settle_cells(const Run& run, const Judgement& judgement, const std::vector
 
 Stops race_cells(const Run& run, const Judgement& judgement, const std::vector<bool>& running) {
   const Race race(run, judgement, running);
-  const auto are_gates_settled = [&](std::size_t cell) { return std::ranges::all_of(judgement.cells[cell].gates, &GateResult::is_settled); };
+  const auto are_gates_settled = [&](std::size_t cell) {
+    return std::ranges::all_of(judgement.cells[cell].gates, &GateResult::is_settled);
+  };
   Stops stops(running.size());
   bool is_over = true;
   for (std::size_t cell = 0; cell < running.size(); ++cell) {
@@ -136,13 +143,17 @@ std::optional<Halt> describe_halt(const Run& run) {
   const auto& [settled, dropped, capped, cut] = names;
   auto how_far = text_of("after {} and {}", count_of(rounds, "round"), count_of(trials, "trial"));
   if (!dropped.empty()) how_far += text_of(", with {} dropped", count_of(dropped.size(), "cell"));
-  const auto open = [&](const Strings& cells) {
+  const auto open = [&](Strings cells) {
+    if (cells.size() > 1 && !run.recipe.steering.races) std::erase(cells, run.cells[run.baseline].cell.name);
     return run.recipe.steering.until_settled ? text_of(" Not settled: {}.", list_words(cells, 4)) : "";
   };
-  if (!cut.empty()) return Halt{Stop::budget, text_of("The budget ran out {}.{} A larger --budget goes on from here.", how_far, open(cut))};
+  if (!cut.empty())
+    return Halt{Stop::budget,
+                text_of("The budget ran out {}.{} A larger --budget goes on from here.", how_far, open(cut))};
   if (capped.empty()) return Halt{Stop::settled, text_of("Settled {}.", how_far)};
   if (!run.recipe.steering.until_settled) return Halt{Stop::cap, "All trials ran within the budget."};
-  return Halt{Stop::cap, text_of("Reached max_trials {}.{} A larger --max-trials goes on from here.", how_far, open(capped))};
+  return Halt{Stop::cap,
+              text_of("Reached max_trials {}.{} A larger --max-trials goes on from here.", how_far, open(capped))};
 }
 
 }  // namespace aorta

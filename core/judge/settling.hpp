@@ -11,9 +11,11 @@ inline constexpr std::size_t least_trials_to_settle = 5;
 
 // For each cell, whether it can stop and why. `running` says which have not stopped before. A baseline is settled
 // in itself; it has to run as long as its cells do.
-std::vector<std::optional<Stop>> settle_cells(const Run& run, const Judgement& judgement, const std::vector<bool>& running);
+std::vector<std::optional<Stop>> settle_cells(const Run& run, const Judgement& judgement,
+                                              const std::vector<bool>& running);
 // The same where only the best cell is wanted.
-std::vector<std::optional<Stop>> race_cells(const Run& run, const Judgement& judgement, const std::vector<bool>& running);
+std::vector<std::optional<Stop>> race_cells(const Run& run, const Judgement& judgement,
+                                            const std::vector<bool>& running);
 
 // Why a sweep that steers itself has ended. Nothing for any other, or before its end.
 std::optional<Halt> describe_halt(const Run& run);

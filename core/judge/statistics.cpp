@@ -69,7 +69,8 @@ Sides pairs_by_round(const Samples& baseline, const Samples& candidate, Transfor
   auto base = baseline.begin();
   for (const auto& sample : candidate) {
     while (base != baseline.end() && base->round < sample.round) ++base;
-    if (base == baseline.end() || base->round != sample.round || sample.pairing == 0 || base->pairing != sample.pairing) continue;
+    if (base == baseline.end() || base->round != sample.round || sample.pairing == 0 || base->pairing != sample.pairing)
+      continue;
     pairs.baseline.push_back(transform(base->value));
     pairs.candidate.push_back(transform(sample.value));
   }
@@ -79,7 +80,8 @@ Sides pairs_by_round(const Samples& baseline, const Samples& candidate, Transfor
 Location locate_change(Sides sides, bool paired, Looks looks) {
   const bool trims = looks == Looks::once;
   if (!trims) tame_spikes(sides.baseline, sides.candidate, paired);
-  if (!paired) return difference_of(locate(std::move(sides.baseline), trims), locate(std::move(sides.candidate), trims));
+  if (!paired)
+    return difference_of(locate(std::move(sides.baseline), trims), locate(std::move(sides.candidate), trims));
   auto& differences = sides.candidate;
   std::ranges::transform(differences, sides.baseline, differences.begin(), std::minus());
   if (!trims) drop_wild_differences(differences);
@@ -89,7 +91,8 @@ Location locate_change(Sides sides, bool paired, Looks looks) {
 // Of a 95% interval. Infinite if there is none yet.
 double critical_value(double degrees, std::size_t count, Looks looks) {
   if (degrees < 1) return HUGE_VAL;
-  return looks == Looks::once ? critical_t(0.05, degrees) : sequential_critical_t(0.05, degrees, static_cast<double>(count));
+  return looks == Looks::once ? critical_t(0.05, degrees)
+                              : sequential_critical_t(0.05, degrees, static_cast<double>(count));
 }
 
 double log_choose(double n, double k) { return std::lgamma(n + 1) - std::lgamma(k + 1) - std::lgamma(n - k + 1); }
@@ -122,8 +125,9 @@ Estimate estimate_ratio(const Samples& baseline, const Samples& candidate, Looks
   // When many pairs are broken, the unpaired test has more to go on.
   estimate.paired = count >= 2 && 3 * count >= 2 * estimate.trials;
   if (estimate.paired) estimate.trials = count;
-  const auto change = locate_change(estimate.paired ? std::move(pairs) : Sides{values_of(baseline, transform), values_of(candidate, transform)},
-                                    estimate.paired, looks);
+  const auto change = locate_change(
+      estimate.paired ? std::move(pairs) : Sides{values_of(baseline, transform), values_of(candidate, transform)},
+      estimate.paired, looks);
   const double error = std::sqrt(change.variance);
   estimate.rose = change.mean > 0;
 
@@ -136,7 +140,8 @@ Estimate estimate_ratio(const Samples& baseline, const Samples& candidate, Looks
   if (std::isinf(critical) || (error == 0 && change.mean != 0 && estimate.trials < 3)) return estimate;
 
   const double t = error > 0 ? change.mean / error : (change.mean == 0 ? 0 : HUGE_VAL);
-  estimate.p = looks == Looks::once ? two_sided_p(t, change.degrees) : sequential_p(t, change.degrees, static_cast<double>(estimate.trials));
+  estimate.p = looks == Looks::once ? two_sided_p(t, change.degrees)
+                                    : sequential_p(t, change.degrees, static_cast<double>(estimate.trials));
   estimate.relative_error = use_logs ? error : error / std::abs(scale);
   if (!has_ratio) return estimate;
   const double margin = critical * error;

@@ -11,7 +11,8 @@ namespace {
 
 std::size_t adopt_cell(Run& joined, const Run& from, std::size_t index, const std::string& label) {
   auto cell = from.cells[index];
-  if (from.kind == RunKind::sweep && !cell.folder.empty()) cell.folder = absolute_path(path_join(from.folder, cell.folder));
+  if (from.kind == RunKind::sweep && !cell.folder.empty())
+    cell.folder = absolute_path(path_join(from.folder, cell.folder));
   cell.cell.name = from.cells.size() > 1 ? path_join(label, cell.cell.name) : label;
   cell.baseline.reset();
   cell.cell.stopped.reset();

@@ -15,8 +15,8 @@ struct Cell {
   Strings command;
   Strings setup;
   Strings prepare;
-  Strings launcher;  // starts the command once per rank
-  Strings service;   // a server that the command is a client of
+  Strings launcher;    // starts the command once per rank
+  Strings service;     // a server that the command is a client of
   std::string folder;  // in which all of these run, if that is not the working directory
   // Its value on each axis. That is no part of what it runs, and so not of its fields.
   NamedList<std::string> settings;

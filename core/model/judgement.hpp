@@ -41,9 +41,9 @@ struct Comparison {
   Kind kind;
   std::uint32_t id;  // of the metric, kernel or gate
   Estimate estimate;
-  bool significant = false;  // after the correction
+  bool significant = false;   // after the correction
   bool stands_alone = false;  // it would be, whatever the others of its family showed
-  bool withheld = false;     // a bias could account for the verdict, which is therefore inconclusive
+  bool withheld = false;      // a bias could account for the verdict, which is therefore inconclusive
   Bias of_candidate = Bias::none;
   Bias of_baseline = Bias::none;
   Verdict verdict = Verdict::inconclusive;

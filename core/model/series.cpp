@@ -11,7 +11,8 @@ double value_at(const TimeSeries& series, double ms) {
   const auto& times = series.times_ms;
   const auto next = static_cast<std::size_t>(std::ranges::upper_bound(times, ms) - times.begin());
   if (next == 0 || next == times.size()) return next == 0 ? series.values.front() : series.values.back();
-  return std::lerp(series.values[next - 1], series.values[next], (ms - times[next - 1]) / (times[next] - times[next - 1]));
+  return std::lerp(series.values[next - 1], series.values[next],
+                   (ms - times[next - 1]) / (times[next] - times[next - 1]));
 }
 
 }  // namespace
@@ -24,7 +25,8 @@ void thin_series(TimeSeries& series, std::size_t most) {
   for (auto first = times.begin(); first != times.end();) {
     const auto last = std::upper_bound(first, times.end(), *first + stretch);
     series.times_ms.push_back(mean_of({first, last}));
-    series.values.push_back(mean_of({values.begin() + (first - times.begin()), values.begin() + (last - times.begin())}));
+    series.values.push_back(
+        mean_of({values.begin() + (first - times.begin()), values.begin() + (last - times.begin())}));
     first = last;
   }
 }

@@ -31,8 +31,10 @@ std::vector<Node> range_values(const Node& range) {
   const auto* times = range.find("times");
   if (step != nullptr && times != nullptr) range.reject("a range has 'step' or 'times', not both");
   if (to < from) range.reject("the range is empty, since it ends below its start");
-  const double stride = step != nullptr ? step->as_positive_number() : (times != nullptr ? times->as_positive_number() : 1);
-  if (times != nullptr && (stride <= 1 || from <= 0)) range.reject("a range that multiplies needs a start above 0, and a factor above 1");
+  const double stride =
+      step != nullptr ? step->as_positive_number() : (times != nullptr ? times->as_positive_number() : 1);
+  if (times != nullptr && (stride <= 1 || from <= 0))
+    range.reject("a range that multiplies needs a start above 0, and a factor above 1");
   const double strides = times != nullptr ? std::log(to / from) / std::log(stride) : (to - from) / stride;
   if (strides >= most_values_on_an_axis)
     range.reject(text_of("an axis may have {} values; take longer steps", most_values_on_an_axis));
@@ -40,7 +42,8 @@ std::vector<Node> range_values(const Node& range) {
   for (int at = 0; at <= static_cast<int>(strides + 1e-9); ++at) {
     const double value = times != nullptr ? from * std::pow(stride, at) : from + at * stride;
     const bool is_whole = std::abs(value - std::round(value)) < 1e-9 * std::min(1.0, times != nullptr ? from : stride);
-    auto& node = values.emplace_back(Node::from_value(is_whole ? std::to_string(std::llround(value)) : text_of("{:.12g}", value), range.origin));
+    auto& node = values.emplace_back(
+        Node::from_value(is_whole ? std::to_string(std::llround(value)) : text_of("{:.12g}", value), range.origin));
     node.path = range.path;
   }
   return values;
@@ -59,13 +62,15 @@ Axis value_axis(const Node& member, bool is_param) {
   for (const auto& item : member.is_map() ? range_values(member) : member.one_or_more()) {
     Setting setting{.source = item};
     if (is_param) add_param(setting, member.key, item);
-    if (!is_param) setting.adds.env.push_back({member.key, item.is_null() ? std::nullopt : std::optional(item.as_text())});
+    if (!is_param)
+      setting.adds.env.push_back({member.key, item.is_null() ? std::nullopt : std::optional(item.as_text())});
     setting.value = (is_param ? setting.adds.params : setting.adds.env).front().value.value_or("unset");
     if (item.is_list()) setting.value = item.children.empty() ? "none" : shell_words(item.as_texts());
     setting.label = folder_name(member.key + "_" + setting.value);
     // Values such as + and * differ only in what a folder's name cannot hold.
     const auto [first, is_new] = values.try_emplace(setting.label, item.to_value());
-    if (!is_new && first->second != item.to_value()) setting.label += "_" + sha256(item.is_list() ? setting.value : item.text).substr(0, 6);
+    if (!is_new && first->second != item.to_value())
+      setting.label += "_" + sha256(item.is_list() ? setting.value : item.text).substr(0, 6);
     axis.settings.push_back(std::move(setting));
   }
   return axis;
@@ -78,7 +83,14 @@ Setting listed_cell(const Node& node, const Registry& registry) {
     name.reject("a cell's name is up to 200 letters, digits, '_', '.' and '-', and starts with none of the last two");
   }
   if (const auto* environment = node.find("environment")) environment->as_choice({"local", "default"});
-  Setting setting{name.text, name.text, {.name = name.text, .command = read_argv(node.find("command")), .setup = read_argv(node.find("setup")), .prepare = read_argv(node.find("prepare"))}, {}, name};
+  Setting setting{name.text,
+                  name.text,
+                  {.name = name.text,
+                   .command = read_argv(node.find("command")),
+                   .setup = read_argv(node.find("setup")),
+                   .prepare = read_argv(node.find("prepare"))},
+                  {},
+                  name};
   if (const auto* names = node.find("mitigations")) {
     for (const auto& item : names->one_or_more()) apply_setting(setting.adds, mitigation_setting(item, registry));
   }

@@ -39,8 +39,9 @@ std::vector<Cell> plan_cells(const Node& root) {
   const Matrix matrix(root);
   const bool is_narrowed = root.find("only_if") != nullptr;
   const auto refuse = [&](const std::string& count) {
-    fail("{}: this makes {} cells, and the limit is {}. Split the sweep, or add --search 100 to try the most promising.",
-         root.origin, count, max_cells);
+    fail(
+        "{}: this makes {} cells, and the limit is {}. Split the sweep, or add --search 100 to try the most promising.",
+        root.origin, count, max_cells);
   };
   if (matrix.combinations() > (is_narrowed ? most_combinations_listed : max_cells))
     refuse(text_of("{}{:.0f}", is_narrowed ? "up to " : "", matrix.combinations()));
@@ -64,7 +65,8 @@ std::size_t baseline_index(const std::vector<Cell>& cells, const Node& root) {
   const auto* named = confound != nullptr ? confound->find("baseline_cell") : nullptr;
   const auto found = std::ranges::find_if(cells, [&](const Cell& cell) {
     if (named != nullptr) return cell.name == named->as_text();
-    return root.find("search") != nullptr || root.find("bisect") != nullptr || std::ranges::all_of(cell.mitigations, [](const std::string& name) { return name == "none"; });
+    return root.find("search") != nullptr || root.find("bisect") != nullptr ||
+           std::ranges::all_of(cell.mitigations, [](const std::string& name) { return name == "none"; });
   });
   if (found != cells.end()) return static_cast<std::size_t>(found - cells.begin());
   if (named == nullptr) return 0;

@@ -7,8 +7,8 @@ namespace aorta {
 void Condition::allow_names(const Strings& names, std::string_view noun) const {
   for (const auto& [name, key] : expression.references()) {
     if (contains(names, name) && key.empty()) continue;
-    source.reject(text_of("there is no {} '{}'.{} There are: {}. Text goes in quotes.", noun, name, did_you_mean(name, names),
-                          names.empty() ? "none" : abbreviate(join(names, ", "), 400)));
+    source.reject(text_of("there is no {} '{}'.{} There are: {}. Text goes in quotes.", noun, name,
+                          did_you_mean(name, names), names.empty() ? "none" : abbreviate(join(names, ", "), 400)));
   }
 }
 

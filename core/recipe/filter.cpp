@@ -36,7 +36,9 @@ std::uint64_t Filter::deciding_launches() const {
 Filter read_filter(const Node& node) {
   for (const auto& device : node.find("device") != nullptr ? node.find("device")->one_or_more() : std::vector<Node>()) {
     if (device.origin == "--device" && device.text.find_first_of(",+") != std::string::npos)
-      device.reject(text_of("it takes one number, and chooses whose records count. To run trials on several GPUs, use --devices {}", device.text));
+      device.reject(text_of(
+          "it takes one number, and chooses whose records count. To run trials on several GPUs, use --devices {}",
+          device.text));
   }
   node.allow_keys({"kernel", "exclude_kernel", "dispatch", "device", "skip_first", "operator"});
   const auto each = [&](const char* key) {

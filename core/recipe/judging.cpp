@@ -28,13 +28,15 @@ void read_gate(const Node& node, Judging& judging) {
     const auto* bound = node.find(key);
     if (bound == nullptr) continue;
     const auto value = parse_number(replace_all(trim(bound->as_text()), "_", ""));
-    if (!value || !std::isfinite(*value)) bound->reject(text_of("expected a number in the figure's own unit, but found '{}'", bound->text));
+    if (!value || !std::isfinite(*value))
+      bound->reject(text_of("expected a number in the figure's own unit, but found '{}'", bound->text));
     auto& limit = judging.limits.emplace_back(Limit{gate, key == "max"});
     limit.limit = *value;
     limit.limit_text = bound->text;
   }
   if (node.find("max_regression") == nullptr) {
-    if (node.find("max") == nullptr && node.find("min") == nullptr) node.reject("the key 'max_regression' is required, or else 'max' or 'min'");
+    if (node.find("max") == nullptr && node.find("min") == nullptr)
+      node.reject("the key 'max_regression' is required, or else 'max' or 'min'");
     return;
   }
   const auto& limit = node.require("max_regression");
@@ -54,7 +56,8 @@ Judging read_judging(const Node& root) {
     // An operator's name may hold commas.
     if (names.size() == 1 && !has_text(names[0], ":")) names = split(names[0], ",");
     if (names.empty() || trim(names[0]).empty()) objective->reject("name a metric, such as wall_time_ms");
-    if (names.size() > 2) objective->reject("there can be two objectives at most; put limits on further metrics under 'require'");
+    if (names.size() > 2)
+      objective->reject("there can be two objectives at most; put limits on further metrics under 'require'");
     judging.objective = trim(names[0]);
     if (names.size() > 1) judging.second_objective = trim(names[1]);
     if (judging.second_objective == judging.objective) objective->reject("the two objectives are the same");

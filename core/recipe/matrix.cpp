@@ -32,7 +32,8 @@ class Substitution {
   Strings in_argv(const Strings& argv) {
     Strings out;
     for (const auto& word : argv) {
-      const auto* several = word.starts_with('{') && word.ends_with('}') ? find_named(words_, word.substr(1, word.size() - 2)) : nullptr;
+      const auto* several =
+          word.starts_with('{') && word.ends_with('}') ? find_named(words_, word.substr(1, word.size() - 2)) : nullptr;
       if (several == nullptr) out.push_back(in_text(word));
       for (const auto& each : several != nullptr ? *several : Strings()) out.push_back(spent(each));
     }
@@ -122,7 +123,8 @@ Cell Matrix::cell_at(const Point& point) const {
     if (find_variable(cell.env, variable.name) == nullptr) cell.env.push_back(variable);
   }
   Substitution substitution(cell.params, words, origin_);
-  for (auto* argv : {&cell.command, &cell.setup, &cell.prepare, &cell.launcher, &cell.service}) *argv = substitution.in_argv(*argv);
+  for (auto* argv : {&cell.command, &cell.setup, &cell.prepare, &cell.launcher, &cell.service})
+    *argv = substitution.in_argv(*argv);
   for (auto& variable : cell.env) {
     if (variable.value) variable.value = substitution.in_text(*variable.value);
   }
@@ -157,7 +159,8 @@ std::optional<Point> Matrix::point_named(const std::string& name) const {
 
 std::size_t bytes_of(const Cell& cell) {
   std::size_t bytes = 0;
-  for (const auto* words : {&cell.mitigations, &cell.command, &cell.setup, &cell.prepare, &cell.launcher, &cell.service}) {
+  for (const auto* words :
+       {&cell.mitigations, &cell.command, &cell.setup, &cell.prepare, &cell.launcher, &cell.service}) {
     for (const auto& word : *words) bytes += sizeof(std::string) + word.size();
   }
   for (const auto* variables : {&cell.env, &cell.params}) {
@@ -167,7 +170,8 @@ std::size_t bytes_of(const Cell& cell) {
 }
 
 void refuse_plan_size(const std::string& origin) {
-  fail("{}: too large once it is expanded into cells; the limit is {} MiB. Split the sweep.", origin, most_plan_bytes >> 20U);
+  fail("{}: too large once it is expanded into cells; the limit is {} MiB. Split the sweep.", origin,
+       most_plan_bytes >> 20U);
 }
 
 }  // namespace aorta

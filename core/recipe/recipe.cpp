@@ -10,11 +10,13 @@ void check_top_level(const Node& root) {
         "and run: aorta sweep run --recipe FILE -- python your_workload.py",
         workload->as_text()));
   }
-  Strings keys{"schema_version", "mode",     "ticket",     "trials",         "warmup",          "order",
-               "seed",           "command",  "setup",      "prepare",        "executor",        "jobs",
-               "devices",        "slurm",    "env",        "mitigations",    "mitigation_axis", "diagnostic_axis",
-               "params",         "env_axis", "cells",      "kill_grace_sec", "report",          "confound",
-               "compare",        "gates",    "stop_after", "redaction",      "objective", "require", "only_if", "max_trials", "budget", "race", "search", "labels", "service"};
+  Strings keys{"schema_version", "mode",       "ticket",     "trials",         "warmup",          "order",
+               "seed",           "command",    "setup",      "prepare",        "executor",        "jobs",
+               "devices",        "slurm",      "env",        "mitigations",    "mitigation_axis", "diagnostic_axis",
+               "params",         "env_axis",   "cells",      "kill_grace_sec", "report",          "confound",
+               "compare",        "gates",      "stop_after", "redaction",      "objective",       "require",
+               "only_if",        "max_trials", "budget",     "race",           "search",          "labels",
+               "service"};
   // Only `aorta bisect` writes it.
   if (root.find("bisect") != nullptr) keys.emplace_back("bisect");
   keys.insert(keys.end(), trial_setting_keys.begin(), trial_setting_keys.end());
@@ -37,8 +39,10 @@ void read_metric_file(const Node& node, DeclaredMetric& metric) {
     if (metric.file.starts_with(prefix)) metric.file.erase(0, prefix.size());
   }
   if (metric.file.empty() || metric.file.starts_with('/') || contains(split(metric.file, "/"), ".."))
-    file.reject(text_of("name a file below the trial's own folder, so that no trial reads another's. The command finds that folder in "
-                        "{} or $AORTA_ARTIFACT_DIR.", artifacts_placeholder));
+    file.reject(text_of(
+        "name a file below the trial's own folder, so that no trial reads another's. The command finds that folder in "
+        "{} or $AORTA_ARTIFACT_DIR.",
+        artifacts_placeholder));
   metric.key = node.find("key") != nullptr ? node.find("key")->as_text() : node.key;
 }
 
@@ -149,10 +153,12 @@ Recipe read_recipe(const Node& root) {
   recipe.scaling = read_scaling(root);
   if (root.find("service") != nullptr) recipe.service = read_service(root);
   if (const auto* labels = root.find("labels")) {
-    for (const auto& label : labels->members()) recipe.labels.push_back({label.key, label.is_null() ? "" : label.as_text()});
+    for (const auto& label : labels->members())
+      recipe.labels.push_back({label.key, label.is_null() ? "" : label.as_text()});
   }
   if (recipe.steering.races && recipe.judging.equal_params)
-    root.require("compare").reject("equal_params leaves no one best cell for a race or a search to find; remove one of them");
+    root.require("compare").reject(
+        "equal_params leaves no one best cell for a race or a search to find; remove one of them");
   return recipe;
 }
 

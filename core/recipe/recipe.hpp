@@ -72,7 +72,9 @@ struct Recipe {
   NamedList<std::string> labels;
 
   // Whether {artifact_dir} stands for the trial's folder. To other recipes it is plain text, as it was in aorta 1.0.
-  bool places_artifacts() const { return service || std::ranges::any_of(metrics, [](const auto& each) { return !each.regex; }); }
+  bool places_artifacts() const {
+    return service || std::ranges::any_of(metrics, [](const auto& each) { return !each.regex; });
+  }
 
   // A warm-up has a negative index.
   bool runs_bare(std::int64_t index) const { return profile_trials > 0 && (index < 0 || index >= profile_trials); }

@@ -8,16 +8,21 @@ namespace {
 std::string checked_port(const Node& node, std::string_view text) {
   const auto number = parse_integer(text).value_or(0);
   if (text != port_placeholder && (number < 1 || number > 65535))
-    node.reject(text_of("expected a port from 1 to 65535, or \"{}\" in quotes, but found '{}'", port_placeholder, text));
+    node.reject(
+        text_of("expected a port from 1 to 65535, or \"{}\" in quotes, but found '{}'", port_placeholder, text));
   return std::string(text);
 }
 
 Endpoint read_url(const Node& node) {
   const auto url = trim(node.as_text());
   const auto match = Regex(R"((?i)^http://(?:\[([0-9a-f:]+)\]|([\w.-]+))(?::([^/]+))?(/\S*)?$)").search(url);
-  if (!match) node.reject(text_of("expected a URL such as http://127.0.0.1:{}/health, but found '{}'. For https, wait for 'port' or 'log'.", port_placeholder, url));
+  if (!match)
+    node.reject(text_of(
+        "expected a URL such as http://127.0.0.1:{}/health, but found '{}'. For https, wait for 'port' or 'log'.",
+        port_placeholder, url));
   const auto& parts = match->groups;
-  return {std::string(parts[1].value_or(parts[2].value_or(""))), checked_port(node, parts[3].value_or("80")), std::string(parts[4].value_or("/"))};
+  return {std::string(parts[1].value_or(parts[2].value_or(""))), checked_port(node, parts[3].value_or("80")),
+          std::string(parts[4].value_or("/"))};
 }
 
 void read_readiness(const Node& ready, ServiceSettings& service) {
@@ -43,12 +48,14 @@ ServiceSettings read_service(const Node& root) {
   if (const auto* timeout = node.find("timeout")) service.timeout = read_seconds(*timeout);
   if (const auto* ready = node.find("ready")) read_readiness(*ready, service);
   if (!service.endpoint && !service.log) service.endpoint.emplace();
-  if (const auto* restart = node.find("restart")) service.restart = restart->as_one_of({Restart::round, Restart::trial, Restart::never});
+  if (const auto* restart = node.find("restart"))
+    service.restart = restart->as_one_of({Restart::round, Restart::trial, Restart::never});
   if (const auto* profile = node.find("profile")) service.is_profiled = profile->as_boolean();
   if (const auto* launcher = root.find("launcher"))
     launcher->reject("it does not go with 'service'; put the launcher's words at the start of the service's command");
   if (const auto* port = root.find("params") != nullptr ? root.find("params")->find("port") : nullptr)
-    port->reject(text_of("with a service, {} is a free port that aorta chooses; give this parameter another name", port_placeholder));
+    port->reject(text_of("with a service, {} is a free port that aorta chooses; give this parameter another name",
+                         port_placeholder));
   return service;
 }
 

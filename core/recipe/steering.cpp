@@ -19,7 +19,8 @@ BisectSettings read_bisect(const Node& node) {
   node.allow_keys({"good", "bad", "good_env", "bad_env", "cell"});
   BisectSettings ends;
   if (const auto* cell = node.find("cell")) ends.cell = cell->as_text();
-  if (node.find("good") != nullptr) std::tie(ends.good, ends.bad) = std::tuple(node.require("good").as_text(), node.require("bad").as_text());
+  if (node.find("good") != nullptr)
+    std::tie(ends.good, ends.bad) = std::tuple(node.require("good").as_text(), node.require("bad").as_text());
   if (const auto* env = node.find("good_env")) ends.good_env = read_variables(*env);
   if (const auto* env = node.find("bad_env")) ends.bad_env = read_variables(*env);
   return ends;
@@ -30,7 +31,8 @@ bool is_racing(const Node& root) { return root.find("race") != nullptr && root.f
 
 void refuse_what_cannot_be_steered(const Node& root) {
   if (const auto* stop = root.find("stop_after"))
-    stop->reject("it hunts for failures, and goes with none of 'trials: auto', race, search and budget; remove one of them");
+    stop->reject(
+        "it hunts for failures, and goes with none of 'trials: auto', race, search and budget; remove one of them");
   if (const auto* order = root.find("order"); order != nullptr && lower(trim(order->as_text())) == "sequential")
     order->reject("'trials: auto', race, search and budget decide round by round, so they need 'interleaved'");
 }
@@ -40,18 +42,24 @@ void refuse_what_cannot_be_steered(const Node& root) {
 double read_seconds(const Node& node) {
   const auto text = replace_all(lower(node.as_text()), " ", "");
   const Regex part(R"(^(\d+(?:\.\d+)?)(d|h|min|ms|m|sec|s|$))");
-  const NamedList<double> units{{"d", 86400}, {"h", 3600}, {"min", 60}, {"m", 60}, {"ms", 0.001}, {"sec", 1}, {"s", 1}, {"", 1}};
+  const NamedList<double> units{{"d", 86400},  {"h", 3600}, {"min", 60}, {"m", 60},
+                                {"ms", 0.001}, {"sec", 1},  {"s", 1},    {"", 1}};
   double seconds = 0;
   std::string_view rest = text;
   for (auto match = part.search(rest); match; match = part.search(rest)) {
-    seconds += parse_number(match->groups[1].value_or("")).value_or(0) * value_named(units, match->groups[2].value_or(""));
+    seconds +=
+        parse_number(match->groups[1].value_or("")).value_or(0) * value_named(units, match->groups[2].value_or(""));
     rest.remove_prefix(match->end);
   }
-  if (!rest.empty() || seconds <= 0) node.reject(text_of("expected a time such as 90s, 30m or 2h, but found '{}'", node.text));
+  if (!rest.empty() || seconds <= 0)
+    node.reject(text_of("expected a time such as 90s, 30m or 2h, but found '{}'", node.text));
   return seconds;
 }
 
-bool asks_to_settle(const Node& root) { return is_auto(root.find("trials")) || is_racing(root) || root.find("search") != nullptr || root.find("bisect") != nullptr; }
+bool asks_to_settle(const Node& root) {
+  return is_auto(root.find("trials")) || is_racing(root) || root.find("search") != nullptr ||
+         root.find("bisect") != nullptr;
+}
 
 Steering read_steering(const Node& root, std::int64_t& trials) {
   Steering steering{asks_to_settle(root), is_racing(root)};
@@ -64,7 +72,8 @@ Steering read_steering(const Node& root, std::int64_t& trials) {
     trials = usual_cap_of_a_step;
   } else if (const auto* search = root.find("search")) {
     if (search->is_map()) search->allow_keys({"evaluations"});
-    steering.search = {(search->is_map() ? search->require("evaluations") : *search).as_integer(1, max_cells), count != nullptr ? trials : 1};
+    steering.search = {(search->is_map() ? search->require("evaluations") : *search).as_integer(1, max_cells),
+                       count != nullptr ? trials : 1};
     steering.races = true;
     trials = usual_cap_of_finals;
   } else if (steering.until_settled && count == nullptr) {
@@ -74,7 +83,8 @@ Steering read_steering(const Node& root, std::int64_t& trials) {
     const auto most = cap->as_integer(1, max_trial_count);
     // A flag that sets the number of trials overrides a recipe's 'auto', and its cap with it.
     const bool is_fixed = count != nullptr && !steering.search;
-    if (!steering.until_settled && !or_none(count != nullptr ? std::optional(count->origin) : std::nullopt).starts_with("--"))
+    if (!steering.until_settled &&
+        !or_none(count != nullptr ? std::optional(count->origin) : std::nullopt).starts_with("--"))
       cap->reject("it limits 'trials: auto', race or search, and none of them is asked for");
     if (steering.until_settled) trials = is_fixed ? std::min(trials, most) : most;
   }

@@ -29,13 +29,16 @@ Variables read_variables_file(const std::string& path) {
     const auto whole = std::string_view(text).substr(start, text.find('\n', start) - start);
     const auto line = trim(whole);
     is_in_function |= line.starts_with("BASH_FUNC_");
-    if (std::exchange(is_in_function, is_in_function && whole != "}") || line.empty() || line.starts_with('#')) continue;
+    if (std::exchange(is_in_function, is_in_function && whole != "}") || line.empty() || line.starts_with('#'))
+      continue;
     const auto match = assignment.search(line) ? assignment.search(line) : unset.search(line);
     if (!match) fail("{}:{}: expected NAME=VALUE, but found '{}'", path, number, abbreviate(printable(line), 80));
     if (valid_utf8(line) != line) fail("{}:{}: this text is not UTF-8. Save the file as UTF-8.", path, number);
-    if (variables.size() == DocumentLimits::keys) fail("{} has more than the limit of {} variables", path, DocumentLimits::keys);
+    if (variables.size() == DocumentLimits::keys)
+      fail("{} has more than the limit of {} variables", path, DocumentLimits::keys);
     const auto& groups = match->groups;
-    set_variable(variables, {std::string(groups[1].value_or("")), groups.size() > 2 ? std::optional(unquoted_value(groups[2].value_or(""))) : std::nullopt});
+    set_variable(variables, {std::string(groups[1].value_or("")),
+                             groups.size() > 2 ? std::optional(unquoted_value(groups[2].value_or(""))) : std::nullopt});
   }
   return variables;
 }

@@ -44,7 +44,8 @@ Strings shown_metrics(const Results& results) {
   if (results.pareto) names.push_back(results.pareto->metrics.back());
   for (const bool is_declared : {true, false}) {
     for (const auto& metric : results.metrics) {
-      if (metric.role > MetricRole::other && (metric.role == MetricRole::printed) == is_declared) append_unique(names, metric.name);
+      if (metric.role > MetricRole::other && (metric.role == MetricRole::printed) == is_declared)
+        append_unique(names, metric.name);
     }
   }
   std::erase(names, results.headline_metric);
@@ -61,7 +62,21 @@ std::string verdict_in_table(const CellResult& cell, const ComparisonRow* compar
   return compared->withheld ? "withheld" : name_of(compared->verdict);
 }
 
-std::string table_of(const Results& results, const std::vector<const CellResult*>& cells, std::span<const std::string> metrics, std::size_t name_width) {
+// What a table gives up, in this order, to fit the screen.
+struct Layout {
+  std::span<const std::string> metrics;
+  bool names_by_values = false;
+  std::size_t name_width = SIZE_MAX;
+};
+
+std::string label_of(const CellResult& cell, const Layout& layout) {
+  Strings values;
+  for (const auto& setting : cell.settings) values.push_back(printable(setting.value));
+  return abbreviate(layout.names_by_values ? join(values, ", ") : cell.name, layout.name_width);
+}
+
+std::string table_of(const Results& results, const std::vector<const CellResult*>& cells, const Layout& layout) {
+  const auto metrics = layout.metrics;
   std::map<std::string, const ComparisonRow*> comparisons;
   for (const auto& each : results.comparisons) {
     if (each.name == results.headline_metric) comparisons[each.candidate] = &each;
@@ -71,7 +86,7 @@ std::string table_of(const Results& results, const std::vector<const CellResult*
   if (results.cells.size() > 1) headings.insert(headings.end(), {"Change (95% interval)", "Verdict"});
   Table table(headings);
   for (const auto* cell : cells) {
-    Strings row{abbreviate(cell->name, name_width), text_of("{}/{}", cell->passed_count, cell->trials)};
+    Strings row{label_of(*cell, layout), text_of("{}/{}", cell->passed_count, cell->trials)};
     for (const auto& metric : metrics) row.push_back(figure_text(cell->typical_value(metric)));
     const auto* compared = comparisons[cell->name];
     row.push_back(compared != nullptr ? compared->change() : (cell->baseline ? no_figure : "(baseline)"));
@@ -81,17 +96,21 @@ std::string table_of(const Results& results, const std::vector<const CellResult*
   return table.to_text();
 }
 
-// Other metrics go before names are shortened.
 std::string ranked_table(const Results& results) {
   const auto all = ranked_cells(results);
   const auto cells = shown_cells(all, results);
   const auto names = shown_metrics(results);
-  std::span<const std::string> metrics = names;
-  auto text = table_of(results, cells, metrics, SIZE_MAX);
-  const std::size_t kept = results.pareto ? 2 : 1;
-  while (widest_line(text) > screen_width() && metrics.size() > kept) text = table_of(results, cells, metrics = metrics.subspan(1), SIZE_MAX);
-  for (std::size_t width = 100; widest_line(text) > screen_width() && width >= 16; --width) text = table_of(results, cells, metrics, width);
-  if (cells.size() < all.size()) text += text_of("The reports rank {}, which lie before the last row.\n", count_of(all.size() - cells.size(), "more cell"));
+  Layout layout{names};
+  const auto is_too_wide = [&] { return widest_line(table_of(results, cells, layout)) > screen_width(); };
+  while (layout.metrics.size() > (results.pareto ? 2 : 1) && is_too_wide()) layout.metrics = layout.metrics.subspan(1);
+  const auto axes = cells.empty() ? Strings() : names_in(cells.front()->settings, SIZE_MAX);
+  layout.names_by_values = axes.size() > 1 && is_too_wide();
+  for (std::size_t width = 100; width >= 24 && is_too_wide(); --width) layout.name_width = width;
+  auto text =
+      (layout.names_by_values ? paragraph(text_of("By {}:", join(axes, ", "))) : "") + table_of(results, cells, layout);
+  if (cells.size() < all.size())
+    text += text_of("The reports rank {}, which lie before the last row.\n",
+                    count_of(all.size() - cells.size(), "more cell"));
   return text;
 }
 
@@ -104,7 +123,8 @@ std::vector<Conclusion> telling_conclusions(const Results& results, std::size_t 
     return !each.verdict || (!each.withheld && !has_text(text, ". ") && !has_text(text, "), "));
   });
   const auto of_best = std::ranges::find(chosen, or_none(results.best).cell, &Conclusion::cell);
-  if (of_best != chosen.end() && of_best - chosen.begin() >= static_cast<std::ptrdiff_t>(most)) std::swap(*of_best, chosen[most - 1]);
+  if (of_best != chosen.end() && of_best - chosen.begin() >= static_cast<std::ptrdiff_t>(most))
+    std::swap(*of_best, chosen[most - 1]);
   chosen.resize(std::min(chosen.size(), most));
   return chosen;
 }
@@ -124,7 +144,8 @@ std::string verdicts_text(const Results& results, std::size_t most_conclusions, 
   Strings said;
   for (const auto& conclusion : telling_conclusions(results, most_conclusions)) {
     text += paragraph(conclusion.text);
-    for (const auto& caution : results.cautions_under(conclusion)) text += paragraph("  Caution: " + said.emplace_back(caution));
+    for (const auto& caution : results.cautions_under(conclusion))
+      text += paragraph("  Caution: " + said.emplace_back(caution));
   }
   auto cautions = results.common_cautions();
   for (const auto& caution : results.cautions) {
@@ -132,16 +153,19 @@ std::string verdicts_text(const Results& results, std::size_t most_conclusions, 
     if (!contains(said, caution.text) && caution.kind != CautionKind::failures) append_unique(cautions, caution.text);
   }
   for (const auto& caution : first_of(cautions, most_cautions)) text += paragraph("Caution: " + caution);
-  if (cautions.size() > most_cautions) text += text_of("The reports have {}.\n", count_of(cautions.size() - most_cautions, "more caution"));
+  if (cautions.size() > most_cautions)
+    text += text_of("The reports have {}.\n", count_of(cautions.size() - most_cautions, "more caution"));
   const auto is_open = [](const Conclusion& each) { return has_text(each.text, "--trials auto"); };
-  if (!has_text(text, "--trials") && std::ranges::any_of(results.conclusions, is_open)) text += "--trials auto settles what is inconclusive.\n";
+  if (!has_text(text, "--trials") && std::ranges::any_of(results.conclusions, is_open))
+    text += "--trials auto settles what is inconclusive.\n";
   if (const auto warmup = results.warmup_text()) text += paragraph(*warmup);
   auto gates = results.gates;
   std::ranges::stable_sort(gates, std::greater(), &GateResult::status);
   for (const auto& gate : first_of(gates, most_cautions))
     text += paragraph(text_of("Gate '{}' {} for {}: {}", gate.gate, name_of(gate.status), gate.cell, gate.message));
   for (const auto status : {GateStatus::tripped, GateStatus::warned, GateStatus::passed}) {
-    const auto more = std::ranges::count(std::span(gates).subspan(std::min(gates.size(), most_cautions)), status, &GateResult::status);
+    const auto more = std::ranges::count(std::span(gates).subspan(std::min(gates.size(), most_cautions)), status,
+                                         &GateResult::status);
     if (more > 0) text += text_of("{} {}.\n", count_of(static_cast<std::size_t>(more), "more gate"), name_of(status));
   }
   return text;
@@ -151,7 +175,8 @@ std::string answer_text(const Results& results) {
   const bool is_large = results.conclusions.size() > most_table_rows;
   const auto lead = lead_text(results);
   const auto verdicts = verdicts_text(results, is_large ? 3 : most_table_rows, is_large ? 3 : 8);
-  return text_of("{}{}{}{}{}", lead, lead.empty() ? "" : "\n", ranked_table(results), verdicts.empty() ? "" : "\n", verdicts);
+  return text_of("{}{}{}{}{}", lead, lead.empty() ? "" : "\n", ranked_table(results), verdicts.empty() ? "" : "\n",
+                 verdicts);
 }
 
 }  // namespace aorta

@@ -96,7 +96,8 @@ std::vector<CellEvidence> evidence_of(const StoredCell& cell) {
         ++known->trials;
         continue;
       }
-      const auto log = evidence.line || or_none(evidence.source).ends_with(".log") ? evidence.source.value_or("") : "stderr.log";
+      const auto log =
+          evidence.line || or_none(evidence.source).ends_with(".log") ? evidence.source.value_or("") : "stderr.log";
       examples.push_back({evidence, trial.index, text_of("{}/trial_{}/{}", cell.folder, trial.index, log), 1});
     }
   }

@@ -44,8 +44,11 @@ void add_search(const Run& run, const Judgement& judgement, Results& results) {
   for (const auto& cell : run.screened) {
     const auto samples = judgement.objective ? metric_samples(cell, *judgement.objective) : Samples();
     const auto broken = check_requirements(run, cell).broken;
-    results.search.push_back({cell.cell.name, samples.empty() ? std::nullopt : std::optional(estimate_centre(samples).value), broken.empty()});
-    if (std::ranges::any_of(run.cells, [&](const StoredCell& each) { return each.cell.name == cell.cell.name; })) continue;
+    results.search.push_back({cell.cell.name,
+                              samples.empty() ? std::nullopt : std::optional(estimate_centre(samples).value),
+                              broken.empty()});
+    if (std::ranges::any_of(run.cells, [&](const StoredCell& each) { return each.cell.name == cell.cell.name; }))
+      continue;
     auto& entry = results.cells.emplace_back(cell_entry(run, cell, unjudged));
     entry.is_screened_out = true;
     entry.baseline = results.baseline_cell;
@@ -54,7 +57,8 @@ void add_search(const Run& run, const Judgement& judgement, Results& results) {
     entry.passed_count = cell.count(TrialVerdict::pass);
     entry.failure_rate = FailureRate{entry.failed_count, entry.failed_count + entry.passed_count}.rate();
     entry.broken_requirements = broken;
-    if (const auto value = results.search.back().value) entry.typical = {{results.headline_metric.value_or(""), {*value}}};
+    if (const auto value = results.search.back().value)
+      entry.typical = {{results.headline_metric.value_or(""), {*value}}};
   }
 }
 

@@ -36,7 +36,8 @@ std::string spark_line(const Values& values) {
 }
 
 std::string history_heading(const History& history) {
-  return text_of("{}, from {:.10} to {:.10}", count_of(history.runs.size(), "run"), history.runs.front().time, history.runs.back().time);
+  return text_of("{}, from {:.10} to {:.10}", count_of(history.runs.size(), "run"), history.runs.front().time,
+                 history.runs.back().time);
 }
 
 // A run that has nothing to say needs no line for each of its cells.
@@ -50,7 +51,9 @@ Strings newest_lines(const History& history) {
   return lines;
 }
 
-std::string html_text(std::string_view text) { return replace_all(replace_all(printable(text), "&", "&amp;"), "<", "&lt;"); }
+std::string html_text(std::string_view text) {
+  return replace_all(replace_all(printable(text), "&", "&amp;"), "<", "&lt;");
+}
 
 std::string trend_picture(const History& history, const Trend& trend) {
   const double height = trend.is_kernel ? 60 : 150;
@@ -59,11 +62,15 @@ std::string trend_picture(const History& history, const Trend& trend) {
   const auto y = [&](double value) { return 22 + height * (range.second - value) / (range.second - range.first); };
   auto svg = text_of(R"(<svg viewBox="0 0 960 {}" role="img">)", height + 48);
   for (const double tick : {range.first, (range.first + range.second) / 2, range.second})
-    svg += text_of(R"(<path class="grid" d="M70 {0:.1f}H950"/><text x="64" y="{0:.1f}" dy="4" text-anchor="end">{1}</text>)", y(tick), significant(tick));
+    svg += text_of(
+        R"(<path class="grid" d="M70 {0:.1f}H950"/><text x="64" y="{0:.1f}" dy="4" text-anchor="end">{1}</text>)",
+        y(tick), significant(tick));
   for (const auto& change : history.changes) {
     if (change.cell != trend.cell || change.name != trend.name) continue;
-    svg += text_of(R"(<g class="change {0}"><path d="M{1:.1f} 16v{2}"/><text x="{1:.1f}" y="11" text-anchor="middle">{3}</text></g>)", name_of(change.verdict),
-                   x(static_cast<double>(change.at) - 0.5), height + 10, change.kind == ChangeOrigin::hardware ? "hardware" : change_text(change.ratio, {}, {}));
+    svg += text_of(
+        R"(<g class="change {0}"><path d="M{1:.1f} 16v{2}"/><text x="{1:.1f}" y="11" text-anchor="middle">{3}</text></g>)",
+        name_of(change.verdict), x(static_cast<double>(change.at) - 0.5), height + 10,
+        change.kind == ChangeOrigin::hardware ? "hardware" : change_text(change.ratio, {}, {}));
   }
   std::string levels;
   for (std::size_t at = 0; at < trend.values.size(); ++at) {
@@ -71,11 +78,13 @@ std::string trend_picture(const History& history, const Trend& trend) {
     if (!value) continue;
     const auto place = static_cast<double>(at);
     levels += text_of("M{:.1f} {:.1f}H{:.1f}", x(place - 0.5), y(trend.levels[at].value_or(*value)), x(place + 0.5));
-    svg += text_of(R"(<circle cx="{:.1f}" cy="{:.1f}" r="{}"><title>{}: {}</title></circle>)", x(place), y(*value), history.runs.size() > 150 ? 1.5 : 3,
-                   html_text(history.runs[at].name), significant(*value));
+    svg += text_of(R"(<circle cx="{:.1f}" cy="{:.1f}" r="{}"><title>{}: {}</title></circle>)", x(place), y(*value),
+                   history.runs.size() > 150 ? 1.5 : 3, html_text(history.runs[at].name), significant(*value));
   }
-  return svg + text_of(R"(<path class="level" d="{0}"/><text x="70" y="{1}">{2}</text><text x="950" y="{1}" text-anchor="end">{3}</text></svg>)", levels,
-                       height + 42, html_text(history.runs.front().name), html_text(history.runs.back().name));
+  return svg +
+         text_of(
+             R"(<path class="level" d="{0}"/><text x="70" y="{1}">{2}</text><text x="950" y="{1}" text-anchor="end">{3}</text></svg>)",
+             levels, height + 42, html_text(history.runs.front().name), html_text(history.runs.back().name));
 }
 
 constexpr const char* history_page_start = R"(<!DOCTYPE html>
@@ -93,7 +102,9 @@ text { font-size: 11px; fill: var(--tone, var(--muted)) } circle { fill: var(--m
 </style></head><body><h1>aorta history</h1>
 )";
 
-bool has_values(const Trend& trend) { return std::ranges::any_of(trend.values, [](auto value) { return value.has_value(); }); }
+bool has_values(const Trend& trend) {
+  return std::ranges::any_of(trend.values, [](auto value) { return value.has_value(); });
+}
 
 }  // namespace
 
@@ -101,12 +112,16 @@ std::string history_text(const History& history) {
   Table table({"Cell and figure", "Oldest to newest", ">Newest", ">Noise"});
   for (const auto& trend : history.trends) {
     if (!has_values(trend)) continue;
-    table.add({trend.is_kernel ? "  " + short_kernel_name(trend.name, 30) : abbreviate(trend.cell + " " + trend.name, 32), spark_line(trend.values),
-               figure_text(trend.values.back()) + (trend.values.back() && !trend.unit.empty() ? " " + trend.unit : ""), share_text(trend.noise)});
+    table.add(
+        {trend.is_kernel ? "  " + short_kernel_name(trend.name, 30) : abbreviate(trend.cell + " " + trend.name, 32),
+         spark_line(trend.values),
+         figure_text(trend.values.back()) + (trend.values.back() && !trend.unit.empty() ? " " + trend.unit : ""),
+         share_text(trend.noise)});
   }
   auto text = text_of("{}\n\n{}\n", history_heading(history), table.to_text());
   if (history.changes.empty()) text += "No lasting change.\n";
-  for (const auto& change : history.changes) text += paragraph(change.text) + (change.bisect ? text_of("  {}\n", *change.bisect) : "");
+  for (const auto& change : history.changes)
+    text += paragraph(change.text) + (change.bisect ? text_of("  {}\n", *change.bisect) : "");
   text += "\n" + paragraph(text_of("The newest run, {}:", history.runs.back().name));
   for (const auto& line : newest_lines(history)) text += paragraph("  " + line);
   return text;
@@ -114,12 +129,14 @@ std::string history_text(const History& history) {
 
 std::string history_page(const History& history) {
   auto page = text_of("{}<p>{}</p>\n", history_page_start, html_text(history_heading(history)));
-  page += text_of(R"(<p class="card {}">The newest run, {}: {}</p>)", history.has_regression() ? "worse" : "", html_text(history.runs.back().name),
-                  html_text(join(newest_lines(history), " ")));
+  page += text_of(R"(<p class="card {}">The newest run, {}: {}</p>)", history.has_regression() ? "worse" : "",
+                  html_text(history.runs.back().name), html_text(join(newest_lines(history), " ")));
   if (history.changes.empty()) page += R"(<p class="card">No lasting change.</p>)";
   for (const auto& change : history.changes)
-    page += text_of(R"(<p class="card {}">{}<code>{}</code></p>)", name_of(change.verdict), html_text(change.text), html_text(or_none(change.bisect)));
-  for (const auto& warning : history.warnings) page += text_of(R"(<p class="card">Warning: {}</p>)", html_text(warning));
+    page += text_of(R"(<p class="card {}">{}<code>{}</code></p>)", name_of(change.verdict), html_text(change.text),
+                    html_text(or_none(change.bisect)));
+  for (const auto& warning : history.warnings)
+    page += text_of(R"(<p class="card">Warning: {}</p>)", html_text(warning));
   for (const auto& trend : history.trends) {
     if (!has_values(trend)) continue;
     if (!trend.is_kernel) page += text_of("\n<h2>{}</h2>", html_text(trend.cell));

@@ -22,7 +22,8 @@ std::string unclean_cell_lines(const CellResult& cell) {
   auto lines = text_of("  [{}] {}: {} of {} trial(s){} -> {}/\n", cell.failed_count > 0 ? "fail" : "error", cell.name,
                        join(counts, ", "), cell.trials, cell.resumed ? " [resumed]" : "", cell.name);
   for (const auto& evidence : cell.evidence)
-    lines += paragraph(text_of("      {} in trial {}: {}", evidence.id, evidence.trial, abbreviate(printable(evidence.text), 320)));
+    lines += paragraph(
+        text_of("      {} in trial {}: {}", evidence.id, evidence.trial, abbreviate(printable(evidence.text), 320)));
   return lines;
 }
 
@@ -148,9 +149,11 @@ std::string sweep_summary_text(const Results& results) {
     resumed += cell.resumed ? 1 : 0;
     details += lines;
   }
-  return paragraph(text_of("Sweep summary: {} cell(s) -- {} clean, {} with failing trials, {} with errors.{}",
-                 std::ranges::count(results.cells, false, &CellResult::is_screened_out), clean, failing, erring,
-                 resumed > 0 ? text_of(" {} resumed from a prior run (no trials re-executed).", resumed) : "")) + details;
+  return paragraph(
+             text_of("Sweep summary: {} cell(s) -- {} clean, {} with failing trials, {} with errors.{}",
+                     std::ranges::count(results.cells, false, &CellResult::is_screened_out), clean, failing, erring,
+                     resumed > 0 ? text_of(" {} resumed from a prior run (no trials re-executed).", resumed) : "")) +
+         details;
 }
 
 std::string comparison_text(const Results& results, bool by_operator) {
@@ -162,8 +165,7 @@ std::string comparison_text(const Results& results, bool by_operator) {
   const auto& [shown, left_out] = rows;
   for (const auto* each : shown) {
     if (has_several && std::exchange(candidate, each->candidate) != each->candidate) metrics.add_heading(candidate);
-    metrics.add({each->name, significant(each->baseline_value),
-                 significant(each->candidate_value), each->change(),
+    metrics.add({each->name, significant(each->baseline_value), significant(each->candidate_value), each->change(),
                  each->withheld ? "withheld" : name_of(each->verdict)});
   }
   auto text = std::string(metrics.empty() ? "" : "\n" + metrics.to_text());
@@ -178,7 +180,8 @@ std::string comparison_text(const Results& results, bool by_operator) {
   Table differences({"Differs", "Baseline", "Candidate"});
   for (const auto& each : results.environment_differences)
     differences.add({each.name, abbreviate(each.baseline, 60), abbreviate(each.candidate, 60)});
-  text += differences.empty() ? "\nNo difference was recorded between the two environments.\n" : "\n" + differences.to_text();
+  text += differences.empty() ? "\nNo difference was recorded between the two environments.\n"
+                              : "\n" + differences.to_text();
   constexpr std::size_t most_said = 20;
   return text_of("{}\n{}{}", text.substr(1), lead_text(results), verdicts_text(results, most_said, most_said));
 }

@@ -50,7 +50,12 @@ Recording recording_of(const Run& run, const TrialResult& trial, const Collectio
                        const TrialPaths& paths) {
   const CollectorInput whole{{.options = collection.options},
                              collection.collector,
-                             path_join(paths.artifact_root, folder_name(collection.folder)), {}, {}, {}, {}, trial.spans};
+                             path_join(paths.artifact_root, folder_name(collection.folder)),
+                             {},
+                             {},
+                             {},
+                             {},
+                             trial.spans};
   Recording recording{.reading = run.recipe.reading, .kernel_patterns = run.manifest.kernel_patterns};
   for (const auto& rank : collection.summary.ranks) {
     if (!trial.ranks) break;  // not launched by aorta, so there are no folders by rank
@@ -133,7 +138,8 @@ void add_stored_trial(Run& run, std::size_t place, const TrialResult& read, cons
   add_inputs(run, cell, read.inputs);
   if (trial.index < run.recipe.profile_trials) set_profiled_metrics_aside(run, trial);
   if (trial.is_sample()) cell.keep_other_records(summary);
-  if (trial.is_sample() && trial.is_judged() && !cell.sampled && !read.sampled.series.empty()) cell.sampled = read.sampled;
+  if (trial.is_sample() && trial.is_judged() && !cell.sampled && !read.sampled.series.empty())
+    cell.sampled = read.sampled;
   for (const auto& collection : read.collections) {
     if (!collection.folder.empty())
       run.recordings.push_back({place, trial.index, recording_of(run, read, collection, paths)});
@@ -149,8 +155,10 @@ void note_missing_trials(Run& run, bool may_stop_early) {
     missing += cell.missing_trials;
   }
   if (missing == 0 && !run.is_unfinished()) return;
-  const auto how_far = run.is_unfinished() ? text_of("it had not ended after {}", count_of(static_cast<std::size_t>(stored), "trial"))
-                                           : text_of("{} of {}{} trials have run", stored, may_stop_early ? "up to " : "", stored + missing);
+  const auto how_far =
+      run.is_unfinished()
+          ? text_of("it had not ended after {}", count_of(static_cast<std::size_t>(stored), "trial"))
+          : text_of("{} of {}{} trials have run", stored, may_stop_early ? "up to " : "", stored + missing);
   const auto text = text_of("incomplete: {}. Run the sweep again to resume it.", how_far);
   run.warnings.insert(run.warnings.begin(), text);
   run.cautions.insert(run.cautions.begin(), {CautionKind::incomplete, text});
@@ -158,7 +166,8 @@ void note_missing_trials(Run& run, bool may_stop_early) {
 
 }  // namespace
 
-RunReader::RunReader(const std::string& folder, Manifest manifest, const Node& recipe, const Policy& policy, Reread reread)
+RunReader::RunReader(const std::string& folder, Manifest manifest, const Node& recipe, const Policy& policy,
+                     Reread reread)
     : recipe_(recipe), policy_(policy), reread_(std::move(reread)), real_folder_(real_path(folder)) {
   run_.folder = folder;
   run_.recipe = read_recipe(recipe);
@@ -166,7 +175,8 @@ RunReader::RunReader(const std::string& folder, Manifest manifest, const Node& r
   for (const auto& text : manifest.lasting_warnings) run_.add_caution(CautionKind::changed, text);
   if (manifest.stale) run_.add_caution(CautionKind::changed, *manifest.stale);
   try {
-    if (path_exists(path_join(folder, snapshot_name))) run_.environment = read_json_file(path_join(folder, snapshot_name));
+    if (path_exists(path_join(folder, snapshot_name)))
+      run_.environment = read_json_file(path_join(folder, snapshot_name));
   } catch (const Error& error) {
     run_.warnings.emplace_back(error.what());
   }
@@ -177,7 +187,8 @@ void RunReader::catch_up(Manifest manifest) {
   run_.manifest = std::move(manifest);
   for (std::size_t place = 0; const auto& listed : run_.manifest.cells) {
     const bool is_new = place == run_.cells.size();
-    auto& cell = is_new ? run_.cells.emplace_back(StoredCell{{}, listed.name, path_join(real_folder_, listed.name)}) : run_.cells[place];
+    auto& cell = is_new ? run_.cells.emplace_back(StoredCell{{}, listed.name, path_join(real_folder_, listed.name)})
+                        : run_.cells[place];
     const bool may_have_more = is_new || cell.missing_trials > 0 || cell.cell.rounds != listed.rounds;
     cell.cell = listed;
     if (may_have_more) {
@@ -195,7 +206,8 @@ std::vector<std::int64_t> RunReader::unread_indexes(const StoredCell& cell) {
   const auto records = path_join(cell.real_folder, records_folder_name);
   for (const auto& name : is_real_folder(records) ? list_folder(records) : Strings()) {
     const auto index = index_of_record(name).value_or(-1);
-    if (index >= 0 && index < limit && !std::ranges::binary_search(cell.trials, index, {}, &StoredTrial::index)) indexes.push_back(index);
+    if (index >= 0 && index < limit && !std::ranges::binary_search(cell.trials, index, {}, &StoredTrial::index))
+      indexes.push_back(index);
     if (index < limit) continue;
     ++surplus_trials_;
     highest_surplus_ = std::max(highest_surplus_, index);
@@ -220,7 +232,8 @@ CellHistory RunReader::read_trials(std::size_t place) {
   for (const auto& trial : cell.trials) history.add(trial.index, trial.verdict);
   const auto indexes = unread_indexes(cell);
   if (cell.trials.empty()) cell.trials.reserve(indexes.size());
-  const auto first_judged = cell.cell.is_finalist ? run_.manifest.course.finals_from.value_or(0) : run_.recipe.profile_trials;
+  const auto first_judged =
+      cell.cell.is_finalist ? run_.manifest.course.finals_from.value_or(0) : run_.recipe.profile_trials;
   std::vector<double> steps;
   for (const auto index : indexes) {
     if (!is_steered && index >= policy_.trials_wanted(history)) break;
@@ -229,7 +242,8 @@ CellHistory RunReader::read_trials(std::size_t place) {
       auto trial = read_trial(paths);
       if (!trial.sitting) add_steady_step_time(trial);  // aorta 1.0.0 stored only the steps
       for (auto& collection : trial.collections) {
-        if (reread_ && !collection.folder.empty()) reread_(recording_of(run_, trial, collection, paths), collection, trial);
+        if (reread_ && !collection.folder.empty())
+          reread_(recording_of(run_, trial, collection, paths), collection, trial);
       }
       add_stored_trial(run_, place, trial, paths);
       history.add(index, trial.verdict());
@@ -239,7 +253,8 @@ CellHistory RunReader::read_trials(std::size_t place) {
       steps.insert(steps.end(), own_steps.begin(), own_steps.end());
     } catch (const Error& error) {
       run_.add_caution(CautionKind::incomplete,
-                       text_of("a damaged trial is left out{}: {}", is_steered ? "" : ", and running the sweep again will redo it", error.what()));
+                       text_of("a damaged trial is left out{}: {}",
+                               is_steered ? "" : ", and running the sweep again will redo it", error.what()));
     }
   }
   if (is_steered) std::ranges::sort(cell.trials, {}, &StoredTrial::index);
@@ -253,11 +268,13 @@ Run RunReader::completed(Run run) const {
   const auto& recipe = run.recipe;
   infer_sittings(run);
   if (surplus_trials_ > 0) {
-    run.add_caution(CautionKind::incomplete, text_of(
-        "the reports leave out {} from an earlier run, because the sweep now asks for {} a cell. To include them, run "
-        "it with {} {}.",
-        count_of(surplus_trials_, "stored trial"), recipe.max_trials() - recipe.profile_trials,
-        recipe.stop_after ? "--max-trials" : "--trials", highest_surplus_ + 1 - recipe.profile_trials));
+    run.add_caution(
+        CautionKind::incomplete,
+        text_of("the reports leave out {} from an earlier run, because the sweep now asks for {} a cell. To include "
+                "them, run "
+                "it with {} {}.",
+                count_of(surplus_trials_, "stored trial"), recipe.max_trials() - recipe.profile_trials,
+                recipe.stop_after ? "--max-trials" : "--trials", highest_surplus_ + 1 - recipe.profile_trials));
   }
   note_missing_trials(run, policy_.stopping_verdict().has_value());
   const auto choose_baselines = [&] {

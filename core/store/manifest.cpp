@@ -22,7 +22,8 @@ struct ManifestVersion {
 // aorta 1.0.0 did not store them.
 void infer_settings(Cell& cell, const Value& recipe) {
   for (const auto& listed : recipe["cells"].items()) {
-    if ((cell.name + "-").starts_with(listed["name"].text() + "-")) entry_named(cell.settings, "cell") = listed["name"].text();
+    if ((cell.name + "-").starts_with(listed["name"].text() + "-"))
+      entry_named(cell.settings, "cell") = listed["name"].text();
   }
   auto mitigations = cell.mitigations;
   for (const std::string axis : {"diagnostic", "mitigation"}) {
@@ -30,8 +31,10 @@ void infer_settings(Cell& cell, const Value& recipe) {
     cell.settings.push_back({axis, mitigations.back()});
     mitigations.pop_back();
   }
-  for (const auto& axis : recipe["params"].members()) cell.settings.push_back({axis.first, value_named(cell.params, axis.first).value_or("")});
-  for (const auto& axis : recipe["env_axis"].members()) cell.settings.push_back({axis.first, value_named(cell.env, axis.first).value_or("unset")});
+  for (const auto& axis : recipe["params"].members())
+    cell.settings.push_back({axis.first, value_named(cell.params, axis.first).value_or("")});
+  for (const auto& axis : recipe["env_axis"].members())
+    cell.settings.push_back({axis.first, value_named(cell.env, axis.first).value_or("unset")});
 }
 
 }  // namespace

@@ -10,7 +10,8 @@ namespace aorta {
 void note_sitting(const Sitting& sitting, const Placement& place, StoredTrial& trial) {
   const std::hash<std::string> hash;
   trial.sitting = hash(sitting.id) | 1U;
-  trial.pairing = sitting.in_rounds ? hash(join({sitting.id, place.host, or_none(place.device), sitting.server}, "\n")) | 1U : 0;
+  trial.pairing =
+      sitting.in_rounds ? hash(join({sitting.id, place.host, or_none(place.device), sitting.server}, "\n")) | 1U : 0;
   trial.lanes = static_cast<std::uint16_t>(sitting.lanes);
 }
 

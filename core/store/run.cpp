@@ -27,7 +27,8 @@ std::size_t StoredCell::judged_trials() const {
 }
 
 double StoredCell::unclean_share() const {
-  return 1 - static_cast<double>(count(TrialVerdict::pass)) / static_cast<double>(std::max<std::size_t>(trials.size(), 1));
+  return 1 -
+         static_cast<double>(count(TrialVerdict::pass)) / static_cast<double>(std::max<std::size_t>(trials.size(), 1));
 }
 
 bool StoredCell::lacks_records() const {

@@ -5,7 +5,9 @@ namespace aorta {
 void set_screening_aside(Run& run) {
   const auto finals_from = run.manifest.course.finals_from;
   // Trials under the profilers run for the finalists alone.
-  const auto is_fresh = [&](std::int64_t index) { return finals_from && (index < run.recipe.profile_trials || index >= *finals_from); };
+  const auto is_fresh = [&](std::int64_t index) {
+    return finals_from && (index < run.recipe.profile_trials || index >= *finals_from);
+  };
   run.screened = std::exchange(run.cells, {});
   std::vector<std::optional<std::size_t>> places;
   for (auto& cell : run.screened) {
@@ -21,13 +23,16 @@ void set_screening_aside(Run& run) {
     }
     std::erase_if(cell.trials, [&](const StoredTrial& trial) { return is_fresh(trial.index); });
   }
-  std::erase_if(run.recordings, [&](const TrialRecording& each) { return !places[each.cell] || !is_fresh(each.trial); });
+  std::erase_if(run.recordings,
+                [&](const TrialRecording& each) { return !places[each.cell] || !is_fresh(each.trial); });
   for (auto& recording : run.recordings) recording.cell = places[recording.cell].value_or(0);
 }
 
 void set_steps_aside(Run& run) {
   const auto& course = run.manifest.course;
-  const auto is_fresh = [&](std::int64_t index) { return index < run.recipe.profile_trials || index >= course.finals_from.value_or(0); };
+  const auto is_fresh = [&](std::int64_t index) {
+    return index < run.recipe.profile_trials || index >= course.finals_from.value_or(0);
+  };
   run.screened = std::exchange(run.cells, {});
   std::vector<std::size_t> pair;
   for (std::size_t place = 0; place < run.screened.size(); ++place) {
@@ -41,7 +46,8 @@ void set_steps_aside(Run& run) {
     cell.cell.stopped.reset();
     for (auto& note : cell.notes) note.trials = std::min(note.trials, cell.trials.size());
   }
-  std::erase_if(run.recordings, [&](const TrialRecording& each) { return !contains(pair, each.cell) || !is_fresh(each.trial); });
+  std::erase_if(run.recordings,
+                [&](const TrialRecording& each) { return !contains(pair, each.cell) || !is_fresh(each.trial); });
   for (auto& recording : run.recordings) recording.cell = recording.cell == pair.front() ? 0 : 1;
 }
 

@@ -17,14 +17,16 @@ using KernelColumns = std::vector<double>;
 
 KernelColumns columns_of_kernels(const std::vector<KernelSample>& kernels) {
   KernelColumns columns;
-  for (const auto& each : kernels) columns.insert(columns.end(), {static_cast<double>(each.kernel), each.calls, std::round(each.total_ns)});
+  for (const auto& each : kernels)
+    columns.insert(columns.end(), {static_cast<double>(each.kernel), each.calls, std::round(each.total_ns)});
   return columns;
 }
 
 std::vector<KernelSample> kernels_of_columns(const KernelColumns& columns, std::size_t known) {
   std::vector<KernelSample> kernels;
   for (std::size_t at = 0; at + 2 < columns.size(); at += 3) {
-    if (!(columns[at] >= 0 && columns[at] < static_cast<double>(known))) fail("it names a kernel that it does not list");
+    if (!(columns[at] >= 0 && columns[at] < static_cast<double>(known)))
+      fail("it names a kernel that it does not list");
     kernels.push_back({static_cast<std::uint32_t>(columns[at]), columns[at + 1], columns[at + 2]});
   }
   return kernels;
@@ -105,7 +107,9 @@ KeptCell keep_cell(const Run& run, const StoredCell& cell) {
     for (const auto& [id, value] : trial.metrics) {
       const auto& metric = run.metrics[id];
       const auto& judging = run.recipe.judging;
-      if (metric.is_detail() && metric.name != judging.objective && std::ranges::count(judging.gates, metric.name, &Gate::metric) == 0) continue;
+      if (metric.is_detail() && metric.name != judging.objective &&
+          std::ranges::count(judging.gates, metric.name, &Gate::metric) == 0)
+        continue;
       own.metrics.resize(std::max<std::size_t>(own.metrics.size(), id + 1));
       own.metrics[id] = value;
     }
@@ -127,7 +131,8 @@ StoredTrial restore_trial(KeptTrial kept, const Run& run) {
     if (const auto value = kept.metrics[id]) trial.metrics.emplace_back(id, *value);
   }
   trial.kernels = kernels_of_columns(kept.kernels, run.kernels.size());
-  if (kept.timeline && kept.timeline->steps) trial.step_kernels = kernels_of_columns(kept.step_kernels, run.kernels.size());
+  if (kept.timeline && kept.timeline->steps)
+    trial.step_kernels = kernels_of_columns(kept.step_kernels, run.kernels.size());
   if (kept.timeline) trial.timeline = std::make_shared<Timeline>(std::move(*kept.timeline));
   return std::move(trial);
 }
@@ -135,7 +140,9 @@ StoredTrial restore_trial(KeptTrial kept, const Run& run) {
 template <typename File>
 File read_summary(const std::string& path) {
   auto file = read_json_file<File>(path);
-  if (file.format > run_format_version) fail("{} is in format {}, and this aorta reads up to format {}. Use a newer aorta.", path, file.format, run_format_version);
+  if (file.format > run_format_version)
+    fail("{} is in format {}, and this aorta reads up to format {}. Use a newer aorta.", path, file.format,
+         run_format_version);
   return file;
 }
 
@@ -177,16 +184,21 @@ std::string summary_text(const RunDigest& digest, const Run& run) {
   if (copy.manifest.code) copy.manifest.code = CodeState{copy.manifest.code->checkouts};
   copy.environment = run.environment;
   copy.cautions = run.cautions;
-  for (const auto flag : {&Run::wall_time_was_collected, &Run::timed_under_counters, &Run::is_filtered, &Run::follows_steps, &Run::steps_are_recorded})
+  for (const auto flag : {&Run::wall_time_was_collected, &Run::timed_under_counters, &Run::is_filtered,
+                          &Run::follows_steps, &Run::steps_are_recorded})
     copy.*flag = run.*flag;
   for (const auto& cell : run.cells) {
     copy.manifest.cells.push_back(cell.cell);
     const auto& trials = file.kept.emplace_back(keep_cell(run, cell)).trials;
-    if (copy.kernels.empty() && std::ranges::any_of(trials, [](const KeptTrial& each) { return !each.kernels.empty(); })) copy.kernels = run.kernels;
+    if (copy.kernels.empty() &&
+        std::ranges::any_of(trials, [](const KeptTrial& each) { return !each.kernels.empty(); }))
+      copy.kernels = run.kernels;
     if (cell.trials.size() > most_trials_kept)
-      copy.add_caution(CautionKind::incomplete, text_of("its summary keeps only the first {} trials of a cell", most_trials_kept));
+      copy.add_caution(CautionKind::incomplete,
+                       text_of("its summary keeps only the first {} trials of a cell", most_trials_kept));
   }
-  if (copy.kernels.size() < run.kernels.size()) copy.add_caution(CautionKind::incomplete, "its summary leaves out the kernels, as there are too many");
+  if (copy.kernels.size() < run.kernels.size())
+    copy.add_caution(CautionKind::incomplete, "its summary leaves out the kernels, as there are too many");
   return to_json(file, JsonStyle::compact) + "\n";
 }
 
@@ -196,12 +208,16 @@ Run read_summarised_run(const std::string& path) {
   auto file = read_summary<SummaryFile>(path);
   auto& run = file.run;
   try {
-    if (file.kept.empty() || file.kept.size() != run.manifest.cells.size() || file.kept.size() != file.cells.size()) fail("its lists of cells do not agree");
+    if (file.kept.empty() || file.kept.size() != run.manifest.cells.size() || file.kept.size() != file.cells.size())
+      fail("its lists of cells do not agree");
     run.recipe = read_recipe(stored_recipe(run.manifest.recipe));
     run.metrics = file.metrics;
     for (const auto& caution : run.cautions) run.warnings.push_back(caution.text);
     for (std::size_t at = 0; at < file.kept.size(); ++at) {
-      auto& cell = run.cells.emplace_back(StoredCell{.cell = run.manifest.cells[at], .error = file.kept[at].error, .doubts = file.kept[at].doubts, .stack = file.cells[at].stack});
+      auto& cell = run.cells.emplace_back(StoredCell{.cell = run.manifest.cells[at],
+                                                     .error = file.kept[at].error,
+                                                     .doubts = file.kept[at].doubts,
+                                                     .stack = file.cells[at].stack});
       for (auto& trial : file.kept[at].trials) cell.trials.push_back(restore_trial(std::move(trial), run));
     }
   } catch (const Error& error) {

@@ -139,8 +139,10 @@ void check_executor(SweepPlan& plan) {
   if (!scaling.devices.empty()) check_devices(plan);
   const auto at_once = scaling.lanes();
   if (scaling.on_slurm ? scaling.jobs != 1 : at_once > 1) warn_of_what_trials_share(plan);
-  if (const auto& endpoint = or_none(recipe.service).endpoint; endpoint && endpoint->port != port_placeholder && at_once > 1 && !scaling.on_slurm)
-    plan.resolved.require("service").reject(text_of("servers that run side by side cannot all have port {}; use {}", endpoint->port, port_placeholder));
+  if (const auto& endpoint = or_none(recipe.service).endpoint;
+      endpoint && endpoint->port != port_placeholder && at_once > 1 && !scaling.on_slurm)
+    plan.resolved.require("service").reject(
+        text_of("servers that run side by side cannot all have port {}; use {}", endpoint->port, port_placeholder));
   if (recipe.stdin_source == "inherit" && (scaling.on_slurm || at_once > 1))
     plan.resolved.require("stdin").reject("trials that run side by side cannot share aorta's input; name a file");
   if (scaling.on_slurm && !recipe.interleaved) {
@@ -218,7 +220,8 @@ void require_command(const Cell& cell, const Scaling& scaling) {
   const auto form = launch_form(cell.launcher, cell.command);
   if (!form.takes_script) require_on_other_host(cell.command.front(), cell);
   const auto& script = cell.command.front();
-  if (form.takes_script && form.command[1] != "-m" && !script.starts_with('/') && !path_exists(path_join(cell.folder.empty() ? "." : cell.folder, script)))
+  if (form.takes_script && form.command[1] != "-m" && !script.starts_with('/') &&
+      !path_exists(path_join(cell.folder.empty() ? "." : cell.folder, script)))
     fail("the script '{}' was not found", script);
 }
 

@@ -10,9 +10,12 @@ namespace {
 
 bool asks_the_same(const SweepPlan& plan, const Manifest& earlier, const Manifest& now) {
   const auto is_same = [&](const char* key) { return earlier.recipe[key] == now.recipe[key]; };
-  if (!std::ranges::all_of(std::array{"objective", "compare", "gates", "require", "race", "confound", "search"}, is_same)) return false;
+  if (!std::ranges::all_of(std::array{"objective", "compare", "gates", "require", "race", "confound", "search"},
+                           is_same))
+    return false;
   if (plan.recipe.steering.bisect) return is_same("bisect");
-  if (const auto& search = plan.recipe.steering.search) return is_same("budget") || std::ssize(now.cells) >= search->evaluations;
+  if (const auto& search = plan.recipe.steering.search)
+    return is_same("budget") || std::ssize(now.cells) >= search->evaluations;
   return is_same("trials") && std::ranges::equal(earlier.cells, now.cells, {}, &Cell::name, &Cell::name);
 }
 
@@ -23,7 +26,8 @@ void add_chosen_cells(SweepPlan& plan, const Manifest& earlier) {
   if (earlier.recipe[kind].is_null()) return;
   const auto first = first_of(earlier.cells, plan.cells.size());
   if (!std::ranges::equal(first, plan.cells, {}, &Cell::name, &Cell::name))
-    throw RunChanged{text_of("its {} started from {}", kind, first.front().name + (first.size() > 1 ? " and " + first.back().name : ""))};
+    throw RunChanged{text_of("its {} started from {}", kind,
+                             first.front().name + (first.size() > 1 ? " and " + first.back().name : ""))};
   const auto strategy = strategy_of(plan);
   for (const auto& stored : std::span(earlier.cells).subspan(first.size())) {
     auto cell = strategy->remake(stored);
@@ -36,9 +40,11 @@ void carry_course(const SweepPlan& plan, const Manifest& earlier, Manifest& mani
   const auto& recipe = plan.recipe;
   auto& course = manifest.course;
   // Whoever adds trials has seen what the earlier ones said. A single trial said nothing.
-  const auto trials_before = earlier.cells.empty() ? 0 : read_recipe(stored_recipe(earlier.recipe)).trials - recipe.profile_trials;
-  course.was_watched = earlier.course.was_watched || recipe.steering.until_settled ||
-                       (trials_before > 1 && recipe.trials - recipe.profile_trials > trials_before && !recipe.stop_after);
+  const auto trials_before =
+      earlier.cells.empty() ? 0 : read_recipe(stored_recipe(earlier.recipe)).trials - recipe.profile_trials;
+  course.was_watched =
+      earlier.course.was_watched || recipe.steering.until_settled ||
+      (trials_before > 1 && recipe.trials - recipe.profile_trials > trials_before && !recipe.stop_after);
   if (!recipe.steering.is_on() || earlier.cells.empty()) return;
 
   const bool is_same = asks_the_same(plan, earlier, manifest);

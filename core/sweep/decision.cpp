@@ -31,7 +31,8 @@ void record_decision(const Decision& decision, Manifest& manifest) {
 std::int64_t next_round(const Run& run) {
   std::int64_t next = 0;
   for (const auto* cells : {&run.cells, &run.screened}) {
-    for (const auto& cell : *cells) next = std::max({next, cell.cell.rounds.to, cell.trials.empty() ? 0 : cell.trials.back().index + 1});
+    for (const auto& cell : *cells)
+      next = std::max({next, cell.cell.rounds.to, cell.trials.empty() ? 0 : cell.trials.back().index + 1});
   }
   return next;
 }
@@ -45,7 +46,8 @@ std::int64_t rounds_at_once(const Recipe& recipe, std::size_t cells) {
 
 std::size_t place_of(const Run& run, const StoredCell& cell) {
   if (run.screened.empty()) return static_cast<std::size_t>(&cell - run.cells.data());
-  return static_cast<std::size_t>(std::ranges::find(run.manifest.cells, cell.cell.name, &Cell::name) - run.manifest.cells.begin());
+  return static_cast<std::size_t>(std::ranges::find(run.manifest.cells, cell.cell.name, &Cell::name) -
+                                  run.manifest.cells.begin());
 }
 
 }  // namespace aorta

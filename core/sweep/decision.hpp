@@ -8,9 +8,9 @@ namespace aorta {
 
 // What a sweep that steers itself does next. Cells are given by their place in the manifest.
 struct Decision {
-  std::vector<Cell> new_cells;  // they get the next places
+  std::vector<Cell> new_cells;     // they get the next places
   std::vector<std::size_t> cells;  // none once the sweep is over
-  RoundSpan rounds;  // in which those run
+  RoundSpan rounds;                // in which those run
   std::vector<std::pair<std::size_t, Stop>> stops;
   // If there are any, they alone are judged from now on, by rounds from `finals_from`.
   std::vector<std::size_t> finalists;

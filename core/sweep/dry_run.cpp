@@ -27,7 +27,8 @@ void print_cell(const SweepPlan& plan, const Cell& cell, Collectors& collectors)
   if (!cell.service.empty()) print_line("    service: " + shell_words(cell.service));
   if (!cell.prepare.empty()) print_line("    prepare: " + shell_words(cell.prepare));
   const bool has_ranks = !cell.launcher.empty();
-  const bool wraps_server = !cell.service.empty() && or_none(plan.recipe.service).is_profiled && collectors.has_profilers();
+  const bool wraps_server =
+      !cell.service.empty() && or_none(plan.recipe.service).is_profiled && collectors.has_profilers();
   auto argv = wraps_server ? cell.service : cell.command;
   if (has_ranks) {
     const auto form = launch_form(cell.launcher, cell.command);
@@ -35,8 +36,9 @@ void print_cell(const SweepPlan& plan, const Cell& cell, Collectors& collectors)
     argv = form.command;
     if (form.takes_script) argv.insert(argv.begin(), "python");
   }
-  const auto in_ranks =
-      has_ranks ? text_of(" in each rank N (profiled: {})", rank_choice_text(plan.recipe.scaling.ranks)) : (wraps_server ? " as the service" : "");
+  const auto in_ranks = has_ranks
+                            ? text_of(" in each rank N (profiled: {})", rank_choice_text(plan.recipe.scaling.ranks))
+                            : (wraps_server ? " as the service" : "");
   const TrialPaths paths(path_join(absolute_path(plan.run_folder), cell.name), 0);
   const auto env = trial_variables(cell, plan.recipe, paths, 0);
   auto ours = env;
@@ -80,8 +82,8 @@ void print_dry_run(const SweepPlan& plan, Collectors& collectors) {
   if (!disabled.empty()) print_line("Disabled detectors: " + join(disabled, ", "));
   print_executor(recipe);
   if (const auto& search = recipe.steering.search) {
-    print_line(text_of("Search: {} of {:.0f} combinations, chosen as it goes, starting with this one", search->evaluations,
-                       Matrix(plan.resolved).combinations()));
+    print_line(text_of("Search: {} of {:.0f} combinations, chosen as it goes, starting with this one",
+                       search->evaluations, Matrix(plan.resolved).combinations()));
   } else if (recipe.steering.is_on()) {
     print_line("That is the most: the sweep decides after each round whether to go on");
   }

@@ -49,7 +49,8 @@ Value shared_identity(const Node& resolved_recipe) {
   for (const auto& [name, value] : relevant_variables()) {
     if (!differs_from_job_to_job(name)) identity.member("inherited").set(name, value);
   }
-  if (const auto search = read_recipe(resolved_recipe).steering.search) identity.set("trials_of_a_search", search->trials);
+  if (const auto search = read_recipe(resolved_recipe).steering.search)
+    identity.set("trials_of_a_search", search->trials);
   const auto* input = resolved_recipe.find("stdin");
   const bool may_be_generated = resolved_recipe.find("setup") != nullptr || resolved_recipe.find("prepare") != nullptr;
   if (input != nullptr && !may_be_generated && is_regular_file(input->as_text()))

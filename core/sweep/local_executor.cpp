@@ -18,7 +18,8 @@ class LocalExecutor::Lane {
         site_(site_of(recipe.scaling, number, trials_at_once(recipe, ledger.cells().size()))),
         worker_(collectors.timeout),
         collectors_(worker_, collectors, Collectors::Purpose::whole_trials, warnings_),
-        runner_(recipe, collectors_, site_), warmed_(warmed) {
+        runner_(recipe, collectors_, site_),
+        warmed_(warmed) {
     for (const auto& warning : warnings_) show_warning(warning);
   }
 
@@ -81,7 +82,9 @@ std::int64_t LocalExecutor::first_round(const Batch& batch) const {
 std::vector<std::size_t> LocalExecutor::order_in(const Batch& batch, std::int64_t round) const {
   auto order = round_order(batch.cells.size(), recipe_.seed, static_cast<std::uint64_t>(round));
   for (auto& cell : order) cell = batch.cells[cell];
-  return recipe_.service ? sharing_servers(order, [&](std::size_t cell) -> const Cell& { return *ledger_.cells()[cell].cell; }) : order;
+  return recipe_.service
+             ? sharing_servers(order, [&](std::size_t cell) -> const Cell& { return *ledger_.cells()[cell].cell; })
+             : order;
 }
 
 void LocalExecutor::run_in_turn(const Batch& batch) {
@@ -141,8 +144,10 @@ void LocalExecutor::run_rounds_on_devices(const Batch& batch) {
 
 SweepEnd LocalExecutor::run(const Batch& batch) {
   const bool keeps_servers = recipe_.service && recipe_.service->restart == Restart::never;
-  for (auto& group : keeps_servers ? by_server(batch.cells, [&](std::size_t cell) -> const Cell& { return *ledger_.cells()[cell].cell; })
-                                   : std::vector<std::vector<std::size_t>>{batch.cells})
+  for (auto& group :
+       keeps_servers
+           ? by_server(batch.cells, [&](std::size_t cell) -> const Cell& { return *ledger_.cells()[cell].cell; })
+           : std::vector<std::vector<std::size_t>>{batch.cells})
     run_together({std::move(group), batch.rounds, batch.is_unpaired});
   return {};
 }

@@ -56,7 +56,8 @@ class AssignedRounds final : public Policy {
  public:
   explicit AssignedRounds(const Recipe& recipe)
       : screening_ends_(recipe.steering.search ? recipe.profile_trials + recipe.steering.search->trials : 0),
-        screening_starts_(recipe.profile_trials), sets_all_up_(!recipe.steering.chooses_cells()) {}
+        screening_starts_(recipe.profile_trials),
+        sets_all_up_(!recipe.steering.chooses_cells()) {}
 
   std::optional<Batch> next_batch(std::span<const CellHistory> cells) const override {
     Batch batch;
@@ -88,9 +89,11 @@ Cell cell_to_bisect(const Node& recipe, const std::optional<std::string>& name) 
   const Matrix matrix(recipe);
   Point point(matrix.axes().size());
   const auto named = name ? matrix.point_named(*name) : std::nullopt;
-  if (named || (matrix.combinations() == 1 && name.value_or(matrix.name_at(point)) == matrix.name_at(point))) return matrix.cell_at(named.value_or(point));
+  if (named || (matrix.combinations() == 1 && name.value_or(matrix.name_at(point)) == matrix.name_at(point)))
+    return matrix.cell_at(named.value_or(point));
   throw UsageError(text_of("{}. Choose one, as in --cell {}.",
-                           name ? text_of("the recipe has no cell '{}'", *name) : "the recipe has several cells", matrix.name_at(point)));
+                           name ? text_of("the recipe has no cell '{}'", *name) : "the recipe has several cells",
+                           matrix.name_at(point)));
 }
 
 std::unique_ptr<Suspects> suspects_of(const SweepPlan& plan, const BisectSettings& ends) {

@@ -25,7 +25,9 @@ Progress::~Progress() {
 
 std::string Progress::time_left() const {
   const double now = monotonic_seconds();
-  const double at_this_pace = done_ > 0 ? (now - started_) / static_cast<double>(done_) * static_cast<double>(total_ - std::min(total_, done_)) : HUGE_VAL;
+  const double at_this_pace =
+      done_ > 0 ? (now - started_) / static_cast<double>(done_) * static_cast<double>(total_ - std::min(total_, done_))
+                : HUGE_VAL;
   const double seconds = std::min(at_this_pace, std::max(0.0, deadline_ - now));
   return text_of("{}{} left", outlook_ ? "at most " : "", std::isinf(seconds) ? "-:--" : clock_text(seconds));
 }
@@ -48,9 +50,10 @@ void Progress::begin(const std::string& label) {
   constexpr std::size_t width = 20;
   const auto filled = width * done_ / std::max<std::size_t>(total_, done_ + 1);
   const auto not_passed = not_passed_ > 0 ? text_of("  {} not passed", not_passed_) : "";
-  if (outlook_) return show_status_line(text_of("{} done  {}{}  {}", done_, time_left(), not_passed, outlook_->standing));
-  show_status_line(text_of("[{}{}] {}/{}  {}{}  {}", std::string(filled, '#'), std::string(width - filled, '.'), done_, total_,
-                           time_left(), not_passed, label));
+  if (outlook_)
+    return show_status_line(text_of("{} done  {}{}  {}", done_, time_left(), not_passed, outlook_->standing));
+  show_status_line(text_of("[{}{}] {}/{}  {}{}  {}", std::string(filled, '#'), std::string(width - filled, '.'), done_,
+                           total_, time_left(), not_passed, label));
 }
 
 void Progress::end(const std::string& label, const TrialOutline& trial) {
@@ -59,11 +62,12 @@ void Progress::end(const std::string& label, const TrialOutline& trial) {
   if (!passed) ++not_passed_;
   // A long sweep of short trials would flood a log, so it gets a line a second.
   const double now = monotonic_seconds();
-  const bool is_due = (outlook_ ? done_ : total_) <= 100 || done_ == total_ || now - last_shown_ >= 1 || (!passed && not_passed_ <= 100);
+  const bool is_due = (outlook_ ? done_ : total_) <= 100 || done_ == total_ || now - last_shown_ >= 1 ||
+                      (!passed && not_passed_ <= 100);
   if (!verbose_ && (stderr_is_terminal() || !is_due)) return;
   last_shown_ = now;
-  show_message(text_of("[{}{}] {}: {} in {}{}", done_, outlook_ ? "" : text_of("/{}", total_), label, name_of(trial.verdict),
-                       duration_text(trial.wall_ns),
+  show_message(text_of("[{}{}] {}: {} in {}{}", done_, outlook_ ? "" : text_of("/{}", total_), label,
+                       name_of(trial.verdict), duration_text(trial.wall_ns),
                        passed || trial.first_detector.empty() ? "" : text_of(" ({})", trial.first_detector)));
 }
 

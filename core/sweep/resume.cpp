@@ -174,9 +174,10 @@ CodeWatch describe_run(const SweepPlan& plan, const Scheduler& scheduler, const 
                     .warnings = plan.warnings,
                     .lasting_warnings = has_trials ? earlier.lasting_warnings : Strings(),
                     .code = has_trials ? earlier.code : std::nullopt};
-  manifest.id = has_trials && !earlier.id.empty()
-                    ? earlier.id
-                    : sha256(text_of("{} {} {}", host_name(), directory.real(), clock_ns(CLOCK_REALTIME))).substr(0, 16);
+  manifest.id =
+      has_trials && !earlier.id.empty()
+          ? earlier.id
+          : sha256(text_of("{} {} {}", host_name(), directory.real(), clock_ns(CLOCK_REALTIME))).substr(0, 16);
   manifest.recipe_source->resolved_sha256 = sha256(resolved);
   if (const auto* chosen = plan.resolved.find("report")) manifest.reporters.merge(chosen->to_value().members());
   std::ranges::copy(manifest.lasting_warnings, std::back_inserter(manifest.warnings));

@@ -31,7 +31,8 @@ std::vector<std::size_t> round_order(std::size_t cell_count, std::uint64_t seed,
   return order;
 }
 
-std::vector<std::vector<std::size_t>> by_server(const std::vector<std::size_t>& cells, const std::function<const Cell&(std::size_t)>& cell_at) {
+std::vector<std::vector<std::size_t>> by_server(const std::vector<std::size_t>& cells,
+                                                const std::function<const Cell&(std::size_t)>& cell_at) {
   std::map<std::string, std::size_t> places;
   std::vector<std::vector<std::size_t>> groups;
   for (const auto cell : cells) {
@@ -41,7 +42,8 @@ std::vector<std::vector<std::size_t>> by_server(const std::vector<std::size_t>& 
   return groups;
 }
 
-std::vector<std::size_t> sharing_servers(const std::vector<std::size_t>& cells, const std::function<const Cell&(std::size_t)>& cell_at) {
+std::vector<std::size_t> sharing_servers(const std::vector<std::size_t>& cells,
+                                         const std::function<const Cell&(std::size_t)>& cell_at) {
   std::vector<std::size_t> order;
   for (const auto& group : by_server(cells, cell_at)) order.insert(order.end(), group.begin(), group.end());
   return order;

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
 #include <functional>
+#include <vector>
 
 #include "core/model/cell.hpp"
 #include "core/recipe/recipe.hpp"
@@ -22,8 +22,10 @@ std::int64_t trials_at_once(const Recipe& recipe, std::size_t cell_count);
 std::vector<std::size_t> round_order(std::size_t cell_count, std::uint64_t seed, std::uint64_t round);
 
 // The cells in groups that can share a server, each where its first cell was. Without servers they are one group.
-std::vector<std::vector<std::size_t>> by_server(const std::vector<std::size_t>& cells, const std::function<const Cell&(std::size_t)>& cell_at);
+std::vector<std::vector<std::size_t>> by_server(const std::vector<std::size_t>& cells,
+                                                const std::function<const Cell&(std::size_t)>& cell_at);
 // The same as one list.
-std::vector<std::size_t> sharing_servers(const std::vector<std::size_t>& cells, const std::function<const Cell&(std::size_t)>& cell_at);
+std::vector<std::size_t> sharing_servers(const std::vector<std::size_t>& cells,
+                                         const std::function<const Cell&(std::size_t)>& cell_at);
 
 }  // namespace aorta

@@ -94,7 +94,8 @@ class Sweep {
       record_decision(decision, manifest);
       directory_.write(manifest);
       if (decision.cells.empty()) return {};
-      for (const auto& cell : decision.new_cells) states_.push_back(state_of(added_cells_.emplace_back(cell), shared_identity_));
+      for (const auto& cell : decision.new_cells)
+        states_.push_back(state_of(added_cells_.emplace_back(cell), shared_identity_));
       for (const auto cell : decision.cells) scheduler_.assign(cell, decision.rounds);
       const auto budget = recipe_.steering.budget_seconds;
       ledger_.show_outlook({decision.standing, decision.most_trials_left,
@@ -160,7 +161,8 @@ class Sweep {
     ensure_real_folder(folder);
     const auto before = directory_.cell_file(cell).value_or(CellFile());
     // Nor one that a search has measured and may choose: not every compiler writes the same bytes twice.
-    const bool is_in_use = before.programs && !before.error && (has_jobs_ || (recipe_.steering.search && *before.programs == program_digests(cell)));
+    const bool is_in_use = before.programs && !before.error &&
+                           (has_jobs_ || (recipe_.steering.search && *before.programs == program_digests(cell)));
     if (const auto error = is_in_use ? std::nullopt : build(cell, folder)) {
       show_warning(text_of("cell {}: {}", cell.name, *error));
       ledger_.give_up(index);
@@ -249,7 +251,8 @@ SweepEnd run_sweep(const SweepPlan& plan, Collectors& collectors, RunDirectory& 
   }
   const auto attempt = [&] {
     std::optional<SweepPlan> grown;
-    if (plan.recipe.steering.chooses_cells() && is_run_directory(directory.real())) add_chosen_cells(grown.emplace(plan), read_manifest(directory.real()));
+    if (plan.recipe.steering.chooses_cells() && is_run_directory(directory.real()))
+      add_chosen_cells(grown.emplace(plan), read_manifest(directory.real()));
     const auto& whole = grown ? *grown : plan;
     return Sweep(whole, read_sweep_so_far(whole, directory), collectors, directory, options.verbose, has_jobs)
         .run(options.detach);

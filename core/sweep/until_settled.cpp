@@ -22,6 +22,12 @@ class NextRound {
       if (!stops_[cell]) runners_.push_back(cell);
     }
     add_baselines();
+    // A baseline ran for the sake of its cells, so it stops for their reason.
+    for (std::size_t cell = 0; cell < stops_.size(); ++cell) {
+      const auto baseline = run.cells[cell].baseline;
+      if (!recipe_.steering.races && stops_[cell] == Stop::cap && baseline && stops_[*baseline] == Stop::settled)
+        stops_[*baseline] = Stop::cap;
+    }
   }
 
   Decision decision() {
@@ -44,8 +50,9 @@ class NextRound {
     for (std::size_t cell = 0; cell < stops_.size(); ++cell) {
       if (const auto stop = stops_[cell]) next.stops.emplace_back(place_of(run_, run_.cells[cell]), *stop);
     }
-    next.standing = text_of("{}{} of {} still running", judgement_.best ? text_of("leader {}; ", judgement_.best->cell) : "",
-                            runners_.size(), count_of(run_.cells.size(), "cell"));
+    next.standing =
+        text_of("{}{} of {} still running", judgement_.best ? text_of("leader {}; ", judgement_.best->cell) : "",
+                runners_.size(), count_of(run_.cells.size(), "cell"));
     return next;
   }
 
@@ -67,7 +74,8 @@ class NextRound {
     const auto& judged = judgement_.cells[cell];
     if (!recipe_.steering.races || !std::ranges::all_of(judged.gates, &GateResult::is_settled)) return true;
     const auto* compared = find_comparison(judged.comparisons, judgement_.objective);
-    return compared != nullptr && compared->verdict == Verdict::inconclusive && or_none(judgement_.best).cell == run_.cells[cell].cell.name;
+    return compared != nullptr && compared->verdict == Verdict::inconclusive &&
+           or_none(judgement_.best).cell == run_.cells[cell].cell.name;
   }
 
   void add_baselines() {
@@ -84,9 +92,13 @@ class NextRound {
   // Every cell gets one trial, whatever the budget.
   bool is_within_budget(const std::vector<const StoredCell*>& cells) const {
     const auto budget = recipe_.steering.budget_seconds;
-    if (!budget || std::ranges::any_of(cells, [](const StoredCell* cell) { return cell->judged_trials() == 0; })) return true;
-    const auto at_once = recipe_.scaling.devices.empty() && !recipe_.scaling.on_slurm ? std::min(recipe_.scaling.lanes(), std::ssize(cells)) : 1;
-    return cells.empty() || run_.manifest.course.seconds_spent + seconds_of_a_round(cells) / static_cast<double>(at_once) <= *budget;
+    if (!budget || std::ranges::any_of(cells, [](const StoredCell* cell) { return cell->judged_trials() == 0; }))
+      return true;
+    const auto at_once = recipe_.scaling.devices.empty() && !recipe_.scaling.on_slurm
+                             ? std::min(recipe_.scaling.lanes(), std::ssize(cells))
+                             : 1;
+    return cells.empty() ||
+           run_.manifest.course.seconds_spent + seconds_of_a_round(cells) / static_cast<double>(at_once) <= *budget;
   }
 
   const Run& run_;

@@ -9,7 +9,6 @@
 namespace aorta {
 namespace {
 
-
 std::string about(const ChosenPlugin& plugin, std::string_view message) {
   return text_of("collector '{}': {}", plugin.info.name, message);
 }
@@ -60,7 +59,8 @@ void note_incomplete_ranks(const Readout& read, TrialResult& trial) {
 }
 
 bool acts_before_launch(const PluginInfo& info) {
-  return !info.folder.empty() || info.implements(Callback::prepare) || (info.implements(Callback::probe) && !info.implements(Callback::sample));
+  return !info.folder.empty() || info.implements(Callback::prepare) ||
+         (info.implements(Callback::probe) && !info.implements(Callback::sample));
 }
 
 }  // namespace
@@ -163,7 +163,8 @@ std::vector<Regex> Collectors::chatter_patterns() const {
 void Collectors::probe(const Cell& cell, Strings& warnings) {
   const auto lost = std::erase_if(active_, [&](const Active& entry) {
     if (!entry.plugin.info.implements(Callback::probe)) return false;
-    return !survives(entry.plugin, worker_.call(ProbeRequest{entry.plugin.call(cell.env), cell.gpu_command()}), warnings);
+    return !survives(entry.plugin, worker_.call(ProbeRequest{entry.plugin.call(cell.env), cell.gpu_command()}),
+                     warnings);
   });
   if (lost == 0) return;
   lost_one_ = true;

@@ -18,10 +18,12 @@ Value read_figure_file(const std::string& folder, const std::string& name) {
   const auto path = path_join(folder, name);
   if (!is_regular_file(path)) {
     fail("the command wrote no file '{}' in $AORTA_ARTIFACT_DIR.{}", name,
-         is_regular_file(name) ? text_of(" There is one in the working directory; have it written to {}/{}.", artifacts_placeholder, name)
-                               : did_you_mean(name, list_folder(folder)));
+         is_regular_file(name)
+             ? text_of(" There is one in the working directory; have it written to {}/{}.", artifacts_placeholder, name)
+             : did_you_mean(name, list_folder(folder)));
   }
-  if (file_size(path) > most_figure_file_bytes) fail("'{}' is larger than the limit of {} MiB", name, most_figure_file_bytes >> 20U);
+  if (file_size(path) > most_figure_file_bytes)
+    fail("'{}' is larger than the limit of {} MiB", name, most_figure_file_bytes >> 20U);
   const auto text = decode_text(read_file(path), name);
   try {
     return parse_json(text);
@@ -33,26 +35,31 @@ Value read_figure_file(const std::string& folder, const std::string& name) {
 }
 
 // A key may hold dots itself, as "p99.9" does, so the longest that fits is taken.
-const Value& value_at_path(const Value& value, std::string_view path, const std::string& whole, const std::string& file) {
+const Value& value_at_path(const Value& value, std::string_view path, const std::string& whole,
+                           const std::string& file) {
   if (path.starts_with('.')) path.remove_prefix(1);
   if (path.empty()) return value;
   if (value.is_array()) {
     const auto step = path.substr(0, path.find_first_of(".[", 1));
     const auto index = parse_integer(join(split(step, "[]"), ""));
     const auto size = std::ssize(value.items());
-    if (!index || *index >= size || *index < -size) fail("'{}' has no key '{}': '{}' is not a place in a list of {}", file, whole, step, size);
-    return value_at_path(value.at(static_cast<std::size_t>(*index < 0 ? *index + size : *index)), path.substr(step.size()), whole, file);
+    if (!index || *index >= size || *index < -size)
+      fail("'{}' has no key '{}': '{}' is not a place in a list of {}", file, whole, step, size);
+    return value_at_path(value.at(static_cast<std::size_t>(*index < 0 ? *index + size : *index)),
+                         path.substr(step.size()), whole, file);
   }
   const Value::Member* found = nullptr;
   Strings keys;
   for (const auto& member : value.members()) {
     const auto& key = keys.emplace_back(member.first);
-    const bool fits = !key.empty() && path.starts_with(key) && (path.size() == key.size() || path[key.size()] == '.' || path[key.size()] == '[');
+    const bool fits = !key.empty() && path.starts_with(key) &&
+                      (path.size() == key.size() || path[key.size()] == '.' || path[key.size()] == '[');
     if (fits && (found == nullptr || key.size() > found->first.size())) found = &member;
   }
   if (found != nullptr) return value_at_path(found->second, path.substr(found->first.size()), whole, file);
   const auto hint = did_you_mean(path.substr(0, path.find_first_of(".[")), keys);
-  fail("'{}' has no key '{}'.{}", file, whole, hint.empty() && !keys.empty() ? text_of(" The keys there are {}.", list_words(keys, 12)) : hint);
+  fail("'{}' has no key '{}'.{}", file, whole,
+       hint.empty() && !keys.empty() ? text_of(" The keys there are {}.", list_words(keys, 12)) : hint);
 }
 
 double figure_of(const Value& value, const DeclaredMetric& metric) {
@@ -60,14 +67,16 @@ double figure_of(const Value& value, const DeclaredMetric& metric) {
   for (const auto& item : value.is_array() ? value.items() : Value::Array{value}) {
     const auto number = item.is_text() ? parse_number(trim(item.text())) : item.maybe_number();
     if (!number || !std::isfinite(*number))
-      fail("the key '{}' of '{}' holds {}, which is not a finite number", metric.key, metric.file, abbreviate(to_json(item, JsonStyle::compact), 60));
+      fail("the key '{}' of '{}' holds {}, which is not a finite number", metric.key, metric.file,
+           abbreviate(to_json(item, JsonStyle::compact), 60));
     numbers.push_back(*number);
   }
   if (numbers.empty()) fail("the key '{}' of '{}' holds an empty list", metric.key, metric.file);
   const auto& how = metric.reduce;
   if (how == "first" || how == "last") return how == "first" ? numbers.front() : numbers.back();
   if (how == "min" || how == "max") return how == "min" ? std::ranges::min(numbers) : std::ranges::max(numbers);
-  return std::accumulate(numbers.begin(), numbers.end(), 0.0) / (how == "mean" ? static_cast<double>(numbers.size()) : 1);
+  return std::accumulate(numbers.begin(), numbers.end(), 0.0) /
+         (how == "mean" ? static_cast<double>(numbers.size()) : 1);
 }
 
 }  // namespace
@@ -87,7 +96,8 @@ void read_file_figures(const Recipe& recipe, const std::string& folder, Findings
   }
   if (findings.verdict() != TrialVerdict::pass) return;
   for (const auto& [reason, names] : missing)
-    findings.notes.push_back(text_of("the {} {} {} missing: {}", names.size() > 1 ? "metrics" : "metric", list_words(names, 6), names.size() > 1 ? "are" : "is", reason));
+    findings.notes.push_back(text_of("the {} {} {} missing: {}", names.size() > 1 ? "metrics" : "metric",
+                                     list_words(names, 6), names.size() > 1 ? "are" : "is", reason));
 }
 
 }  // namespace aorta

@@ -10,9 +10,9 @@
 #include "core/trial/artifacts.hpp"
 #include "core/trial/file_figures.hpp"
 #include "core/trial/inputs.hpp"
-#include "core/trial/service/served_trial.hpp"
 #include "core/trial/ranks/launched_job.hpp"
 #include "core/trial/ranks/launchers.hpp"
+#include "core/trial/service/served_trial.hpp"
 #include "support/console.hpp"
 #include "support/digest.hpp"
 #include "support/install.hpp"
@@ -127,7 +127,10 @@ std::optional<std::string> TrialRunner::run_hook(const char* hook, const Cell& c
   if (argv.empty()) return std::nullopt;
   const auto output = create_log(log);
   const auto ending = launcher_.run(argv, command.env,
-      {.streams = {no_input_.get(), output.get(), output.get()}, .timeout = timeout, .grace = recipe_.grace, .folder = cell.folder});
+                                    {.streams = {no_input_.get(), output.get(), output.get()},
+                                     .timeout = timeout,
+                                     .grace = recipe_.grace,
+                                     .folder = cell.folder});
   if (ending.is_clean()) return std::nullopt;
   const auto line = last_line(output.get(), log);
   return text_of("{} failed (see {}): {} {}{}", hook, base_name(log),
@@ -142,10 +145,12 @@ std::optional<std::string> TrialRunner::set_up(const Cell& cell, const std::stri
 }
 
 WrappedCommand TrialRunner::placed(WrappedCommand command, const TrialPaths& paths) const {
-  return recipe_.places_artifacts() ? with_placeholder(std::move(command), artifacts_placeholder, paths.logs_folder) : command;
+  return recipe_.places_artifacts() ? with_placeholder(std::move(command), artifacts_placeholder, paths.logs_folder)
+                                    : command;
 }
 
-Ending TrialRunner::run_pass(const Attempt& attempt, const WrappedCommand& command, std::uint32_t pass, Findings& findings) {
+Ending TrialRunner::run_pass(const Attempt& attempt, const WrappedCommand& command, std::uint32_t pass,
+                             Findings& findings) {
   const auto& paths = attempt.paths;
   const auto* job = attempt.job;
   const auto* served = attempt.served;
@@ -162,15 +167,17 @@ Ending TrialRunner::run_pass(const Attempt& attempt, const WrappedCommand& comma
   const bool may_be_srun = job != nullptr || launcher_kind(command.argv) != LauncherKind::other;
   classifier_.begin(logs, launcher_.pid());
   const auto should_stop = [&] {
-    return classifier_.should_kill() || (job != nullptr && job->a_rank_gave_up()) || (served != nullptr && served->is_down());
+    return classifier_.should_kill() || (job != nullptr && job->a_rank_gave_up()) ||
+           (served != nullptr && served->is_down());
   };
-  const LaunchOptions options{{input, out.get(), err.get()}, recipe_.timeout, recipe_.grace, should_stop,
-                              classifier_.poll_interval(), !may_be_srun, attempt.cell.folder};
+  const LaunchOptions options{{input, out.get(), err.get()}, recipe_.timeout, recipe_.grace,      should_stop,
+                              classifier_.poll_interval(),   !may_be_srun,    attempt.cell.folder};
   std::vector<std::uint64_t> roots{static_cast<std::uint64_t>(launcher_.pid())};
   if (served != nullptr) roots.push_back(static_cast<std::uint64_t>(served->server_root()));
   Ending ending;
-  samplers_.measure(pass == 0 ? attempt.collectors.samplers() : std::vector<ChosenPlugin>(), command.env, roots,
-                    [&] { ending = launcher_.run(command.argv, command.env, options); }, attempt.trial);
+  samplers_.measure(
+      pass == 0 ? attempt.collectors.samplers() : std::vector<ChosenPlugin>(), command.env, roots,
+      [&] { ending = launcher_.run(command.argv, command.env, options); }, attempt.trial);
   if (ending.start_error) write_all(err.get(), *ending.start_error + "\n", paths.logs_folder);
   secure_folders(paths);
   findings = classifier_.classify(ending, paths.logs_folder);
@@ -179,11 +186,13 @@ Ending TrialRunner::run_pass(const Attempt& attempt, const WrappedCommand& comma
 }
 
 // False if the command could not be started.
-bool TrialRunner::take_pass(const Attempt& attempt, Collectors::Session& session, const Variables& env, std::uint32_t pass) {
+bool TrialRunner::take_pass(const Attempt& attempt, Collectors::Session& session, const Variables& env,
+                            std::uint32_t pass) {
   const auto& [cell, paths, trial, collectors, job, served] = attempt;
   const auto bare = placed({cell.command, env}, paths);
-  const auto command = served != nullptr ? served->begin_pass(session, env, pass)
-                                         : (job != nullptr ? job->begin_pass(bare.env, pass) : session.wrap(bare, pass, false));
+  const auto command = served != nullptr
+                           ? served->begin_pass(session, env, pass)
+                           : (job != nullptr ? job->begin_pass(bare.env, pass) : session.wrap(bare, pass, false));
   trial.setup_error = command.refusal;
   if (command.refusal) return false;
   Findings findings;
@@ -204,7 +213,8 @@ bool TrialRunner::take_pass(const Attempt& attempt, Collectors::Session& session
   if (job != nullptr) trial.setup_error = job->end_pass(ending, stderr_path);
   if (job != nullptr) session.use_ranks(job->profiled_ranks());
   if (!trial.setup_error)
-    trial.setup_error = served != nullptr ? served->end_pass(session, ending, pass, stderr_path) : session.finish(cell, ending, pass, stderr_path);
+    trial.setup_error = served != nullptr ? served->end_pass(session, ending, pass, stderr_path)
+                                          : session.finish(cell, ending, pass, stderr_path);
   return !trial.setup_error;
 }
 
@@ -218,7 +228,8 @@ void TrialRunner::run_passes(const Cell& cell, const TrialPaths& paths, const Va
     secure_folders(paths);
     return problem;
   };
-  if (cell.service.empty() && !cell.prepare.empty()) trial.setup_error = hook("prepare", placed({cell.prepare, env}, paths), "prepare.log");
+  if (cell.service.empty() && !cell.prepare.empty())
+    trial.setup_error = hook("prepare", placed({cell.prepare, env}, paths), "prepare.log");
   if (trial.setup_error) return;
   std::optional<Cell> of_ranks;
   std::optional<LaunchedJob> job;
@@ -281,7 +292,8 @@ TrialResult TrialRunner::run_as(const Cell& cell, const TrialPaths& paths, std::
   const InputWatch inputs(cell);
   auto patterns = recipe_.collect_paths;
   for (auto& pattern : patterns) {
-    if (!cell.folder.empty() && !pattern.starts_with('/') && !pattern.starts_with(artifact_dir_placeholder)) pattern = path_join(cell.folder, pattern);
+    if (!cell.folder.empty() && !pattern.starts_with('/') && !pattern.starts_with(artifact_dir_placeholder))
+      pattern = path_join(cell.folder, pattern);
   }
   const auto earlier_files = stamp_matches(patterns);
   run_passes(cell, paths, env, trial);
@@ -292,8 +304,7 @@ TrialResult TrialRunner::run_as(const Cell& cell, const TrialPaths& paths, std::
   }
   trial.inputs = inputs.finish();
   rescue_own_result(recipe_, paths, trial.asides);
-  if (trial.launched())
-    trial.collected_paths = collect_artifacts(patterns, paths, earlier_files, trial.asides);
+  if (trial.launched()) trial.collected_paths = collect_artifacts(patterns, paths, earlier_files, trial.asides);
   trial.notes.insert(trial.notes.end(), trial.asides.begin(), trial.asides.end());
   prune_files(paths, trial);
   return trial;

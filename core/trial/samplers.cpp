@@ -17,7 +17,8 @@ struct SteadyStretch {
 // Printed steps, or else recorded ones.
 SteadyStretch steady_stretch_of(const TrialResult& trial) {
   const auto& all = trial.metrics.all;
-  const auto printed = std::ranges::find_if(all, [](const Metric& each) { return each.info.name == steady_step_time_metric; });
+  const auto printed =
+      std::ranges::find_if(all, [](const Metric& each) { return each.info.name == steady_step_time_metric; });
   if (printed != all.end() && trial.warmup_steps) {
     const auto steps = trial.findings.step_times_ms.size() + trial.findings.unlisted_steps.count - *trial.warmup_steps;
     // Where ranks print their steps, each has its share.
@@ -40,15 +41,18 @@ void add_step_energy(const std::vector<TimeSeries>& series, TrialResult& trial) 
   if (joules) {
     trial.metrics.add({"step_energy_j", "J", Direction::lower}, *joules / steps);
   } else {
-    trial.asides.emplace_back(steps * step_ms < shortest_ms ? "there is no step_energy_j, because the steady steps take under a second in all"
-                                                            : "there is no step_energy_j, because the steps add up to more than the time that was sampled");
+    trial.asides.emplace_back(
+        steps * step_ms < shortest_ms
+            ? "there is no step_energy_j, because the steady steps take under a second in all"
+            : "there is no step_energy_j, because the steps add up to more than the time that was sampled");
   }
 }
 
 void take_reply(const std::string& name, Reply<Samplings> reply, TrialResult& trial) {
   const auto about = [&](const std::string& text) { return text_of("collector '{}': {}", name, text); };
   for (const auto& warning : reply.warnings) trial.notes.push_back(about(warning));
-  if (reply.is_fault()) trial.notes.push_back(text_of("collector '{}' {}, so its metrics are missing", name, reply.message));
+  if (reply.is_fault())
+    trial.notes.push_back(text_of("collector '{}' {}, so its metrics are missing", name, reply.message));
   if (!reply.ok() && !reply.is_fault()) trial.notes.push_back(about(reply.message));
   for (const auto& remark : reply.answer.remarks) trial.asides.push_back(about(remark));
   std::ranges::move(reply.answer.scalars, std::back_inserter(trial.sampled_metrics));
@@ -57,8 +61,9 @@ void take_reply(const std::string& name, Reply<Samplings> reply, TrialResult& tr
 
 }  // namespace
 
-void Samplers::measure(const std::vector<ChosenPlugin>& samplers, const Variables& env, const std::vector<std::uint64_t>& roots,
-                       const std::function<void()>& command, TrialResult& trial) {
+void Samplers::measure(const std::vector<ChosenPlugin>& samplers, const Variables& env,
+                       const std::vector<std::uint64_t>& roots, const std::function<void()>& command,
+                       TrialResult& trial) {
   std::vector<std::pair<std::string, Sampling>> running;
   for (const auto& sampler : samplers) {
     const auto& name = sampler.info.name;

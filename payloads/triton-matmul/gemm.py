@@ -17,7 +17,14 @@ LAUNCHES = 50
 
 @triton.jit
 def multiply(
-    left: tl.tensor, right: tl.tensor, out: tl.tensor, size: tl.constexpr, m: tl.constexpr, n: tl.constexpr, k: tl.constexpr, group: tl.constexpr
+    left: tl.tensor,
+    right: tl.tensor,
+    out: tl.tensor,
+    size: tl.constexpr,
+    m: tl.constexpr,
+    n: tl.constexpr,
+    k: tl.constexpr,
+    group: tl.constexpr,
 ) -> None:
     # Tiles are taken a few rows at a time, so that neighbours find each other's inputs in the L2 cache.
     tile, in_group = tl.program_id(0), group * (size // n)

@@ -36,14 +36,17 @@ Strings Results::findings() const {
   Strings lines;
   if (!search.empty()) {
     const auto failed = std::ranges::count_if(search, [](const SearchStep& step) { return !step.value; });
-    const auto broke = std::ranges::count_if(search, [](const SearchStep& step) { return step.value && !step.meets_requirements; });
-    lines.push_back(text_of("The search tried {}{}{}.{}", count_of(search.size(), "cell"),
-                            failed > 0 ? text_of("; {} failed", failed) : "", broke > 0 ? text_of("; {} broke a requirement", broke) : "",
-                            best ? " The best few and the baseline then ran afresh, and the figures are from those trials alone." : ""));
+    const auto broke =
+        std::ranges::count_if(search, [](const SearchStep& step) { return step.value && !step.meets_requirements; });
+    lines.push_back(text_of(
+        "The search tried {}{}{}.{}", count_of(search.size(), "cell"), failed > 0 ? text_of("; {} failed", failed) : "",
+        broke > 0 ? text_of("; {} broke a requirement", broke) : "",
+        best ? " The best few and the baseline then ran afresh, and the figures are from those trials alone." : ""));
   }
   if (!bisection.text.empty()) lines.push_back(bisection.text);
   if (pareto) {
-    lines.push_back(text_of("The Pareto front of {}: {}.", join(pareto->metrics, " and "), list_words(pareto->cells, 8)));
+    lines.push_back(
+        text_of("The Pareto front of {}: {}.", join(pareto->metrics, " and "), list_words(pareto->cells, 8)));
   }
   if (importance.text) lines.push_back(*importance.text);
   if (halt) lines.push_back(halt->text);

@@ -61,7 +61,8 @@ struct Results {
   BisectionResult bisection;  // with no text, unless the run is one
   NamedList<std::string> labels;
 
-  // What follows the best cell's sentence: how the search or bisection went, the Pareto front, the axes that matter, and why the sweep ended.
+  // What follows the best cell's sentence: how the search or bisection went, the Pareto front, the axes that matter,
+  // and why the sweep ended.
   Strings findings() const;
   bool is_detail(std::string_view metric) const;
   // The most decisive, and always that of the best cell.

@@ -80,10 +80,10 @@ enum class CautionKind {
   clock,
 };
 constexpr auto names_of(CautionKind /*any*/) {
-  return std::array{"incomplete",      "setup",          "failures",       "errors",   "slow_trials",
-                    "cut_recording",   "partial_metric", "two_collectors", "detector", "note",
-                    "different_times", "side_by_side",   "hardware",       "changed",  "unlike",
-                    "drift",           "first_trial",    "same_effect",    "profiler", "requirement", "service", "clock"};
+  return std::array{"incomplete",     "setup",          "failures", "errors", "slow_trials",     "cut_recording",
+                    "partial_metric", "two_collectors", "detector", "note",   "different_times", "side_by_side",
+                    "hardware",       "changed",        "unlike",   "drift",  "first_trial",     "same_effect",
+                    "profiler",       "requirement",    "service",  "clock"};
 }
 
 // Something known that weakens a verdict.

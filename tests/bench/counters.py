@@ -32,7 +32,9 @@ def main():
         return
     shutil.copytree(Path(os.environ["AORTA_CORPUS_DIR"], "counters/vcopy_mi300x"), "workload")
     grow(Path("workload"), Path("grown"))
-    contenders = {name: lambda name=name: run(AORTA, "analyze", name, "--by", "metric") for name in ("workload", "grown")}
+    contenders = {
+        name: lambda name=name: run(AORTA, "analyze", name, "--by", "metric") for name in ("workload", "grown")
+    }
     if shutil.which("rocprof-compute"):
         contenders["peer"] = lambda: run("rocprof-compute", "analyze", "-p", "workload")
     results = race(3, **contenders)

@@ -26,7 +26,11 @@ def main():
             cell["typical"][summary["objective"]] = level * dice.gauss(1.1 if night >= RUNS // 2 else 1, 0.01)
         summary["started_at_us"] += 1
         Path(f"nights/{night}.json").write_text(json.dumps(summary, separators=(",", ":")))
-    results = race(3, aorta=lambda: run(AORTA, "history", "nights", "--format", "json"), peer=lambda: run(sys.executable, "-c", LOAD))
+    results = race(
+        3,
+        aorta=lambda: run(AORTA, "history", "nights", "--format", "json"),
+        peer=lambda: run(sys.executable, "-c", LOAD),
+    )
     seconds, megabytes, text = results["aorta"]
     if {change["run"] for change in json.loads(text)["changes"]} != {str(RUNS // 2)}:
         raise SystemExit(f"aorta did not date the step:\n{text[:2000]}")

@@ -86,6 +86,7 @@ def main():
 
 if __name__ == "__main__":
     medians = [
-        statistics.median(by_optuna(space, times, seed) for seed in SEEDS) / space["optimum_ms"] for space, times in spaces()
+        statistics.median(by_optuna(space, times, seed) for seed in SEEDS) / space["optimum_ms"]
+        for space, times in spaces()
     ]
     json.dump(medians, sys.stdout)

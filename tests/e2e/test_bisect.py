@@ -55,7 +55,10 @@ def test_it_names_the_kernel(monkeypatch):
 def test_a_gate_is_bisected_where_the_objective_holds():
     hashes = line_of_commits(6, at_1="ms=100; echo mib=50", at_4="ms=100; echo mib=80")
     metrics = {**MS["metrics"], "mib": {"regex": r"mib=(\d+)", "better": "lower"}}
-    assert bisect(hashes[1], "HEAD", metrics=metrics, gates=[{"metric": "mib", "max_regression": "10%"}])["first_bad"] == hashes[4]
+    assert (
+        bisect(hashes[1], "HEAD", metrics=metrics, gates=[{"metric": "mib", "max_regression": "10%"}])["first_bad"]
+        == hashes[4]
+    )
 
 
 @pytest.mark.parametrize("source", ["exit 1", "ms=100; [ $((n % 3)) != 0 ] || exit 1"], ids=["always", "sometimes"])
@@ -148,12 +151,17 @@ def test_mistakes_get_a_clear_message():
 
 
 def settings(good, bad, shell):
-    done = aorta("bisect", "--settings", good, bad, "--recipe", recipe(**MS), "--format", "json", "--", "sh", "-c", shell)
+    done = aorta(
+        "bisect", "--settings", good, bad, "--recipe", recipe(**MS), "--format", "json", "--", "sh", "-c", shell
+    )
     return json.loads(done.stdout)
 
 
 def test_two_variables_that_slow_it_only_together():
-    write("good.env", "\ufeff# saved on Windows\r\nexport KEPT='a b'\r\n\r\nGONE=1\r\n" + "".join(f"V{n}=0\r\n" for n in range(9)))
+    write(
+        "good.env",
+        "\ufeff# saved on Windows\r\nexport KEPT='a b'\r\n\r\nGONE=1\r\n" + "".join(f"V{n}=0\r\n" for n in range(9)),
+    )
     write("bad.env", 'KEPT="a b" # the same\n' + "".join(f"V{n}=1\n" for n in range(9)))
     results = settings("good.env", "bad.env", 'test "$KEPT" = "a b" && echo ms=$((100 + 30 * V2 * V7))')
     assert results["culprits"] == ["V2", "V7"] and "V2=1 and V7=1 cause it together" in results["bisection_text"]

@@ -158,7 +158,9 @@ def test_tier4_knows_the_last_words_of_the_runtimes():
 
 def test_an_unreadable_kernel_log_is_one_warning_and_amd_smi_one_only_with_an_amd_gpu():
     done = sweep("true", trials=3, env={"AORTA_KERNEL_LOG": "/absent", **fake_amd_smi("exit 1")})
-    assert done.stderr.count("cannot read the kernel log") == 1 and done.stderr.count("amd-smi") == os.path.exists("/dev/kfd")
+    assert done.stderr.count("cannot read the kernel log") == 1 and done.stderr.count("amd-smi") == os.path.exists(
+        "/dev/kfd"
+    )
     assert cells()["default"]["passed_count"] == 3 and result()["peak_vram_mib"] is None
 
 

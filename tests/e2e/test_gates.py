@@ -37,7 +37,9 @@ def test_a_fall_is_the_regression_where_higher_is_better():
 def test_an_inconclusive_gate(action, word, status):
     gate = {"metric": "score", "max_regression": "3%", "on_inconclusive": action}
     done = printing_sweep({"base": [100, 100, 100], "other": [90, 130, 110]}, gates=[gate], status=status)
-    assert re.search(rf"{word} for other: score is inconclusive: .* --trials auto runs until it is settled", done.stdout)
+    assert re.search(
+        rf"{word} for other: score is inconclusive: .* --trials auto runs until it is settled", done.stdout
+    )
 
 
 @pytest.mark.parametrize(
@@ -144,9 +146,7 @@ def test_two_runs_are_compared_cell_by_cell():
     assert {"name": "command", "baseline": "sh -c :", "candidate": "sh -c true"} in results["environment_differences"]
 
     table = aorta("compare", main, branch, "--fail-on-regression", status=4).stdout
-    assert f"\n{branch}/b is slower than {main}/b: " in table and re.search(
-        r"command +sh -c : +sh -c true", table
-    )
+    assert f"\n{branch}/b is slower than {main}/b: " in table and re.search(r"command +sh -c : +sh -c true", table)
     assert aorta("compare", main, branch, "--format", "markdown").stdout.startswith("## Verdicts\n\n- **worse**")
     lenient = recipe(gates=[{"kernel": "k", "max_regression": "20%"}])
     assert set(statuses(compare(main, branch, "--recipe", lenient)).values()) == {"passed"}

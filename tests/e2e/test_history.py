@@ -17,7 +17,9 @@ def history(*arguments, status=0):
 
 
 def night(number, *flags, **keys):
-    sweep(None, "--output", f"nights/n{number:02}", *flags, env={"NIGHT": str(number)}, **{**BUILD, "trials": 3, **keys})
+    sweep(
+        None, "--output", f"nights/n{number:02}", *flags, env={"NIGHT": str(number)}, **{**BUILD, "trials": 3, **keys}
+    )
 
 
 def test_a_change_is_dated_and_its_bisect_command_finds_the_commit():
@@ -52,7 +54,16 @@ def profiled(monkeypatch):
 
     def run(name, gemm_ns, small_ns=20_000, **env):
         write("files/1_kernel_trace.csv", trace([("copy", 400_000), ("gemm<b>", gemm_ns), ("small", small_ns)]))
-        sweep("true", "--output", "nights", "--ticket", name, "--collect", "rocprofv3", env={"STAND_IN_FILES": "files", **env})
+        sweep(
+            "true",
+            "--output",
+            "nights",
+            "--ticket",
+            name,
+            "--collect",
+            "rocprofv3",
+            env={"STAND_IN_FILES": "files", **env},
+        )
         return Path("nights", name)
 
     return run
@@ -60,7 +71,12 @@ def profiled(monkeypatch):
 
 def test_a_change_gets_its_kernel_and_what_changed_with_it(profiled):
     for number in range(9):
-        profiled(f"n{number}", 1_000_000 if number < 3 else 1_500_000, 20_000 if number < 6 else 25_000, HSA_XNACK=str(int(number >= 3)))
+        profiled(
+            f"n{number}",
+            1_000_000 if number < 3 else 1_500_000,
+            20_000 if number < 6 else 25_000,
+            HSA_XNACK=str(int(number >= 3)),
+        )
     first, second = history("nights")["changes"]
     assert (first["run"], first["causes"][0]["name"]) == ("n3", "gemm<b>")
     assert "HSA_XNACK (0 to 1)" in first["text"]
@@ -72,7 +88,9 @@ def test_a_change_gets_its_kernel_and_what_changed_with_it(profiled):
 def test_a_summary_is_as_good_a_baseline_as_its_run(profiled):
     old, new = profiled("old", 1_000_000), profiled("new", 1_500_000)
     shutil.copy(old / "run-summary.json", "main.json")
-    whole, summarised = (json.loads(aorta("compare", side, new, "--format", "json").stdout) for side in (old, "main.json"))
+    whole, summarised = (
+        json.loads(aorta("compare", side, new, "--format", "json").stdout) for side in (old, "main.json")
+    )
     for key in ("comparisons", "attributions", "conclusions", "environment_differences"):
         assert json.dumps(summarised[key]).replace("main.json", str(old)) == json.dumps(whole[key])
     write("main.json", Path("main.json").read_text()[:500])

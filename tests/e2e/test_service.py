@@ -8,7 +8,23 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import RUN, STAND_INS, TEST_PLUGINS, aorta, cells, is_alive, lines, load, matrix, metrics, recipe, start_sweep, sweep, wait_until, write
+from harness import (
+    RUN,
+    STAND_INS,
+    TEST_PLUGINS,
+    aorta,
+    cells,
+    is_alive,
+    lines,
+    load,
+    matrix,
+    metrics,
+    recipe,
+    start_sweep,
+    sweep,
+    wait_until,
+    write,
+)
 from test_schemas import validate_run
 
 
@@ -40,7 +56,9 @@ def asked():
 
 
 def test_clients_share_a_server_within_a_round_and_its_start_is_not_timed():
-    done = sweep(CLIENT + " # {client}", trials=2, params={"mood": ["well", "slow"], "client": [1, 2, 3]}, **service("{mood}"))
+    done = sweep(
+        CLIENT + " # {client}", trials=2, params={"mood": ["well", "slow"], "client": [1, 2, 3]}, **service("{mood}")
+    )
     assert sorted(server[3] for server in servers()) == ["slow", "slow", "well", "well"]
     for trial in range(2):
         assert sorted(values[trial] for values in asked().values()) == [1, 1, 2, 2, 3, 3]
@@ -55,7 +73,12 @@ def test_other_signs_that_it_is_ready(ready):
 
 
 def test_a_kept_server_gets_a_caution_and_its_cells_pair_only_with_each_other():
-    sweep(CLIENT + " # {client}", trials=3, params={"mood": ["a", "b"], "client": [1, 2]}, **service("{mood}", restart="never"))
+    sweep(
+        CLIENT + " # {client}",
+        trials=3,
+        params={"mood": ["a", "b"], "client": [1, 2]},
+        **service("{mood}", restart="never"),
+    )
     assert len(servers()) == 2
     assert "service" in [caution["kind"] for caution in matrix()["cautions"]]
     paired = {each["candidate"]: each["paired"] for each in matrix()["comparisons"] if each["name"] == "asked"}
@@ -76,7 +99,10 @@ def test_a_bad_server_fails_its_own_cells_with_its_last_words():
     results = {mood: [cells()[f"mood_{mood}-client_{n}"] for n in (1, 2)] for mood in moods}
     assert [sum(cell["passed_count"] for cell in pair) for pair in results.values()] == [2, 0, 0, 0, 1]
     said = {mood: {each["id"]: each for cell in pair for each in cell["evidence"]} for mood, pair in results.items()}
-    assert "Tried to allocate 2.00 GiB" in said["oom"]["tier1:service_not_ready"]["text"] and "tier1:gpu_out_of_memory" in said["oom"]
+    assert (
+        "Tried to allocate 2.00 GiB" in said["oom"]["tier1:service_not_ready"]["text"]
+        and "tier1:gpu_out_of_memory" in said["oom"]
+    )
     assert "status 503" in said["stuck"]["tier1:service_not_ready"]["text"]
     assert "status 3; its last words: the engine gave up" in done.stdout
     assert "HIP error" in (RUN / said["complains"]["tier4:hip_error"]["log"]).read_text()
@@ -110,15 +136,27 @@ def test_a_profiled_server_gives_each_trial_the_records_of_its_own_time(monkeypa
     monkeypatch.setenv("PATH", f"{STAND_INS}:{os.environ['PATH']}")
     Path("files").mkdir()
     shell = f"for n in $(seq {{requests}}); do {CLIENT}; done"
-    sweep(shell, env={"STAND_IN_FILES": "files"}, collect=["rocprofv3"], warmup=1, params={"requests": [1, 3]}, **service())
+    sweep(
+        shell,
+        env={"STAND_IN_FILES": "files"},
+        collect=["rocprofv3"],
+        warmup=1,
+        params={"requests": [1, 3]},
+        **service(),
+    )
     for flags in ([], ["--kernel", "."]):
         aorta("sweep", "report", RUN, *flags)
-        kernels = [[(kernel["name"], kernel["calls"]) for kernel in cell["kernels"]] for cell in validate_run(RUN)["cells"]]
+        kernels = [
+            [(kernel["name"], kernel["calls"]) for kernel in cell["kernels"]] for cell in validate_run(RUN)["cells"]
+        ]
         assert kernels == [[("decode", 1)], [("decode", 3)]]
 
 
 def test_key_paths_and_files_as_clients_write_them():
-    write("own.json", '\ufeff{"rate": Infinity, "latency": {"p99": 7, "p99.9": "8.5"}, "runs": [{"ms": 1}, {"ms": 2}], "all": [1, 5]}')
+    write(
+        "own.json",
+        '\ufeff{"rate": Infinity, "latency": {"p99": 7, "p99.9": "8.5"}, "runs": [{"ms": 1}, {"ms": 2}], "all": [1, 5]}',
+    )
     write("own.jsonl", '{"speed": 1}\r\n{"speed": 4}\r\n')
     keys = {"p99": "latency.p99", "tail": "latency.p99.9", "last": "runs[-1].ms", "first": "runs.0.ms"}
     declared = {name: {"file": "own.json", "key": key} for name, key in keys.items()}
@@ -131,7 +169,11 @@ def test_a_missing_file_or_key_is_named_with_its_cell():
     shell = """case {v} in good) echo '{"asked": 1}';; key) echo '{"askd": 1}';; text) echo oops;; *) exit;; esac > t
 mv t "$AORTA_ARTIFACT_DIR/result.json" """
     done = sweep(shell, params={"v": ["good", "key", "text", "file"]}, **ASKED)
-    for cell, words in [("key", "no key 'asked'. Did you mean 'askd'?"), ("text", "is not JSON"), ("file", "no file 'result.json'")]:
+    for cell, words in [
+        ("key", "no key 'asked'. Did you mean 'askd'?"),
+        ("text", "is not JSON"),
+        ("file", "no file 'result.json'"),
+    ]:
         assert any(f"in v_{cell}," in line and words in line for line in done.stdout.splitlines())
     outside = recipe(metrics={"a": {"file": "/tmp/a.json"}})
     assert "trial's own folder" in aorta("sweep", "run", "--recipe", outside, "--", "true", status=1).stderr
@@ -146,12 +188,23 @@ def test_two_objectives_give_the_pareto_front_and_the_wide_table():
     front = ["c-shift_-1", "b-shift_-1", "a-shift_-1"]
     assert matrix()["pareto"] == {"metrics": ["rate", "ms"], "cells": front} and "Pareto front" in done.stdout
     rows = list(csv.DictReader(lines(RUN / "wide.csv")))
-    assert [(row["axis_cell"], float(row["rate"]), float(row["ms"])) for row in rows] == [(name, *point) for name, point in points.items()]
+    assert [(row["axis_cell"], float(row["rate"]), float(row["ms"])) for row in rows] == [
+        (name, *point) for name, point in points.items()
+    ]
     assert {row["cell"] for row in rows if row["pareto"] == "true"} == set(front) and rows[0]["shift"] == "-1"
 
 
 def sampled(how, shell="sleep 0.2", **keys):
-    flags = ["--collect", "unruly,timing", "--plugin-path", TEST_PLUGINS, "--plugin-timeout", "2", "--report", "json,perfetto"]
+    flags = [
+        "--collect",
+        "unruly,timing",
+        "--plugin-path",
+        TEST_PLUGINS,
+        "--plugin-timeout",
+        "2",
+        "--report",
+        "json,perfetto",
+    ]
     return sweep(shell, *flags, env={"UNRULY": how}, **keys)
 
 
@@ -164,13 +217,19 @@ def test_a_sampler_measures_beside_the_command_on_the_trial_s_clock():
     assert [event["args"]["value"] for event in counters] == series["values"]
 
 
-@pytest.mark.parametrize("how", ["sample-start:crash", "sample-start:hang", "sample:crash", "sample:hang", "sample:throw"])
+@pytest.mark.parametrize(
+    "how", ["sample-start:crash", "sample-start:hang", "sample:crash", "sample:hang", "sample:throw"]
+)
 def test_a_bad_sampler_costs_only_its_own_output(how):
     assert "so its metrics are missing" in sampled(how, "true").stderr
     assert (metrics()["verdict"], metrics()["answer"]) == ("pass", 42) and "sampled_ms" not in metrics()
 
 
-@pytest.mark.parametrize(("how", "status"), [("sample", 0), ("sample:clock", 1), ("sample:nan", 1), ("sample:crash", 1)])
+@pytest.mark.parametrize(
+    ("how", "status"), [("sample", 0), ("sample:clock", 1), ("sample:nan", 1), ("sample:crash", 1)]
+)
 def test_the_conformance_check_tries_a_sampler(how, status):
     done = aorta("plugins", "check", TEST_PLUGINS / "aorta-unruly.so", status=status, env={"UNRULY": how})
-    assert any("samples a trial" in line and line.startswith("not ok") == bool(status) for line in done.stdout.splitlines())
+    assert any(
+        "samples a trial" in line and line.startswith("FAIL") == bool(status) for line in done.stdout.splitlines()
+    )

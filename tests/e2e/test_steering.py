@@ -83,7 +83,9 @@ def test_a_search_does_not_list_its_space():
     assert len(matrix()["search"]) == 12
 
 
-@pytest.mark.parametrize("keys", [{"trials": "auto", "race": True, "only_if": "x < 4 and y < 3"}, {"search": 16}], ids=str)
+@pytest.mark.parametrize(
+    "keys", [{"trials": "auto", "race": True, "only_if": "x < 4 and y < 3"}, {"search": 16}], ids=str
+)
 def test_a_kill_loses_and_repeats_nothing(keys):
     shell = "while [ $(cat ran 2>/dev/null | wc -l) = 9 ] && [ ! -e go ]; do touch stuck; sleep 0.02; done; " + BOWL
     process = start_sweep(shell, max_trials=6, **keys, **SPACE)
@@ -96,7 +98,8 @@ def test_a_kill_loses_and_repeats_nothing(keys):
     resumed = lines("ran")
     sweep(shell, "--fresh", max_trials=6, **keys, **SPACE)
     assert len(set(resumed)) == len(resumed)
-    assert resumed[:16] == lines("ran")[len(resumed) :][:16]
+    # The rest of a round that was cut short is shuffled again.
+    assert sorted(resumed[:12]) == sorted(lines("ran")[len(resumed) :][:12])
 
 
 @pytest.mark.usefixtures("no_device_masks")

@@ -314,7 +314,7 @@ def test_the_partitions_of_one_gpu_count_once_and_share_their_strangers():
 def test_without_a_gpu_the_sweep_is_refused_with_the_fix():
     said = watch("touch ran; ", 0, status=1)
     assert "NVML did not start (Driver Not Loaded)" in said and "--gpus all" in said and not Path("ran").exists()
-    assert "interval_ms must be from 10" in watch("", 0, {"interval_ms": 0}, status=2)
+    assert "interval_ms must be from 10" in watch("", 0, {"interval_ms": 0}, status=1)
 
 
 def test_the_sampler_starter_adds_up_the_memory_of_the_commands_processes():

@@ -15,15 +15,18 @@ def test_the_answer_of_24_cells_comes_last_and_fits_one_screen():
     text = sweep(shell, "--report", "csv,html,markdown", env=NARROW, trials=3, params=axes, metrics=metrics).stdout
     answer = text[text.index("Best: batch_size_32-workers_5") :].splitlines()
     assert len(answer) <= 23 and max(map(len, answer)) <= 80
-    ranked = [line.split()[0] for line in answer if "3/3" in line]
-    assert ranked[:2] == ["batch_size_32-workers_5", "batch_size_32-workers_3"] and ranked[-1] == "batch_size_1-workers_1"
+    ranked = [line.partition("  ")[0] for line in answer if "3/3" in line]
+    assert "By batch_size, workers:" in answer and ranked[:3] == ["32, 5", "32, 3", "16, 5"] and ranked[-1] == "1, 1"
     again = aorta("sweep", "report", RUN, env=NARROW).stdout
     assert again.count("Wrote") == 1 and again.splitlines()[-len(answer) :] == answer
 
 
 def test_help_fits_80_columns_and_groups_its_flags():
     overview = aorta("--help").stdout
-    pages = [aorta(*name.split(), "--help").stdout for name in re.findall(r"^  (\w[\w-]*(?: [\w-]+)?)  ", overview, re.MULTILINE)]
+    pages = [
+        aorta(*name.split(), "--help").stdout
+        for name in re.findall(r"^  (\w[\w-]*(?: [\w-]+)?)  ", overview, re.MULTILINE)
+    ]
     assert len(pages) > 15
     assert [line for page in [overview, *pages] for line in page.splitlines() if len(line) > 80] == []
     assert re.search(r"How many trials:\n  --trials", aorta("run", "--help").stdout)
@@ -31,7 +34,13 @@ def test_help_fits_80_columns_and_groups_its_flags():
 
 @pytest.mark.parametrize(
     ("words", "meant"),
-    [("swep run", "sweep run"), ("sweep rnu", "sweep run"), ("report x", "sweep report"), ("compair", "compare"), ("analyse", "analyze")],
+    [
+        ("swep run", "sweep run"),
+        ("sweep rnu", "sweep run"),
+        ("report x", "sweep report"),
+        ("compair", "compare"),
+        ("analyse", "analyze"),
+    ],
 )
 def test_a_mistyped_command_gets_a_suggestion(words, meant):
     assert f"Did you mean '{meant}'?" in aorta(*words.split(), status=2).stderr

@@ -79,7 +79,8 @@ aorta_status sample(const aorta_call* call, const aorta_sampling* sampling) {
     const aorta_point point{sizeof point, "ticks", "", time, told("sample:nan") ? NAN : ++ticks, AORTA_NO_DEVICE, 0};
     sampling->point(sampling, &point);
   } while (sampling->wait(sampling, 10'000'000) != 0);
-  const aorta_metric metric{sizeof metric, "sampled_ms", "ms", static_cast<double>(sampling->now_ns(sampling)) / 1e6, AORTA_BETTER_LOWER, 0};
+  const aorta_metric metric{
+      sizeof metric, "sampled_ms", "ms", static_cast<double>(sampling->now_ns(sampling)) / 1e6, AORTA_BETTER_LOWER, 0};
   sampling->metric(sampling, &metric);
   return misbehave(call, "sample");
 }
@@ -87,7 +88,9 @@ aorta_status sample(const aorta_call* call, const aorta_sampling* sampling) {
 const void* extension(const char* id) {
   static const aorta_sampler sampler{sizeof sampler, sample};
   const char* orders = std::getenv("UNRULY");
-  return orders != nullptr && std::string(orders).starts_with("sample") && std::string(id) == AORTA_SAMPLER_EXTENSION ? &sampler : nullptr;
+  return orders != nullptr && std::string(orders).starts_with("sample") && std::string(id) == AORTA_SAMPLER_EXTENSION
+             ? &sampler
+             : nullptr;
 }
 
 aorta_status write_report(const aorta_call* call, const aorta_report* report) {

@@ -47,7 +47,10 @@ try:
     server.serve_forever()
 except KeyboardInterrupt:
     child.kill()
-    rows = [f'"KERNEL_DISPATCH","Agent 2",{number},"{name}",{ns},{ns + 1000}\n' for number, (name, ns) in enumerate(launches, 1)]
+    rows = [
+        f'"KERNEL_DISPATCH","Agent 2",{number},"{name}",{ns},{ns + 1000}\n'
+        for number, (name, ns) in enumerate(launches, 1)
+    ]
     header = '"Kind","Agent_Id","Dispatch_Id","Kernel_Name","Start_Timestamp","End_Timestamp"\n'
     if "STAND_IN_FILES" in os.environ:
         Path(os.environ["STAND_IN_FILES"], "1_kernel_trace.csv").write_text(header + "".join(rows))

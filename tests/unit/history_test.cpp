@@ -10,21 +10,27 @@ namespace {
 constexpr double nightly_noise = 0.02;
 
 // `level` gives each night's true value, in units of the noise. Five kernels have noise of their own.
-History history_of_nights(Dice& dice, std::size_t count, double correlation, const std::function<double(std::size_t)>& level) {
+History history_of_nights(Dice& dice, std::size_t count, double correlation,
+                          const std::function<double(std::size_t)>& level) {
   std::normal_distribution<double> normal;
   std::array<double, 6> noise{};
   std::vector<PastRun> runs;
   for (std::size_t night = 0; night < count; ++night) {
-    for (double& each : noise) each = night == 0 ? normal(dice.engine()) : correlation * each + std::sqrt(1 - correlation * correlation) * normal(dice.engine());
+    for (double& each : noise)
+      each = night == 0 ? normal(dice.engine())
+                        : correlation * each + std::sqrt(1 - correlation * correlation) * normal(dice.engine());
     CellDigest cell{"cell", 5, 5, {{"ms", std::exp(nightly_noise * (level(night) + noise[0]))}}};
-    for (std::size_t kernel = 1; kernel < noise.size(); ++kernel) cell.chief_kernels.push_back({std::to_string(kernel), std::exp(nightly_noise * noise.at(kernel))});
+    for (std::size_t kernel = 1; kernel < noise.size(); ++kernel)
+      cell.chief_kernels.push_back({std::to_string(kernel), std::exp(nightly_noise * noise.at(kernel))});
     runs.push_back({std::to_string(night), "", {.cells = {cell}}});
   }
   return judge_history(runs, {"ms", "ms", Direction::lower}, 0.02);
 }
 
 bool dates_a_change(const History& history, std::size_t night) {
-  return std::ranges::any_of(history.changes, [&](const LastingChange& each) { return each.name == "ms" && each.at + 1 >= night && each.at <= night + 1; });
+  return std::ranges::any_of(history.changes, [&](const LastingChange& each) {
+    return each.name == "ms" && each.at + 1 >= night && each.at <= night + 1;
+  });
 }
 
 }  // namespace
@@ -58,10 +64,22 @@ TEST_CASE("A step of five times the nightly noise is dated to within one run, an
       double caught = 0;
       for (int count = 0; count < histories; ++count) {
         const auto step = 3 + dice.below(nights - 5);
-        dated += dates_a_change(history_of_nights(dice, nights, correlation, [&](std::size_t night) { return night >= step ? 5 : 0; }), step) ? 1 : 0;
-        const auto undone = history_of_nights(dice, nights + 20, correlation, [&](std::size_t night) { return night >= step && night < step + 12 ? 5 : 0; });
+        dated += dates_a_change(history_of_nights(dice, nights, correlation,
+                                                  [&](std::size_t night) { return night >= step ? 5 : 0; }),
+                                step)
+                     ? 1
+                     : 0;
+        const auto undone = history_of_nights(dice, nights + 20, correlation, [&](std::size_t night) {
+          return night >= step && night < step + 12 ? 5 : 0;
+        });
         both += dates_a_change(undone, step) && dates_a_change(undone, step + 12) ? 1 : 0;
-        caught += history_of_nights(dice, nights, correlation, [&](std::size_t night) { return night + 1 == nights ? 5 : 0; }).has_regression() ? 1 : 0;
+        caught += history_of_nights(
+                      dice, nights, correlation,
+                      [&](std::size_t night) {
+                        return night + 1 == nights ? 5 : 0;
+                      }).has_regression()
+                      ? 1
+                      : 0;
       }
       INFO("correlation " << correlation << ", " << nights << " nights");
       CHECK(dated / histories >= 0.9);
@@ -74,7 +92,8 @@ TEST_CASE("A step of five times the nightly noise is dated to within one run, an
 TEST_CASE("One or two odd nights are no lasting change") {
   Dice dice(43);
   for (const std::size_t odd_nights : {1, 2}) {
-    const auto history = history_of_nights(dice, 30, 0, [&](std::size_t night) { return night >= 12 && night < 12 + odd_nights ? 20 : 0; });
+    const auto history = history_of_nights(
+        dice, 30, 0, [&](std::size_t night) { return night >= 12 && night < 12 + odd_nights ? 20 : 0; });
     CHECK(history.changes.empty());
   }
 }

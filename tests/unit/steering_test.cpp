@@ -11,7 +11,8 @@ namespace aorta {
 namespace {
 
 enum class Disturbance { normal, heavy_tails, spikes, drift };
-constexpr std::array all_disturbances{Disturbance::normal, Disturbance::heavy_tails, Disturbance::spikes, Disturbance::drift};
+constexpr std::array all_disturbances{Disturbance::normal, Disturbance::heavy_tails, Disturbance::spikes,
+                                      Disturbance::drift};
 
 class SteeredSweep {
  public:
@@ -40,9 +41,14 @@ class SteeredSweep {
       std::ranges::shuffle(decision.cells, dice_.engine());
       double position = 0;
       for (const auto at : decision.cells) {
-        const double level = kind_ == Disturbance::drift ? 1 + 0.01 * (static_cast<double>(decision.rounds.from) + position++ / static_cast<double>(decision.cells.size())) : 1;
+        const double level = kind_ == Disturbance::drift
+                                 ? 1 + 0.01 * (static_cast<double>(decision.rounds.from) +
+                                               position++ / static_cast<double>(decision.cells.size()))
+                                 : 1;
         const auto value = truth(cells[at].cell);
-        cells[at].trials.push_back({.index = decision.rounds.from, .verdict = value ? TrialVerdict::pass : TrialVerdict::fail, .pairing = 1,
+        cells[at].trials.push_back({.index = decision.rounds.from,
+                                    .verdict = value ? TrialVerdict::pass : TrialVerdict::fail,
+                                    .pairing = 1,
                                     .metrics = {{0, value.value_or(0) * level * noise()}}});
       }
       if (steering.bisect && !or_none(run.manifest.course.inquiry).symptom) run.cells = cells;
@@ -54,7 +60,8 @@ class SteeredSweep {
   Run ladder(std::size_t count, double step, bool races) {
     std::vector<Cell> cells;
     for (std::size_t at = 0; at < count; ++at) cells.push_back({std::to_string(at)});
-    return run(UntilSettled(), cells, {true, races}, [&](const Cell& cell) { return std::pow(step, parse_number(cell.name).value_or(0)); });
+    return run(UntilSettled(), cells, {true, races},
+               [&](const Cell& cell) { return std::pow(step, parse_number(cell.name).value_or(0)); });
   }
 
   Run bisect(std::unique_ptr<Suspects> suspects, const BisectSettings& ends, const Truth& truth) {
@@ -92,7 +99,8 @@ std::vector<Commit> made_up_commits(std::size_t count, bool merges) {
 std::set<std::string> descendants_of(const std::string& hash, const std::vector<Commit>& commits) {
   std::set<std::string> found{hash};
   for (const auto& commit : commits) {
-    if (std::ranges::any_of(commit.parents, [&](const std::string& parent) { return found.contains(parent); })) found.insert(commit.hash);
+    if (std::ranges::any_of(commit.parents, [&](const std::string& parent) { return found.contains(parent); }))
+      found.insert(commit.hash);
   }
   return found;
 }
@@ -111,12 +119,16 @@ TEST_CASE("Automatic trials call like cells different in at most 5% of sweeps, w
       run.kernels.resize(100);
       for (auto& cell : run.cells) {
         for (auto& trial : cell.trials) {
-          for (std::uint32_t kernel = 0; kernel < 100; ++kernel) trial.kernels.push_back({kernel, 1, 1e6 * simulation.noise()});
+          for (std::uint32_t kernel = 0; kernel < 100; ++kernel)
+            trial.kernels.push_back({kernel, 1, 1e6 * simulation.noise()});
         }
       }
       const auto comparisons = compare_cells(run, 0)[1];
       alarms += is_decided(comparisons.front().verdict) ? 1 : 0;
-      kernel_alarms += std::any_of(comparisons.begin() + 1, comparisons.end(), [](const Comparison& each) { return is_decided(each.verdict); }) ? 1 : 0;
+      kernel_alarms += std::any_of(comparisons.begin() + 1, comparisons.end(),
+                                   [](const Comparison& each) { return is_decided(each.verdict); })
+                           ? 1
+                           : 0;
     }
     INFO("disturbance " << static_cast<int>(kind));
     CHECK(alarms / sweeps <= 0.05);
@@ -164,9 +176,13 @@ TEST_CASE("A race of 16 cells 3% apart takes at most 250 trials, and keeps the b
   }
 }
 
-TEST_CASE("A bisection finds a 5% step at 2% noise among 256 commits, and a failure in one trial of five", "[simulation]") {
+TEST_CASE("A bisection finds a 5% step at 2% noise among 256 commits, and a failure in one trial of five",
+          "[simulation]") {
   constexpr int bisections = 200;
-  for (const auto& [kind, is_failure] : {std::pair{Disturbance::normal, false}, {Disturbance::spikes, false}, {Disturbance::drift, false}, {Disturbance::normal, true}}) {
+  for (const auto& [kind, is_failure] : {std::pair{Disturbance::normal, false},
+                                         {Disturbance::spikes, false},
+                                         {Disturbance::drift, false},
+                                         {Disturbance::normal, true}}) {
     Dice dice(34);
     SteeredSweep simulation(dice, kind, 0.02);
     double right = 0;
@@ -175,12 +191,13 @@ TEST_CASE("A bisection finds a 5% step at 2% noise among 256 commits, and a fail
       const auto commits = made_up_commits(256, attempt % 2 == 0);
       const auto guilty = commits[dice.below(commits.size())].hash;
       const auto worse = descendants_of(guilty, commits);
-      const auto run = simulation.bisect(std::make_unique<SuspectCommits>(Cell(), hash_of_number(0), commits, "", ""), {"good", "bad"},
-                                         [&, fails = is_failure](const Cell& cell) -> std::optional<double> {
-                                           if (!worse.contains(cell.name)) return 1;
-                                           if (!fails) return 1.05;
-                                           return dice.below(5) == 0 ? std::nullopt : std::optional(1.0);
-                                         });
+      const auto run =
+          simulation.bisect(std::make_unique<SuspectCommits>(Cell(), hash_of_number(0), commits, "", ""),
+                            {"good", "bad"}, [&, fails = is_failure](const Cell& cell) -> std::optional<double> {
+                              if (!worse.contains(cell.name)) return 1;
+                              if (!fails) return 1.05;
+                              return dice.below(5) == 0 ? std::nullopt : std::optional(1.0);
+                            });
       right += or_none(run.manifest.course.inquiry).result.first_bad == guilty ? 1 : 0;
       trials += trials_in(run.screened);
     }
@@ -193,8 +210,9 @@ TEST_CASE("A bisection of like ends blames no commit", "[simulation]") {
   Dice dice(35);
   SteeredSweep simulation(dice, Disturbance::normal, 0.04);
   for (int attempt = 0; attempt < 200; ++attempt) {
-    const auto run = simulation.bisect(std::make_unique<SuspectCommits>(Cell(), hash_of_number(0), made_up_commits(16, false), "", ""), {"good", "bad"},
-                                       [](const Cell&) { return 1; });
+    const auto run = simulation.bisect(
+        std::make_unique<SuspectCommits>(Cell(), hash_of_number(0), made_up_commits(16, false), "", ""),
+        {"good", "bad"}, [](const Cell&) { return 1; });
     REQUIRE(!or_none(run.manifest.course.inquiry).result.first_bad);
   }
 }
@@ -204,16 +222,20 @@ TEST_CASE("A bisection of variables finds the very ones that act together, as a 
   SteeredSweep simulation(dice, Disturbance::normal, 0.01);
   for (int attempt = 0; attempt < 24; ++attempt) {
     Variables changed;
-    for (auto count = 1 + dice.below(12); count > 0; --count) changed.insert(changed.begin(), {text_of("V{:02}", count), "1"});
+    for (auto count = 1 + dice.below(12); count > 0; --count)
+      changed.insert(changed.begin(), {text_of("V{:02}", count), "1"});
     std::set<std::string> culprits;
     for (auto count = 1 + dice.below(3); count > 0; --count) culprits.insert(changed[dice.below(changed.size())].name);
     const bool is_cure = attempt % 2 == 0;
     const bool is_failure = attempt % 4 < 2;
-    const auto run = simulation.bisect(std::make_unique<SuspectVariables>(Cell(), Variables(), changed), {}, [&](const Cell& cell) -> std::optional<double> {
-      const bool has_all = std::ranges::all_of(culprits, [&](const std::string& name) { return value_named(cell.env, name) == "1"; });
-      if (has_all == is_cure) return 1;
-      return is_failure ? std::nullopt : std::optional(1.3);
-    });
+    const auto run =
+        simulation.bisect(std::make_unique<SuspectVariables>(Cell(), Variables(), changed), {},
+                          [&](const Cell& cell) -> std::optional<double> {
+                            const bool has_all = std::ranges::all_of(
+                                culprits, [&](const std::string& name) { return value_named(cell.env, name) == "1"; });
+                            if (has_all == is_cure) return 1;
+                            return is_failure ? std::nullopt : std::optional(1.3);
+                          });
     REQUIRE(or_none(run.manifest.course.inquiry).result.culprits == Strings(culprits.begin(), culprits.end()));
   }
 }

@@ -31,7 +31,8 @@ std::vector<OptionSpec> describe_options(const aorta_option* const* list) {
 }
 
 void describe_collector(const aorta_collector& collector, PluginInfo& info) {
-  if (collector.read == nullptr && !info.implements(Callback::sample)) throw PluginFault("has a collector with no read callback");
+  if (collector.read == nullptr && !info.implements(Callback::sample))
+    throw PluginFault("has a collector with no read callback");
   const std::initializer_list<std::pair<Callback, bool>> callbacks{
       {Callback::configure, collector.configure != nullptr}, {Callback::probe, collector.probe != nullptr},
       {Callback::prepare, collector.prepare != nullptr},     {Callback::finish, collector.finish != nullptr},

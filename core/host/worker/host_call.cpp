@@ -132,8 +132,9 @@ std::optional<Scalar> HostCall::checked_metric(const aorta_metric* given) {
   const auto name = replace_all(required_text(metric.name, "metric name"), "-", "_");
   const bool is_named = !name.empty() && std::ranges::all_of(name, is_word_character);
   if (!is_named || !std::isfinite(metric.value)) {
-    note_violation(text_of("the metric '{}' is left out: {}", name,
-                           is_named ? text_of("its value is {}", metric.value) : "a name is made of letters, digits and '_'"));
+    note_violation(
+        text_of("the metric '{}' is left out: {}", name,
+                is_named ? text_of("its value is {}", metric.value) : "a name is made of letters, digits and '_'"));
     return std::nullopt;
   }
   const auto better = metric.better == AORTA_BETTER_LOWER

@@ -33,9 +33,11 @@ class HostSampling {
       });
     };
     services.remark = [](const aorta_sampling* self, const char* text) {
-      of(self).call_.shielded([&] { append_unique(of(self).found_.remarks, valid_utf8(required_text(text, "remark"))); });
+      of(self).call_.shielded(
+          [&] { append_unique(of(self).found_.remarks, valid_utf8(required_text(text, "remark"))); });
     };
-    auto status = call_.run(Callback::sample, [&](const aorta_call* raw) { return call_.library().sampler.sample(raw, &services); });
+    auto status = call_.run(Callback::sample,
+                            [&](const aorta_call* raw) { return call_.library().sampler.sample(raw, &services); });
     if (!status.ok()) return {std::move(status)};
     return {std::move(status), std::move(found_)};
   }
@@ -49,7 +51,8 @@ class HostSampling {
     if (!started_ns_) {
       std::int64_t start = 0;
       ::send(control_, "", 1, MSG_NOSIGNAL);
-      started_ns_ = ::recv(control_, &start, sizeof start, MSG_WAITALL) == sizeof start ? start : clock_ns(CLOCK_MONOTONIC);
+      started_ns_ =
+          ::recv(control_, &start, sizeof start, MSG_WAITALL) == sizeof start ? start : clock_ns(CLOCK_MONOTONIC);
     }
     constexpr std::int64_t second = 1'000'000'000;
     const auto ns = std::max<std::int64_t>(duration_ns, 0);
@@ -62,12 +65,16 @@ class HostSampling {
     const std::string_view name = required_text(point.name, "series name");
     const auto device = point.device == AORTA_NO_DEVICE ? std::nullopt : std::optional(point.device);
     auto& all = found_.series;
-    auto series = std::ranges::find_if(all, [&](const TimeSeries& each) { return each.name == name && each.device == device; });
+    auto series =
+        std::ranges::find_if(all, [&](const TimeSeries& each) { return each.name == name && each.device == device; });
     const double ms = static_cast<double>(point.time_ns) / 1e6;
     if (!is_identifier(name) || !std::isfinite(point.value) || (series != all.end() && ms < series->times_ms.back()))
-      return call_.note_violation("a point is left out for its name, a value that is not finite, or going back in time");
-    if (series == all.end() && all.size() == most_series) return call_.note_violation(text_of("only the first {} series are kept", most_series));
-    if (series == all.end()) series = all.insert(series, {std::string(name), valid_utf8(point.unit != nullptr ? point.unit : ""), device});
+      return call_.note_violation(
+          "a point is left out for its name, a value that is not finite, or going back in time");
+    if (series == all.end() && all.size() == most_series)
+      return call_.note_violation(text_of("only the first {} series are kept", most_series));
+    if (series == all.end())
+      series = all.insert(series, {std::string(name), valid_utf8(point.unit != nullptr ? point.unit : ""), device});
     if (series->values.size() == most_points) thin_series(*series, most_points / 2);
     series->times_ms.push_back(ms);
     series->values.push_back(point.value);
@@ -82,6 +89,8 @@ class HostSampling {
 
 }  // namespace
 
-Reply<Samplings> sample_trial(const SampleRequest& request, int control) { return HostSampling(request, control).run(); }
+Reply<Samplings> sample_trial(const SampleRequest& request, int control) {
+  return HostSampling(request, control).run();
+}
 
 }  // namespace aorta

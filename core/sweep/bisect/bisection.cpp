@@ -14,7 +14,9 @@ constexpr std::int64_t rounds_without_a_change = 60;
 class NextStep {
  public:
   NextStep(const Run& run, const Suspects& suspects)
-      : run_(run), suspects_(suspects), settings_(or_none(run.recipe.steering.bisect)),
+      : run_(run),
+        suspects_(suspects),
+        settings_(or_none(run.recipe.steering.bisect)),
         now_(std::max(next_round(run), run.recipe.profile_trials)),
         inquiry_(run.manifest.course.inquiry.value_or(Inquiry{.step_from = now_})) {
     inquiry_.result = {.steps = std::move(inquiry_.result.steps)};
@@ -28,7 +30,8 @@ class NextStep {
 
  private:
   const StoredCell* stored(const Cell& cell) const {
-    const auto found = std::ranges::find_if(run_.screened, [&](const StoredCell& each) { return each.cell.name == cell.name; });
+    const auto found =
+        std::ranges::find_if(run_.screened, [&](const StoredCell& each) { return each.cell.name == cell.name; });
     return found != run_.screened.end() ? &*found : nullptr;
   }
   std::size_t place(const Cell& cell) {
@@ -39,15 +42,19 @@ class NextStep {
   Lead lead() const { return suspects_.follow(inquiry_.result.steps, or_none(inquiry_.symptom).is_cure); }
   std::int64_t rounds() const { return now_ - inquiry_.step_from; }
   std::int64_t cap() const { return run_.recipe.trials - run_.recipe.profile_trials; }
-  bool is_out_of_time() const { return run_.manifest.course.seconds_spent > run_.recipe.steering.budget_seconds.value_or(HUGE_VAL); }
+  bool is_out_of_time() const {
+    return run_.manifest.course.seconds_spent > run_.recipe.steering.budget_seconds.value_or(HUGE_VAL);
+  }
   std::string ends_text() const {
-    return text_of("Against {}, {} shows {}.", run_.screened[0].cell.name, run_.screened[1].cell.name, inquiry_.difference);
+    return text_of("Against {}, {} shows {}.", run_.screened[0].cell.name, run_.screened[1].cell.name,
+                   inquiry_.difference);
   }
 
   void run_round(std::vector<std::size_t> cells, const std::string& standing, std::size_t steps_left) {
     constexpr std::size_t usual_rounds = 20;
     std::ranges::sort(cells);
-    next_.rounds = {now_, now_ + std::clamp(cap() - rounds(), std::int64_t{1}, rounds_at_once(run_.recipe, cells.size()))};
+    next_.rounds = {now_,
+                    now_ + std::clamp(cap() - rounds(), std::int64_t{1}, rounds_at_once(run_.recipe, cells.size()))};
     next_.standing = standing;
     next_.most_trials_left = 3 * usual_rounds * (steps_left + 1);
     next_.cells = std::move(cells);
@@ -55,9 +62,11 @@ class NextStep {
   }
 
   bool stop_for_unusable(std::initializer_list<const StoredCell*> cells) {
-    const auto* const* unusable = std::ranges::find_if(cells, [](const StoredCell* cell) { return why_unusable(*cell).has_value(); });
+    const auto* const* unusable =
+        std::ranges::find_if(cells, [](const StoredCell* cell) { return why_unusable(*cell).has_value(); });
     if (unusable == cells.end()) return false;
-    inquiry_.result.text = text_of("The bisection needs {}, which cannot be run: {}", (*unusable)->cell.name, or_none(why_unusable(**unusable)));
+    inquiry_.result.text = text_of("The bisection needs {}, which cannot be run: {}", (*unusable)->cell.name,
+                                   or_none(why_unusable(**unusable)));
     return true;
   }
 
@@ -71,22 +80,30 @@ class NextStep {
     if (found.symptom) inquiry_.step_from = now_;
     if (found.symptom) return true;
     const auto never_passes = [](const StoredCell& cell) { return cell.count(TrialVerdict::pass) == 0; };
-    const auto patience = never_passes(ends.good) && never_passes(ends.bad) ? 6
-                          : (settings_.has_own_cap || found.may_fail_more ? cap() : (found.is_ruled_out ? rounds_without_a_failure : rounds_without_a_change));
+    const auto patience = never_passes(ends.good) && never_passes(ends.bad)
+                              ? 6
+                              : (settings_.has_own_cap || found.may_fail_more
+                                     ? cap()
+                                     : (found.is_ruled_out ? rounds_without_a_failure : rounds_without_a_change));
     if (rounds() < std::min(patience, cap()) && (rounds() == 0 || !is_out_of_time())) {
       run_round({0, 1}, "checking that the two ends differ", steps_left(lead()));
       return false;
     }
     inquiry_.result.text = text_of(
         "{}, so there is nothing to bisect. {} A larger --{} looks for a rarer failure or a smaller change.{}",
-        found.is_ruled_out && !found.may_fail_more ? (has_text(found.text, "better") ? "The bad end is not the worse one" : "The two ends do not differ")
-                                                   : "The two ends could not be told apart",
+        found.is_ruled_out && !found.may_fail_more
+            ? (has_text(found.text, "better") ? "The bad end is not the worse one" : "The two ends do not differ")
+            : "The two ends could not be told apart",
         ends_text(), is_out_of_time() ? "budget" : text_of("max-trials than {}", rounds()),
-        settings_.is_of_commits() ? " Check too that the command runs the code in its working directory, and no installed copy." : "");
+        settings_.is_of_commits()
+            ? " Check too that the command runs the code in its working directory, and no installed copy."
+            : "");
     return false;
   }
 
-  static std::size_t steps_left(const Lead& lead) { return static_cast<std::size_t>(std::ceil(std::log2(lead.left.size()))); }
+  static std::size_t steps_left(const Lead& lead) {
+    return static_cast<std::size_t>(std::ceil(std::log2(lead.left.size())));
+  }
 
   void narrow_down() {
     const auto now = lead();
@@ -95,7 +112,8 @@ class NextStep {
     const auto& symptom = or_none(inquiry_.symptom);
     if (const auto* subject = stored(*now.next); subject != nullptr && rounds() > 0) {
       // Part of a slowdown makes a commit the first to be worse, and does not make a set of variables enough.
-      const auto found = find_likeness(question, symptom, *subject, settings_.is_of_commits() ? Likeness::bad : Likeness::good);
+      const auto found =
+          find_likeness(question, symptom, *subject, settings_.is_of_commits() ? Likeness::bad : Likeness::good);
       if (found.is_settled || rounds() >= cap()) {
         inquiry_.result.steps.push_back({subject->cell.name, found.likeness, rounds(), found.is_settled});
         inquiry_.step_from = now_;
@@ -106,7 +124,8 @@ class NextStep {
     const auto left = count_of(now.left.size(), settings_.is_of_commits() ? "commit" : "variable");
     if (stop_for_unusable({&question.good, &question.bad})) return;
     if (is_out_of_time()) {
-      inquiry_.result.text = text_of("The budget ran out with {} left. {} A larger --budget goes on from here.", left, ends_text());
+      inquiry_.result.text =
+          text_of("The budget ran out with {} left. {} A larger --budget goes on from here.", left, ends_text());
       return;
     }
     std::vector cells{place(*now.next)};
@@ -118,7 +137,8 @@ class NextStep {
     inquiry_.baseline = found.good.name;
     inquiry_.step_from = next_.finals_from = now_;
     next_.finalists = {place(found.good), place(found.bad)};
-    run_round(next_.finalists, text_of("comparing {} with {} afresh", abbreviate(found.bad.name, 40), found.good.name), 0);
+    run_round(next_.finalists, text_of("comparing {} with {} afresh", abbreviate(found.bad.name, 40), found.good.name),
+              0);
     if (run_.recipe.profile_trials > 0) next_.rounds = {0, run_.recipe.profile_trials};
   }
 
@@ -132,15 +152,20 @@ class NextStep {
     auto& result = inquiry_.result;
     if (settings_.is_of_commits()) result.candidates = found.left;
     if (!is_confirmed && !is_refuted && !unusable && rounds() < cap() && !is_out_of_time())
-      return run_round({place(found.good), place(found.bad)}, text_of("comparing {} with {} afresh", abbreviate(found.bad.name, 40), found.good.name), 0);
+      return run_round({place(found.good), place(found.bad)},
+                       text_of("comparing {} with {} afresh", abbreviate(found.bad.name, 40), found.good.name), 0);
     if (is_confirmed && found.is_found && settings_.is_of_commits()) result.first_bad = found.left.front();
     if (is_confirmed && !settings_.is_of_commits()) result.culprits = found.left;
-    result.text = is_confirmed
-                      ? text_of("{}. On fresh trials against {}: {}. Between the two ends: {}.", found.finding, found.good.name, fresh.text, inquiry_.difference)
-                      : text_of("Nothing is confirmed. {} The steps led to {}, but against {} it {}. {}", ends_text(), found.bad.name, found.good.name,
-                                unusable ? "cannot be compared: " + *unusable : "shows " + fresh.text,
-                                is_refuted ? "The change may have come in several small parts; a lower --threshold finds one of those."
-                                           : "A larger --max-trials or --budget goes on from here.");
+    result.text =
+        is_confirmed
+            ? text_of("{}. On fresh trials against {}: {}. Between the two ends: {}.", found.finding, found.good.name,
+                      fresh.text, inquiry_.difference)
+            : text_of("Nothing is confirmed. {} The steps led to {}, but against {} it {}. {}", ends_text(),
+                      found.bad.name, found.good.name,
+                      unusable ? "cannot be compared: " + *unusable : "shows " + fresh.text,
+                      is_refuted
+                          ? "The change may have come in several small parts; a lower --threshold finds one of those."
+                          : "A larger --max-trials or --budget goes on from here.");
   }
 
   const Run& run_;

@@ -12,8 +12,13 @@ std::string short_hash(const std::string& hash) { return hash.substr(0, 12); }
 
 }  // namespace
 
-SuspectCommits::SuspectCommits(Cell model, std::string good, std::vector<Commit> commits, std::string worktrees, std::string below_top)
-    : model_(std::move(model)), good_(std::move(good)), commits_(std::move(commits)), worktrees_(std::move(worktrees)), below_top_(std::move(below_top)) {
+SuspectCommits::SuspectCommits(Cell model, std::string good, std::vector<Commit> commits, std::string worktrees,
+                               std::string below_top)
+    : model_(std::move(model)),
+      good_(std::move(good)),
+      commits_(std::move(commits)),
+      worktrees_(std::move(worktrees)),
+      below_top_(std::move(below_top)) {
   for (const auto& commit : commits_) {
     places_[short_hash(commit.hash)] = parents_.size();
     auto& parents = parents_.emplace_back();
@@ -71,7 +76,8 @@ Lead SuspectCommits::follow(const std::vector<BisectionStep>& steps, bool /*is_c
     skipped[at] = step.outcome == Likeness::skipped;
     if (skipped[at]) continue;
     const auto behind = ancestors_among(left, at);
-    for (std::size_t each = 0; each < left.size(); ++each) left[each] = left[each] && behind[each] == (step.outcome == Likeness::bad);
+    for (std::size_t each = 0; each < left.size(); ++each)
+      left[each] = left[each] && behind[each] == (step.outcome == Likeness::bad);
     if (step.outcome == Likeness::bad) bad = at;
     if (step.outcome == Likeness::good) good = commits_[at].hash;
   }
@@ -89,9 +95,11 @@ Lead SuspectCommits::follow(const std::vector<BisectionStep>& steps, bool /*is_c
   const auto& parents = commits_[bad].parents;
   lead.is_found = lead.left.size() == 1;
   if (lead.is_found && !parents.empty()) lead.good = cell_of(parents.front());
-  lead.finding = lead.is_found ? text_of("The first bad commit is {}{}", parents.size() > 1 ? "the merge " : "", described.front())
-                               : text_of("The first bad commit is one of {}, of which all but the last could not be built or run: {}",
-                                         described.size(), join(described, ", "));
+  lead.finding =
+      lead.is_found
+          ? text_of("The first bad commit is {}{}", parents.size() > 1 ? "the merge " : "", described.front())
+          : text_of("The first bad commit is one of {}, of which all but the last could not be built or run: {}",
+                    described.size(), join(described, ", "));
   return lead;
 }
 

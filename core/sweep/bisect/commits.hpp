@@ -16,7 +16,8 @@ struct Commit {
 class SuspectCommits final : public Suspects {
  public:
   // `commits` has parents before their children, and so the bad one last. A cell runs in `worktrees`/NAME/`below_top`.
-  SuspectCommits(Cell model, std::string good, std::vector<Commit> commits, std::string worktrees, std::string below_top);
+  SuspectCommits(Cell model, std::string good, std::vector<Commit> commits, std::string worktrees,
+                 std::string below_top);
 
   std::vector<Cell> ends() const override { return {cell_of(good_), cell_of(commits_.back().hash)}; }
   Lead follow(const std::vector<BisectionStep>& steps, bool is_cure) const override;

@@ -56,7 +56,8 @@ Lead SuspectVariables::lead_to(const Strings& culprits, bool is_cure) const {
           .bad = cell_of(culprits),
           .left = culprits,
           .finding = text_of("Of {}, {} {} it{}", count_of(names_.size(), "difference"), list_words(settings, 20),
-                             culprits.size() > 1 ? (is_cure ? "cure" : "cause") : (is_cure ? "cures" : "causes"), culprits.size() > 1 ? " together" : ""),
+                             culprits.size() > 1 ? (is_cure ? "cure" : "cause") : (is_cure ? "cures" : "causes"),
+                             culprits.size() > 1 ? " together" : ""),
           .is_found = true};
 }
 

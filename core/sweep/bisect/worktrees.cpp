@@ -17,7 +17,9 @@ constexpr const char* janitor_name = "tree-janitor";
 
 }  // namespace
 
-std::string worktrees_folder(const std::string& run_folder) { return path_join(absolute_path(run_folder), worktrees_name); }
+std::string worktrees_folder(const std::string& run_folder) {
+  return path_join(absolute_path(run_folder), worktrees_name);
+}
 
 Worktrees::Worktrees(const std::string& run_folder)
     : folder_(worktrees_folder(run_folder)), janitor_("/proc/self/exe", {janitor_name, "__janitor", folder_}) {

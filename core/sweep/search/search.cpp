@@ -52,7 +52,8 @@ bool is_out_of_time(const Run& run, const std::vector<Evaluated>& evaluated) {
   if (!budget) return false;
   std::vector<const StoredCell*> finalists;
   for (const auto place : choose_finalists(evaluated)) finalists.push_back(&run.screened[place]);
-  const double finals = 1.5 * least_trials_to_settle * seconds_of_a_round(finalists) / static_cast<double>(run.recipe.scaling.lanes());
+  const double finals =
+      1.5 * least_trials_to_settle * seconds_of_a_round(finalists) / static_cast<double>(run.recipe.scaling.lanes());
   return run.manifest.course.seconds_spent > *budget - std::min(finals, *budget / 2);
 }
 
@@ -87,7 +88,8 @@ Cell Search::baseline() const {
   constexpr int points_checked = 2000;
   constexpr int points_walked = 100'000;
   Point point(space_.dimensions.size());
-  std::mt19937 engine(1);  // NOLINT(bugprone-random-generator-seed,cert-msc32-c,cert-msc51-cpp): the same verdict each time
+  std::mt19937 engine(
+      1);  // NOLINT(bugprone-random-generator-seed,cert-msc32-c,cert-msc51-cpp): the same verdict each time
   for (int count = 0; count < points_checked; ++count) {
     for (std::size_t axis = 0; axis < point.size(); ++axis) point[axis] = engine() % space_.dimensions[axis].size;
     matrix_.allows(point);
@@ -95,7 +97,8 @@ Cell Search::baseline() const {
   const auto* confound = recipe_.find("confound");
   if (const auto* named = confound != nullptr ? confound->find("baseline_cell") : nullptr) {
     const auto chosen = matrix_.point_named(named->as_text());
-    if (!chosen) named->reject(text_of("there is no cell '{}'. Their names are like {}", named->text, matrix_.name_at(point)));
+    if (!chosen)
+      named->reject(text_of("there is no cell '{}'. Their names are like {}", named->text, matrix_.name_at(point)));
     if (!matrix_.allows(*chosen)) named->reject(text_of("the cell '{}' does not meet only_if", named->text));
     return matrix_.cell_at(*chosen);
   }
@@ -105,7 +108,8 @@ Cell Search::baseline() const {
     if (!matrix_.advance(point)) break;
   }
   const auto found = find_allowed_point(space_);
-  if (!found) recipe_.require("only_if").reject("no combination of the axes was found to meet it, so there is nothing to run");
+  if (!found)
+    recipe_.require("only_if").reject("no combination of the axes was found to meet it, so there is nothing to run");
   return matrix_.cell_at(*found);
 }
 
@@ -119,9 +123,11 @@ std::vector<Evaluated> Search::evaluations_of(const Run& run) const {
   const auto objective = choose_objective(run);
   std::vector<Evaluated> evaluated;
   for (const auto& cell : run.screened) {
-    auto& each = evaluated.emplace_back(Evaluated{matrix_.point_of(cell.cell).value_or(Point(space_.dimensions.size())), {}});
+    auto& each =
+        evaluated.emplace_back(Evaluated{matrix_.point_of(cell.cell).value_or(Point(space_.dimensions.size())), {}});
     const auto samples = objective ? metric_samples(cell, *objective) : Samples();
-    if (!objective || samples.empty() || cell.unclean_share() > 0 || !check_requirements(run, cell).broken.empty()) continue;
+    if (!objective || samples.empty() || cell.unclean_share() > 0 || !check_requirements(run, cell).broken.empty())
+      continue;
     each.cost = estimate_centre(samples).value * (run.metrics[*objective].better == Direction::lower ? 1 : -1);
   }
   return evaluated;
@@ -135,15 +141,17 @@ Decision Search::try_more(const Run& run, const std::vector<Evaluated>& evaluate
   if (run.screened.front().cell.rounds.to == 0) next.cells.push_back(0);
   const auto at_once = recipe.scaling.on_slurm ? cells_in_a_slurm_job : recipe.scaling.lanes();
   const auto count = is_out_of_time(run, evaluated) ? 0 : std::min(left, at_once - std::ssize(next.cells));
-  for (const auto& point : count > 0 ? suggest_points(space_, evaluated, static_cast<std::size_t>(count), recipe.seed) : std::vector<Point>()) {
+  for (const auto& point : count > 0 ? suggest_points(space_, evaluated, static_cast<std::size_t>(count), recipe.seed)
+                                     : std::vector<Point>()) {
     next.cells.push_back(evaluated.size() + next.new_cells.size());
     const auto& cell = next.new_cells.emplace_back(matrix_.cell_at(point));
     if (std::ranges::count(run.manifest.cells, cell.name, &Cell::name) > 0)
       fail("two combinations of the axes are both named '{}'. Change one of their values.", cell.name);
   }
   const auto ranked = best_first(evaluated);
-  next.standing = text_of("{}{} of {} tried", ranked.empty() ? "" : text_of("leader {}; ", run.screened[ranked.front()].cell.name),
-                          evaluated.size() - (contains(next.cells, 0U) ? 1 : 0), count_of(static_cast<std::size_t>(wanted), "cell"));
+  next.standing = text_of(
+      "{}{} of {} tried", ranked.empty() ? "" : text_of("leader {}; ", run.screened[ranked.front()].cell.name),
+      evaluated.size() - (contains(next.cells, 0U) ? 1 : 0), count_of(static_cast<std::size_t>(wanted), "cell"));
   next.most_trials_left = static_cast<std::size_t>((std::max<std::int64_t>(left, 0) + 1) * trials) +
                           (most_challengers + 1) * static_cast<std::size_t>(recipe.trials);
   return next;

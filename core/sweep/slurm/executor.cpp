@@ -145,7 +145,8 @@ class SlurmExecutor final : public Executor {
                             .tasks = next_tasks(std::max<std::int64_t>(1, array_limit_)),
                             .is_array = array_limit_ > 0};
     for (const auto& state : ledger_.cells()) array.cells.push_back({*state.cell, state.fingerprint, true});
-    for (const auto cell : batch_.cells) array.cells[cell].is_skipped = scheduler_.histories()[cell].stage == CellHistory::Stage::broken;
+    for (const auto cell : batch_.cells)
+      array.cells[cell].is_skipped = scheduler_.histories()[cell].stage == CellHistory::Stage::broken;
     return array;
   }
 

@@ -101,7 +101,8 @@ class SlurmTask {
   }
 
   void run_round(std::int64_t round) {
-    for (const auto cell : sharing_servers(cells_to_run(round), [&](std::size_t at) -> const Cell& { return cells_[at]; })) {
+    for (const auto cell :
+         sharing_servers(cells_to_run(round), [&](std::size_t at) -> const Cell& { return cells_[at]; })) {
       if (!is_wanted(cell, round)) continue;
       if (!recipe_.service && warmed_.insert(cell).second) warm_up(cell);
       run_trial(cell, round);

@@ -147,7 +147,8 @@ bool Classifier::condition_holds(const CustomPattern& pattern, const Value& capt
 void Classifier::check_custom_patterns(const Ending& ending, bool requires_pass_signals) {
   std::vector<const CustomPattern*> patterns;
   for (const auto& pattern : settings_.patterns) {
-    if (settings_.enabled(pattern.id) && (requires_pass_signals || !pattern.required_for_pass)) patterns.push_back(&pattern);
+    if (settings_.enabled(pattern.id) && (requires_pass_signals || !pattern.required_for_pass))
+      patterns.push_back(&pattern);
   }
   std::vector<FirstMatch> matches(patterns.size());
   std::vector<LogSearch> searches;
@@ -191,8 +192,8 @@ void Classifier::check_custom_patterns(const Ending& ending, bool requires_pass_
   findings_.add_evidence("meta:missing_pass_signal", "the output never matched " + join(missing, ", "));
 }
 
-void Classifier::classify_service(const Logs& logs, const std::optional<std::string>& failure, const std::optional<Ending>& death,
-                                  Findings& of_client) {
+void Classifier::classify_service(const Logs& logs, const std::optional<std::string>& failure,
+                                  const std::optional<Ending>& death, Findings& of_client) {
   logs_ = logs;
   findings_ = Findings();
   const auto& ending = or_none(death);
@@ -201,7 +202,9 @@ void Classifier::classify_service(const Logs& logs, const std::optional<std::str
     const bool has_stderr = !last_error_line(logs, chatter_).empty();
     const auto words = last_error_line({logs.stdout_fd, has_stderr ? logs.stderr_fd : logs.stdout_fd}, chatter_);
     findings_.failures.emplace_back(id);
-    findings_.add_evidence(id, text_of("the service {}{}{}", failure.value_or(ending.describe()), words.empty() ? "" : "; its last words: ", words),
+    findings_.add_evidence(id,
+                           text_of("the service {}{}{}", failure.value_or(ending.describe()),
+                                   words.empty() ? "" : "; its last words: ", words),
                            (has_stderr || words.empty() ? "stderr" : "stdout") + logs.suffix);
   }
   check_built_in_patterns();
@@ -212,8 +215,11 @@ void Classifier::classify_service(const Logs& logs, const std::optional<std::str
     for (const auto& id : of_client.*list) append_unique(findings_.*list, id);
     of_client.*list = findings_.*list;
   };
-  for (const auto list : {&Findings::failures, &Findings::errors, &Findings::warnings, &Findings::notes}) put_first(list);
-  std::erase_if(of_client.evidence, [&](const Evidence& each) { return std::ranges::count(findings_.evidence, each.id, &Evidence::id) > 0; });
+  for (const auto list : {&Findings::failures, &Findings::errors, &Findings::warnings, &Findings::notes})
+    put_first(list);
+  std::erase_if(of_client.evidence, [&](const Evidence& each) {
+    return std::ranges::count(findings_.evidence, each.id, &Evidence::id) > 0;
+  });
   of_client.evidence.insert(of_client.evidence.begin(), findings_.evidence.begin(), findings_.evidence.end());
   of_client.capture.merge(findings_.capture.members());
 }

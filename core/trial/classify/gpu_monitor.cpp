@@ -11,7 +11,6 @@
 namespace aorta {
 namespace {
 
-
 // "283", "283 MB", "1.5 GB" or "97 %". Memory comes out in MiB.
 std::optional<std::int64_t> reading_value(std::string_view field) {
   field = trim(field);
@@ -47,7 +46,8 @@ GpuReading parse_gpu_reading(std::string_view csv) {
 
 void GpuMonitor::give_up(std::string_view reason) {
   usable_ = false;
-  if (path_exists("/dev/kfd") || has_worked_) show_warning(text_of("amd-smi {}, so GPU memory and activity are not watched", reason));
+  if (path_exists("/dev/kfd") || has_worked_)
+    show_warning(text_of("amd-smi {}, so GPU memory and activity are not watched", reason));
 }
 
 GpuReading GpuMonitor::read() {

@@ -107,7 +107,7 @@ void read_printed_figures(const Recipe& recipe, const Logs& logs, const std::vec
     if (!metric.regex) continue;
     printed.push_back(&metric);
     searches.push_back({&*metric.regex, [&metric, &seen = readings[searches.size()]](const Regex::Match& match,
-                                                                                    const LogSearch::Locate&) {
+                                                                                     const LogSearch::Locate&) {
                           const auto group = std::find_if(match.groups.begin() + 1, match.groups.end(),
                                                           [](const auto& text) { return text.has_value(); });
                           if (metric.reduce == "last") seen.rejected.clear();

@@ -119,7 +119,8 @@ bool Launcher::ends_within(double seconds) const {
 }
 
 Ending Launcher::stop(int signal) {
-  for (send_stop(signal); wait_for(helper_.socket(), POLLIN, 1e9, interrupt_count()) != Wait::ready;) send_stop(SIGKILL);
+  for (send_stop(signal); wait_for(helper_.socket(), POLLIN, 1e9, interrupt_count()) != Wait::ready;)
+    send_stop(SIGKILL);
   return finish();
 }
 

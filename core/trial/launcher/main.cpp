@@ -41,12 +41,14 @@ bool serve_command(const Request& request, const std::array<int, 3>& streams, in
   std::vector<char*> argv;
   std::vector<char*> changes;
   const auto program_at = std::strlen(payload.data()) + 1;
-  for (auto at = program_at + std::strlen(&payload[program_at]) + 1; at < payload.size(); at += std::strlen(&payload[at]) + 1) {
+  for (auto at = program_at + std::strlen(&payload[program_at]) + 1; at < payload.size();
+       at += std::strlen(&payload[at]) + 1) {
     (argv.size() < request.argument_count ? argv : changes).push_back(&payload[at]);
   }
   argv.push_back(nullptr);
   const auto environment = changed_environment(changes);
-  const auto result = supervise({payload.data(), &payload[program_at], argv.data(), environment.data(), streams}, request, signal_fd);
+  const auto result =
+      supervise({payload.data(), &payload[program_at], argv.data(), environment.data(), streams}, request, signal_fd);
   for (const int fd : streams) ::close(fd);
   return ::send(socket_fd, &result, sizeof result, MSG_NOSIGNAL) == sizeof result;
 }

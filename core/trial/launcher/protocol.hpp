@@ -17,7 +17,8 @@ struct Request {
   std::uint32_t argument_count = 0;
   std::int64_t timeout_ns = 0;  // 0 for none
   std::int64_t grace_ns = 0;
-  // NUL-terminated strings follow: the folder to run in or nothing, the program, its arguments, then "NAME=value" to set and "NAME" to remove.
+  // NUL-terminated strings follow: the folder to run in or nothing, the program, its arguments, then "NAME=value" to
+  // set and "NAME" to remove.
   std::uint64_t payload_bytes = 0;
 };
 

@@ -46,7 +46,8 @@ __attribute__((noinline)) int start(const Command& command, pid_t& pid) {
     ::prctl(PR_SET_PDEATHSIG, SIGKILL);
     for (int target = 0; target < 3; ++target) ::dup2(command.streams[static_cast<std::size_t>(target)], target);
     ::sigprocmask(SIG_SETMASK, &none, nullptr);
-    if (command.folder[0] == '\0' || ::chdir(command.folder) == 0) ::execve(command.program, command.argv, command.environment);
+    if (command.folder[0] == '\0' || ::chdir(command.folder) == 0)
+      ::execve(command.program, command.argv, command.environment);
     error = errno;
     ::_exit(127);
   }

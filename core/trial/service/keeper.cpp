@@ -13,8 +13,8 @@ bool ServiceKeeper::can_share(const Cell& cell, std::int64_t round) {
   return (round == round_ || restart == Restart::never) && (server_->failure() || !server_->death());
 }
 
-Server& ServiceKeeper::server_for(const Cell& cell, std::int64_t round, const Variables& env, const std::string& trial_folder,
-                                  const Wrap& wrap) {
+Server& ServiceKeeper::server_for(const Cell& cell, std::int64_t round, const Variables& env,
+                                  const std::string& trial_folder, const Wrap& wrap) {
   if (!wrap && can_share(cell, round) && server_) return *server_;
   server_.reset();
   clients_.clear();
@@ -28,8 +28,9 @@ Server& ServiceKeeper::server_for(const Cell& cell, std::int64_t round, const Va
   constexpr double time_to_write_a_profile = 60;
   const double grace = std::max(recipe_.grace, wrap ? time_to_write_a_profile : 0);
   const auto no_input = open_file("/dev/null", O_RDONLY);
-  return server_.emplace(or_none(recipe_.service), command, LaunchOptions{.streams = {no_input.get()}, .grace = grace, .folder = cell.folder},
-                         port, trial_folder + "/service");
+  return server_.emplace(or_none(recipe_.service), command,
+                         LaunchOptions{.streams = {no_input.get()}, .grace = grace, .folder = cell.folder}, port,
+                         trial_folder + "/service");
 }
 
 WrappedCommand with_placeholder(WrappedCommand command, std::string_view placeholder, const std::string& value) {

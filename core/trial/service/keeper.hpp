@@ -14,7 +14,8 @@ class ServiceKeeper {
   using Wrap = std::function<WrappedCommand(WrappedCommand)>;
 
   // The server for this trial, which may have failed to start. One that is wrapped is the trial's own.
-  Server& server_for(const Cell& cell, std::int64_t round, const Variables& env, const std::string& trial_folder, const Wrap& wrap);
+  Server& server_for(const Cell& cell, std::int64_t round, const Variables& env, const std::string& trial_folder,
+                     const Wrap& wrap);
   // True once for each cell that a server meets.
   bool is_new_to(const Cell& cell) { return clients_.insert(cell.name).second; }
 

@@ -1,7 +1,7 @@
 #include "core/trial/service/network.hpp"
 
-#include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/connect.hpp>
+#include <boost/asio/ip/tcp.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http/empty_body.hpp>
 #include <boost/beast/http/read.hpp>
@@ -31,7 +31,9 @@ int free_port() {
 
 Response ask_endpoint(const Endpoint& endpoint, int port) {
   constexpr std::chrono::seconds patience(5);
-  const auto filled = [&](const std::string& text) { return replace_all(text, port_placeholder, std::to_string(port)); };
+  const auto filled = [&](const std::string& text) {
+    return replace_all(text, port_placeholder, std::to_string(port));
+  };
   const auto address = text_of("{}:{}", endpoint.host, filled(endpoint.port));
   asio::io_context context;
   Tcp::socket socket(context);

@@ -6,12 +6,18 @@
 
 namespace aorta {
 
-ServedTrial::ServedTrial(const Recipe& recipe, ServiceKeeper& keeper, const Cell& cell, const TrialPaths& paths, TrialResult& trial,
-                         bool has_profilers, Hook run_hook)
-    : recipe_(recipe), keeper_(keeper), cell_(cell), paths_(paths), trial_(trial),
-      profiles_server_(has_profilers && or_none(recipe.service).is_profiled), run_hook_(std::move(run_hook)) {
+ServedTrial::ServedTrial(const Recipe& recipe, ServiceKeeper& keeper, const Cell& cell, const TrialPaths& paths,
+                         TrialResult& trial, bool has_profilers, Hook run_hook)
+    : recipe_(recipe),
+      keeper_(keeper),
+      cell_(cell),
+      paths_(paths),
+      trial_(trial),
+      profiles_server_(has_profilers && or_none(recipe.service).is_profiled),
+      run_hook_(std::move(run_hook)) {
   // Trials that are hours apart are no pairs, whatever their numbers.
-  if (or_none(recipe.service).restart == Restart::never && trial.sitting) trial.sitting->server = sha256(cell.server_key()).substr(0, 16);
+  if (or_none(recipe.service).restart == Restart::never && trial.sitting)
+    trial.sitting->server = sha256(cell.server_key()).substr(0, 16);
 }
 
 void ServedTrial::warm_up(const Variables& env) {
@@ -21,14 +27,17 @@ void ServedTrial::warm_up(const Variables& env) {
   for (std::int64_t count = 1; count <= recipe_.warmup && !is_down(); ++count) {
     ensure_real_folder(scratch);
     set_variable(own, {"AORTA_TRIAL", std::to_string(-count)});
-    const auto client = with_port(with_placeholder({cell_.command, own}, artifacts_placeholder, scratch), server_->port());
+    const auto client =
+        with_port(with_placeholder({cell_.command, own}, artifacts_placeholder, scratch), server_->port());
     if (const auto problem = run_hook_("a warm-up", client, "warm-up.log")) append_unique(trial_.notes, *problem);
     remove_tree(scratch);
   }
 }
 
 WrappedCommand ServedTrial::begin_pass(Collectors::Session& session, const Variables& env, std::uint32_t pass) {
-  const ServiceKeeper::Wrap wrap = [&](WrappedCommand command) { return session.wrap(std::move(command), pass, false); };
+  const ServiceKeeper::Wrap wrap = [&](WrappedCommand command) {
+    return session.wrap(std::move(command), pass, false);
+  };
   server_ = &keeper_.server_for(cell_, trial_.index, env, paths_.logs_folder, profiles_server_ ? wrap : nullptr);
   if (server_->refusal()) return {.refusal = server_->refusal()};
   const auto placed = [&](const Strings& argv) {

@@ -9,10 +9,11 @@ namespace aorta {
 class ServedTrial {
  public:
   // Runs an untimed command with that log, and says what went wrong if it fails.
-  using Hook = std::function<std::optional<std::string>(const char* name, const WrappedCommand& command, const std::string& log)>;
+  using Hook = std::function<std::optional<std::string>(const char* name, const WrappedCommand& command,
+                                                        const std::string& log)>;
 
-  ServedTrial(const Recipe& recipe, ServiceKeeper& keeper, const Cell& cell, const TrialPaths& paths, TrialResult& trial,
-              bool has_profilers, Hook run_hook);
+  ServedTrial(const Recipe& recipe, ServiceKeeper& keeper, const Cell& cell, const TrialPaths& paths,
+              TrialResult& trial, bool has_profilers, Hook run_hook);
 
   // Gets a server ready, warms it up and prepares it. Returns the client.
   WrappedCommand begin_pass(Collectors::Session& session, const Variables& env, std::uint32_t pass);
@@ -21,7 +22,8 @@ class ServedTrial {
   // Adds what became of the server to the client's findings.
   void judge_server(Classifier& classifier, std::uint32_t pass, Findings& findings);
   // In place of Session::finish.
-  std::optional<std::string> end_pass(Collectors::Session& session, const Ending& ending, std::uint32_t pass, const std::string& stderr_path);
+  std::optional<std::string> end_pass(Collectors::Session& session, const Ending& ending, std::uint32_t pass,
+                                      const std::string& stderr_path);
 
  private:
   void warm_up(const Variables& env);

@@ -12,7 +12,8 @@ Server::Server(const ServiceSettings& settings, const WrappedCommand& command, c
     : port_(port), paths_{folder + "/stdout.log", folder + "/stderr.log"}, refusal_(command.refusal) {
   if (refusal_) return;
   ensure_real_folder(folder);
-  for (const std::size_t at : {0, 1}) logs_.at(at) = open_file(paths_.at(at), O_RDWR | O_CREAT | O_TRUNC | O_APPEND | O_NOFOLLOW);
+  for (const std::size_t at : {0, 1})
+    logs_.at(at) = open_file(paths_.at(at), O_RDWR | O_CREAT | O_TRUNC | O_APPEND | O_NOFOLLOW);
   // The client would measure that other server in every cell.
   if (settings.endpoint && ask_endpoint(*settings.endpoint, port).is_listening) {
     failure_ = text_of("was not started, because another program listens on port {}. End that, or use {}",
@@ -50,9 +51,11 @@ std::optional<std::string> Server::wait_until_ready(const ServiceSettings& setti
                      ending->is_clean() ? "; it must stay in the foreground" : "");
     }
     auto response = settings.endpoint ? ask_endpoint(*settings.endpoint, port_) : Response{true, true};
-    if (response.is_ready && settings.log && !has_logged(*settings.log)) response = {true, false, "its log has no match for 'log'"};
+    if (response.is_ready && settings.log && !has_logged(*settings.log))
+      response = {true, false, "its log has no match for 'log'"};
     if (response.is_ready) return std::nullopt;
-    if (waited > settings.timeout) return text_of("was not ready after {:g} s ('timeout' sets the limit): {}", settings.timeout, response.reason);
+    if (waited > settings.timeout)
+      return text_of("was not ready after {:g} s ('timeout' sets the limit): {}", settings.timeout, response.reason);
   }
   return "was interrupted";
 }

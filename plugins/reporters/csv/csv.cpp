@@ -17,7 +17,8 @@ std::string wide_table(const Results& results) {
   }
   Strings names{"cell", "trials", "passed", "verdict", "ratio", "best", "pareto", "meets_requirements"};
   const auto fixed = std::ssize(names);
-  for (const auto& metric : results.metrics) names.push_back(contains(names, metric.name) ? "metric_" + metric.name : metric.name);
+  for (const auto& metric : results.metrics)
+    names.push_back(contains(names, metric.name) ? "metric_" + metric.name : metric.name);
   for (const auto& axis : axes) names.push_back(contains(names, axis) ? "axis_" + axis : axis);
   const auto in_order = [&](Value::Array row) {
     std::rotate(row.begin() + fixed, row.end() - std::ssize(axes), row.end());
@@ -28,8 +29,14 @@ std::string wide_table(const Results& results) {
   for (const auto& cell : results.cells) {
     const auto found = std::ranges::find(results.conclusions, cell.name, &Conclusion::cell);
     const auto conclusion = found != results.conclusions.end() ? *found : Conclusion();
-    Value::Array row{cell.name, cell.trials, cell.passed_count, conclusion.verdict, conclusion.ratio, cell.name == or_none(results.best).cell,
-                     results.pareto ? Value(contains(results.pareto->cells, cell.name)) : Value(), cell.broken_requirements.empty()};
+    Value::Array row{cell.name,
+                     cell.trials,
+                     cell.passed_count,
+                     conclusion.verdict,
+                     conclusion.ratio,
+                     cell.name == or_none(results.best).cell,
+                     results.pareto ? Value(contains(results.pareto->cells, cell.name)) : Value(),
+                     cell.broken_requirements.empty()};
     for (const auto& metric : results.metrics) row.emplace_back(cell.typical_value(metric.name));
     for (const auto& axis : axes) {
       // As text, a negative number would get the apostrophe that guards against formulas.

@@ -105,7 +105,8 @@ std::string matrix_page(const Results& results) {
   page +=
       label_line("Recipe", source.path ? text_of("{} (sha256:{})", *source.path, or_none(source.sha256).substr(0, 10))
                                        : "(flags)");
-  page += label_line("Trials per cell", text_of("{}{}", results.stop_after || results.halt ? "up to " : "", results.trials_per_cell));
+  page += label_line("Trials per cell",
+                     text_of("{}{}", results.stop_after || results.halt ? "up to " : "", results.trials_per_cell));
   page += label_line("Steps per trial", "1") + label_line("Run timestamp", results.run_timestamp);
   page += text_of("**Baseline cell**: {} (mean step time = {}{})\n", markdown_text(results.baseline_cell), step,
                   step == "n/a" ? "" : " ms");

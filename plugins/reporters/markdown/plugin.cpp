@@ -13,7 +13,8 @@ void report(const sdk::Call& call, const sdk::Report& output) {
   if (results.kind != RunKind::comparison) {
     const auto top = static_cast<std::size_t>(std::max(0LL, call.integer("top_kernels")));
     std::string kernels;
-    visit_results(output, [&](const CellResult& cell) { kernels += cell.is_screened_out ? "" : top_kernels_section(cell, top); });
+    visit_results(
+        output, [&](const CellResult& cell) { kernels += cell.is_screened_out ? "" : top_kernels_section(cell, top); });
     output.write("perf.md", perf_page(results, kernels, top));
   }
   if (!results.conclusions.empty()) output.write("verdicts.md", verdicts_page(results));

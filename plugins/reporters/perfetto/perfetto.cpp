@@ -142,13 +142,20 @@ class Timeline {
 
 void write_series(const CellResult& cell, bool is_apart, int process, const sdk::Report& output) {
   const auto& sampled = or_none(cell.sampled);
-  auto text = text_of(",\n" R"({{"ph":"M","name":"process_name","pid":{},"args":{{"name":{}}}}})", process,
-                      to_json(text_of("{} trial {} sampled{}", cell.name, sampled.trial, is_apart ? " (on another clock than its kernels)" : "")));
+  auto text = text_of(
+      ",\n"
+      R"({{"ph":"M","name":"process_name","pid":{},"args":{{"name":{}}}}})",
+      process,
+      to_json(text_of("{} trial {} sampled{}", cell.name, sampled.trial,
+                      is_apart ? " (on another clock than its kernels)" : "")));
   for (const auto& series : sampled.series) {
     const auto name = to_json(text_of("{}{}", series.device ? text_of("GPU {} ", *series.device) : "", series.name));
     for (std::size_t at = 0; at < series.values.size(); ++at) {
-      text += text_of(",\n" R"({{"ph":"C","name":{},"pid":{},"ts":{:.0f},"args":{{{}:{}}}}})", name, process, std::max(0.0, 1000 * series.times_ms[at]),
-                      to_json(series.unit.empty() ? "value" : series.unit), series.values[at]);
+      text += text_of(
+          ",\n"
+          R"({{"ph":"C","name":{},"pid":{},"ts":{:.0f},"args":{{{}:{}}}}})",
+          name, process, std::max(0.0, 1000 * series.times_ms[at]),
+          to_json(series.unit.empty() ? "value" : series.unit), series.values[at]);
     }
   }
   output.write(trace_name, text);
