@@ -28,7 +28,9 @@ Variables variables_of_run(const std::string& path) {
 
 Variables variables_of_side(const std::string& path) {
   if (!path_exists(path)) throw UsageError(text_of("--settings: there is no file or run directory '{}'", path));
-  auto variables = is_folder(path) ? variables_of_run(path) : read_variables_file(path);
+  Strings warnings;
+  auto variables = is_folder(path) ? variables_of_run(path) : read_variables_file(path, warnings);
+  for (const auto& warning : first_of(warnings, 5)) show_warning(warning);
   // A dump of the environment holds these, and they would be stored with the run.
   Strings secrets;
   std::erase_if(variables, [&](const Variable& each) {

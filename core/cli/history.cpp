@@ -1,3 +1,5 @@
+#include <set>
+
 #include "core/cli/past_runs.hpp"
 #include "core/cli/shared_flags.hpp"
 #include "core/report/history_views.hpp"
@@ -10,6 +12,29 @@ void keep_labelled(const Arguments& arguments, std::vector<PastRun>& runs) {
   for (const auto& label : labels_of_flags(arguments)) {
     std::erase_if(runs, [&](const PastRun& run) { return !contains(run.digest.labels, label); });
     if (runs.empty()) fail("no run is left with the label {}={}", label.name, label.value);
+  }
+}
+
+// Tickets that each come back, with a cell of one name, are several jobs. As one series they would hide each other's
+// changes.
+void keep_one_job(const Arguments& arguments, std::vector<PastRun>& runs) {
+  if (const auto ticket = arguments.value("ticket")) {
+    std::erase_if(runs, [&](const PastRun& run) { return run.digest.ticket != *ticket; });
+    if (runs.empty()) fail("no run is left with the ticket {}", *ticket);
+  }
+  NamedList<Strings> tickets_by_cell;  // in order of time, without repeats in a row
+  for (const auto& run : runs) {
+    for (const auto& cell : run.digest.cells) {
+      auto& tickets = entry_named(tickets_by_cell, cell.name);
+      if (tickets.empty() || tickets.back() != run.digest.ticket) tickets.push_back(run.digest.ticket);
+    }
+  }
+  for (const auto& [cell, tickets] : tickets_by_cell) {
+    const std::set distinct(tickets.begin(), tickets.end());
+    if (tickets.size() < 2 * distinct.size()) continue;
+    throw UsageError(
+        text_of("these runs are of several jobs, which all have a cell '{}': {}. Choose one with --ticket.", cell,
+                list_words({distinct.begin(), distinct.end()}, 6)));
   }
 }
 
@@ -41,12 +66,13 @@ int run_history_command(const Arguments& arguments) {
   const auto format = arguments.choice("format", {"table", "json"});
   arguments.choice("report", {"html"});
   Strings warnings;
-  auto runs = find_past_runs(arguments.words, warnings);
+  auto [runs, unreadable_newest] = find_past_runs(arguments.words, warnings);
   if (runs.empty()) {
     fail("{}. Name run directories, their {} files, or folders that hold either.",
          warnings.empty() ? "there are only bisections here" : list_words(warnings, 3), summary_name);
   }
   keep_labelled(arguments, runs);
+  keep_one_job(arguments, runs);
   Node settings;
   settings.kind = Node::Kind::map;
   apply_judging_flags(settings, arguments);
@@ -64,6 +90,8 @@ int run_history_command(const Arguments& arguments) {
   for (const auto& warning : warnings) show_warning(warning);
   if (arguments.has("report")) write_history_page(history, arguments);
   print(format == "json" ? to_json(history) + "\n" : history_text(history));
+  if (judging.fail_on_regression && unreadable_newest)
+    fail("{} may be the newest run, and cannot be read. Repair or remove it.", *unreadable_newest);
   return judging.fail_on_regression && history.has_regression() ? exit_gate_tripped : exit_ok;
 }
 
@@ -76,6 +104,7 @@ Command history_command() {
           SIZE_MAX,
           "Follow many runs over time, and date each lasting change",
           {{{"label", "NAME=VALUE", "Take only the runs that have this label", true},
+            {"ticket", "NAME", "Take only the runs that have this ticket"},
             {"objective", "METRIC", "The figure to follow; default that of the newest run"},
             {"threshold", "PERCENT", "A change within this is not reported; default 2%"},
             {"fail-on-regression", nullptr, "Exit 4 if the newest run is worse than those before it"},

@@ -53,7 +53,7 @@ void name_runs(std::vector<PastRun>& runs) {
 
 }  // namespace
 
-std::vector<PastRun> find_past_runs(const Strings& paths, Strings& warnings) {
+PastRuns find_past_runs(const Strings& paths, Strings& warnings) {
   Strings found;
   for (const auto& path : paths) {
     if (!path_exists(path)) throw UsageError(text_of("there is no file or folder '{}'", path));
@@ -62,11 +62,13 @@ std::vector<PastRun> find_past_runs(const Strings& paths, Strings& warnings) {
     if (found.size() == before) warnings.push_back(text_of("{} holds no run", path));
   }
   std::vector<PastRun> runs;
+  Strings unreadable;
   for (const auto& path : found) {
     try {
       if (auto digest = digest_at(path)) runs.push_back({"", path, std::move(*digest)});
     } catch (const Error& error) {
       warnings.push_back(text_of("{} is left out: {}", path, error.what()));
+      unreadable.push_back(path);
     }
   }
   const auto moment = [](const PastRun& run) {
@@ -75,7 +77,12 @@ std::vector<PastRun> find_past_runs(const Strings& paths, Strings& warnings) {
   std::ranges::stable_sort(runs, {}, moment);
   runs.erase(std::ranges::unique(runs, {}, moment).begin(), runs.end());
   name_runs(runs);
-  return runs;
+  const auto written = [](const std::string& path) {
+    return or_none(stamp_of(summary_of(path).value_or(path_join(path, manifest_name)))).changed_ns;
+  };
+  std::erase_if(unreadable,
+                [&](const std::string& path) { return runs.empty() || written(path) < written(runs.back().path); });
+  return {std::move(runs), unreadable.empty() ? std::nullopt : std::optional(unreadable.back())};
 }
 
 Run open_past_run(const PastRun& run) {

@@ -198,7 +198,7 @@ bool write_requested_reports(const Arguments& arguments, PluginContext& context,
     fail("{} is a run directory, whose own reports would be overwritten. Use another --output.", folder);
   make_folders(folder);
   const auto written = write_reports(run, results, reporters, folder, context.catalog, context.worker);
-  for (const auto& file : written.files) show_message("Wrote " + file);
+  if (!written.files.empty()) show_message(written.text(folder));
   return !written.write_failed && !context.catalog.lost_a_reporter();
 }
 

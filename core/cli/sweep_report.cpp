@@ -45,10 +45,7 @@ int run_report_command(const Arguments& arguments) {
   if (const auto summary = path_join(output, summary_name);
       !run.recipe.steering.bisect && !lock_holder(folder) && !path_exists(summary) && !written.write_failed)
     write_file(summary, summary_text(digest_of(run, judgement), run));
-  Strings names;
-  for (const auto& file : written.files) names.push_back(base_name(file));
-  std::ranges::stable_partition(names, [](const std::string& name) { return !name.ends_with(".csv"); });
-  if (!names.empty()) print(paragraph(text_of("Wrote {} in {}", list_words(names, 6), output)) + "\n");
+  if (!written.files.empty()) print(paragraph(written.text(output)) + "\n");
   print(answer_text(results));
   if (written.write_failed || context.catalog.lost_a_reporter()) fail("a report could not be written");
   return judgement.any_gate_tripped() ? exit_gate_tripped : exit_ok;

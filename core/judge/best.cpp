@@ -28,9 +28,7 @@ class Contest {
       const double value = estimate_centre(samples).value;
       ranked_.push_back({cell, std::move(samples), value});
     }
-    std::ranges::stable_sort(ranked_, {}, [&](const Contender& each) {
-      return metric_.better == Direction::lower ? each.value : -each.value;
-    });
+    std::ranges::stable_sort(ranked_, {}, [&](const Contender& each) { return as_cost(each.value, metric_.better); });
     note_flaws();
   }
 

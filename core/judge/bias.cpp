@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/judge/comparisons.hpp"
+#include "core/judge/sequential.hpp"
 #include "support/averages.hpp"
 #include "support/format.hpp"
 
@@ -19,21 +20,27 @@ bool times_out_more(const StoredCell& cell, const StoredCell& other) {
   return static_cast<double>(cell.timeouts()) - expected > static_cast<double>(trim_count(cell.trials.size()));
 }
 
-// `tail` is more than chance, and with it counted its side is worse than the other by more than `margin`.
-bool tail_changes_verdict(const SlowTail& tail, const SlowTail& other, Direction better, double margin) {
+// With `tail` counted, its side is worse than the other by more than `margin`.
+bool tail_does_harm(const SlowTail& tail, const SlowTail& other, Direction better, double margin) {
   if (tail.count * other.trials <= other.count * tail.trials || other.plain_mean <= 0) return false;
-  const double harm = (tail.plain_mean / other.plain_mean - 1) * (better == Direction::lower ? 1 : -1);
-  return harm > margin && rates_differ_p(tail.count, tail.trials, other.count, other.trials) < 0.05;
+  return as_cost(tail.plain_mean / other.plain_mean - 1, better) > margin;
 }
 
 void note_slow_tails(const Run& run, const StoredCell& cell, const StoredCell& base, Comparison& comparison) {
   const auto& metric = run.metrics[comparison.id];
   if (metric.is_detail() || metric.better == Direction::neither) return;
-  const auto own = find_slow_tail(cell, comparison.id, metric.better);
-  const auto theirs = find_slow_tail(base, comparison.id, metric.better);
-  const double margin = is_decided(comparison.verdict) ? 0 : run.recipe.judging.threshold;
-  if (tail_changes_verdict(own, theirs, metric.better, margin)) comparison.of_candidate = Bias::slow_trials;
-  if (tail_changes_verdict(theirs, own, metric.better, margin)) comparison.of_baseline = Bias::slow_trials;
+  const auto own = find_slow_tail(run, cell, comparison.id);
+  const auto theirs = find_slow_tail(run, base, comparison.id);
+  if (own.count + theirs.count == 0) return;
+  const double threshold = run.recipe.judging.threshold;
+  comparison.has_doubtful_tail =
+      comparison.verdict != Verdict::worse && tail_does_harm(own, theirs, metric.better, threshold);
+  comparison.baseline_has_doubtful_tail =
+      comparison.verdict != Verdict::better && tail_does_harm(theirs, own, metric.better, threshold);
+  if (rates_differ_p(own.count, own.trials, theirs.count, theirs.trials) >= 0.05) return;
+  const double margin = is_decided(comparison.verdict) ? 0 : threshold;
+  if (tail_does_harm(own, theirs, metric.better, margin)) comparison.of_candidate = Bias::slow_trials;
+  if (tail_does_harm(theirs, own, metric.better, margin)) comparison.of_baseline = Bias::slow_trials;
 }
 
 struct SideBias {
@@ -48,16 +55,20 @@ struct SideBias {
 
 }  // namespace
 
-SlowTail find_slow_tail(const StoredCell& cell, std::uint32_t metric, Direction better) {
+SlowTail find_slow_tail(const Run& run, const StoredCell& cell, std::uint32_t metric) {
   std::vector<double> values;
   for (const auto& sample : metric_samples(cell, metric)) values.push_back(sample.value);
   SlowTail tail{.trials = values.size(), .plain_mean = mean_of(values)};
-  if (trim_count(values.size()) == 0 || std::ranges::min(values) <= 0) return tail;
-  for (double& value : values) value = std::log(value) * (better == Direction::lower ? 1 : -1);
-  const double centre = median_of(values);
-  const double limit = centre + std::max(std::log(1.25), 5 * robust_deviation(values));
-  tail.count = static_cast<std::size_t>(std::ranges::count_if(values, [&](double value) { return value > limit; }));
-  tail.worst = std::exp(std::ranges::max(values) - centre);
+  const bool may_hide = run.looks() == Looks::once ? trim_count(values.size()) > 0 : values.size() >= least_to_tame;
+  if (!may_hide || std::ranges::min(values) <= 0) return tail;
+  const auto log_cost = [&](double value) { return as_cost(std::log(value), run.metrics[metric].better); };
+  std::vector<double> costs(values.size());
+  std::ranges::transform(values, costs.begin(), log_cost);
+  const double centre = median_of(costs);
+  const double limit = centre + std::max(std::log(1.25), 5 * robust_deviation(costs));
+  tail.count = std::erase_if(values, [&](double value) { return log_cost(value) > limit; });
+  tail.mean_of_rest = mean_of(values);
+  tail.worst = std::exp(std::ranges::max(costs) - centre);
   return tail;
 }
 

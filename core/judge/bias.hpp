@@ -11,9 +11,10 @@ struct SlowTail {
   std::size_t trials = 0;
   double worst = 0;       // as a multiple of the median
   double plain_mean = 0;  // of every trial
+  double mean_of_rest = 0;
 };
 
-SlowTail find_slow_tail(const StoredCell& cell, std::uint32_t metric, Direction better);
+SlowTail find_slow_tail(const Run& run, const StoredCell& cell, std::uint32_t metric);
 
 // Withholds each of the cell's verdicts that missing or trimmed trials, or missing records, could account for. What
 // flatters the candidate cannot account for "worse", nor what flatters the baseline for "better".

@@ -123,14 +123,13 @@ class CellCautions {
     if (samples.size() < could_give)
       add(CautionKind::partial_metric, text_of("only {} gave {}", of_passed(samples.size()), metric.name));
     if (metric.better == Direction::neither) return;
-    const auto tail = find_slow_tail(cell_, id, metric.better);
-    const double shift = tail.plain_mean / estimate_centre(samples).value;
+    const auto tail = find_slow_tail(run_, cell_, id);
+    const double shift = tail.count > 0 ? tail.plain_mean / tail.mean_of_rest : 1;
     if (tail.count == 0 || std::abs(shift - 1) <= run_.recipe.judging.threshold) return;
     add(CautionKind::slow_trials,
-        text_of(
-            "{} of {} trials had a far worse {} than the rest, by up to {:.1f} times. The figures are trimmed; with "
-            "the slow trials the mean would change by {}",
-            tail.count, tail.trials, noun_of(metric), tail.worst, change_text(shift, {}, {})));
+        text_of("{} of {} trials had a far worse {} than the rest, by up to {:.1f} times. The figures play them down; "
+                "they move the mean by {}",
+                tail.count, tail.trials, noun_of(metric), tail.worst, change_text(shift, {}, {})));
   }
 
   void check_neighbours() {

@@ -210,9 +210,10 @@ Conclusion conclude(const Run& run, std::size_t cell, const Judgement& judgement
 
   // That a cell fails matters more than how fast it is when it does not.
   auto text = text_of(
-      "{}{} {}{}", fails_more ? text_of("{}{} In its passing trials, ", name, counts) : "", name,
-      is_single ? describe_single_runs(base, *before, *after) : describe_objective(run, *compared, base, changes),
-      causes);
+      "{}{} {}", fails_more ? text_of("{}{} In its passing trials, ", name, counts) : "", name,
+      is_single ? describe_single_runs(base, *before, *after) : describe_objective(run, *compared, base, changes));
+  const auto plain_size = text.size();
+  text += causes;
   if (is_single) text += " This is one run a side, and 1 trial a side cannot tell that from noise.";
   text += describe_contrary(run, compared->verdict, objective, comparisons);
   if (!is_decided(compared->verdict)) {
@@ -229,7 +230,9 @@ Conclusion conclude(const Run& run, std::size_t cell, const Judgement& judgement
           .withheld = compared->withheld,
           .text = fails_more ? text : text + failures,
           .causes = or_none(found).causes,
-          .time = found ? std::optional(found->time) : std::nullopt};
+          .time = found ? std::optional(found->time) : std::nullopt,
+          .says_more = text.size() > plain_size || !counts.empty() || compared->withheld ||
+                       (is_gpu_time(run, *compared) && is_decided(compared->verdict))};
 }
 
 std::optional<std::string> overview_of(const std::vector<Conclusion>& all, const MetricInfo& objective) {

@@ -23,6 +23,7 @@ RunDigest digest_of(const Run& run, const Judgement& judgement) {
                    .id = manifest.id,
                    .time = manifest.run_timestamp,
                    .labels = run.recipe.labels,
+                   .ticket = manifest.recipe["ticket"].text(),
                    .hardware = hardware_of(run.environment),
                    .metrics = run.metrics};
   // The manifest's form is fit for a folder's name.

@@ -1,7 +1,6 @@
 #include "core/judge/gates.hpp"
 
 #include <cmath>
-
 #include <functional>
 #include <set>
 #include "core/judge/bias.hpp"
@@ -94,6 +93,7 @@ class GateCheck {
     const bool is_named =
         comparison.kind == Kind::kernel_gate || (comparison.kind == Kind::metric && !gate_.metric.empty()) || is_first_;
     is_first_ = false;
+    is_in_doubt_ |= is_named && comparison.has_doubtful_tail;
     if (!harm) {
       is_in_doubt_ |= is_named && comparison.estimate.ratio && !comparison.significant;
     } else if (harm->first > gate_.limit && comparison.significant) {
@@ -114,7 +114,7 @@ class GateCheck {
     if (comparison.of_baseline != Bias::none) return false;
     if (comparison.of_candidate != Bias::slow_trials) return comparison.of_candidate == Bias::cut_recording;
     const auto better = better_direction(run_, comparison);
-    const auto mean = [&](const StoredCell& cell) { return find_slow_tail(cell, comparison.id, better).plain_mean; };
+    const auto mean = [&](const StoredCell& cell) { return find_slow_tail(run_, cell, comparison.id).plain_mean; };
     const double change = in_unit(comparison, mean(cell_) / mean(run_.cells[cell_.baseline.value_or(0)]));
     return (better == Direction::higher ? -change : change) > gate_.limit;
   }
@@ -237,6 +237,7 @@ void judge_errors(GateResult& result, const char* what, std::size_t count, const
   const bool is_sure =
       rates_differ_p(count, trials, base_count, base.trials.size()) < 0.05 || (base_count == 0 && 2 * count >= trials);
   result.status = is_sure || trips_if_inconclusive ? GateStatus::tripped : GateStatus::warned;
+  result.is_settled = is_sure;
   result.message =
       text_of("it {} in {} of {} against the baseline's {} of {}{}", what, count, count_of(trials, "trial"), base_count,
               base.trials.size(), is_sure ? "" : ", which could be chance");
@@ -246,6 +247,7 @@ void judge_errors(GateResult& result, const char* what, std::size_t count, const
 void judge_failures(GateResult& result, const FailureRate& rate, const FailureRate& base) {
   if (result.status == GateStatus::tripped || !rate.p || rate.rate() <= base.rate()) return;
   result.status = rate.significant ? GateStatus::tripped : GateStatus::warned;
+  result.is_settled = rate.significant;
   result.message = text_of("it failed {} of {} against the baseline's {} of {}, which {}", rate.failed,
                            count_of(rate.valid, "trial"), base.failed, base.valid,
                            rate.significant ? "is more than chance" : "could be chance");

@@ -46,11 +46,21 @@ Samples samples_of(const Question& question, const Symptom& symptom, const Store
   return samples;
 }
 
+bool watches(const Gate& gate, const Symptom& symptom) {
+  return (gate.kernel ? gate.kernel->pattern() : gate.metric) == symptom.name;
+}
+
+std::optional<double> limit_between(const Run& run, const Symptom& symptom, const Estimate& ends) {
+  for (const auto& gate : run.recipe.judging.limits) {
+    if (watches(gate, symptom) && (ends.baseline > gate.limit) != (ends.candidate > gate.limit)) return gate.limit;
+  }
+  return std::nullopt;
+}
+
 // Within a gate's limit nothing is worse.
 double tolerance_of(const Run& run, const Symptom& symptom, const Estimate& estimate) {
   for (const auto& gate : run.recipe.judging.gates) {
-    if ((gate.kernel ? gate.kernel->pattern() : gate.metric) == symptom.name)
-      return gate.relative ? gate.limit : gate.limit / std::abs(estimate.baseline);
+    if (watches(gate, symptom)) return gate.relative ? gate.limit : gate.limit / std::abs(estimate.baseline);
   }
   return run.recipe.judging.threshold;
 }
@@ -90,17 +100,31 @@ Difference difference_in_figure(const Question& question, Symptom symptom, doubl
   const auto good = samples_of(question, symptom, question.good);
   const auto bad = samples_of(question, symptom, question.bad);
   const auto metric = metric_of(question.run, symptom);
+  const auto is_silent = [&](const StoredCell& cell, const Samples& samples) {
+    return samples.empty() && !cell.trials.empty();
+  };
+  if (is_silent(question.good, good) || is_silent(question.bad, bad)) {
+    const auto* side = good.empty() == bad.empty() ? "either" : (good.empty() ? "the good" : "the bad");
+    return {.is_ruled_out = true, .lacks_figure = true, .text = text_of("no {} at {} end", noun_of(metric), side)};
+  }
   if (good.empty() || bad.empty() || metric.better == Direction::neither) return {.is_ruled_out = true};
   const auto estimate = estimate_ratio(good, bad, Looks::any_number);
-  const double tolerance = tolerance_of(question.run, symptom, estimate);
+  const bool is_last_step = question.run.manifest.course.finals_from.has_value();
+  if (!is_last_step) symptom.limit = limit_between(question.run, symptom, estimate);
+  // The commit that crosses a limit may take only a small step.
+  const double threshold = question.run.recipe.judging.threshold;
+  const double allowed = symptom.limit ? 0 : tolerance_of(question.run, symptom, estimate);
+  const double tolerance = is_last_step ? std::min(allowed, threshold) : allowed;
   if (estimate.trials < least_trials_to_settle || estimate.p > alpha || estimate.is_within(tolerance))
-    return {.is_ruled_out = estimate.is_within(tolerance), .text = describe_change(estimate, metric)};
+    return {
+        .is_ruled_out = estimate.is_within(tolerance), .estimate = estimate, .text = describe_change(estimate, metric)};
   symptom.is_cure = estimate.rose == (metric.better == Direction::higher);
   if (symptom.is_cure && !may_be_cure)
-    return {.is_ruled_out = true, .text = describe_amount(estimate, metric) + ", which is better"};
+    return {.is_ruled_out = true, .is_better = true, .text = describe_amount(estimate, metric) + ", which is better"};
   // A change that is certain but may be harmless is watched until its size is known.
-  if (estimate.ratio && std::abs(*estimate.ratio - 1) <= tolerance) return {.text = describe_change(estimate, metric)};
-  return {.symptom = symptom, .text = describe_amount(estimate, metric)};
+  if (estimate.ratio && std::abs(*estimate.ratio - 1) <= tolerance)
+    return {.estimate = estimate, .text = describe_change(estimate, metric)};
+  return {.symptom = symptom, .estimate = estimate, .text = describe_amount(estimate, metric)};
 }
 
 // Wald's test between the two ends' rates. The higher is taken to be less than it looks: it was measured until it
@@ -163,6 +187,9 @@ Difference find_difference(const Question& question, const std::vector<Symptom>&
     if (found.symptom && !(all.may_fail_more && failures_of(question.bad, question.from).trials < 20)) return found;
     all.is_ruled_out &= found.is_ruled_out;
     all.may_fail_more |= found.may_fail_more;
+    all.is_better |= found.is_better;
+    all.lacks_figure |= found.lacks_figure;
+    if (found.estimate) all.estimate = found.estimate;
     if (!found.text.empty()) texts.push_back(found.text);
   }
   all.text = texts.empty() ? "no failure" : list_words(texts, 3);
@@ -181,14 +208,29 @@ Resemblance find_likeness(const Question& question, const Symptom& symptom, cons
     return {Likeness::skipped, failures_of(subject, question.from).trials >= least_trials_to_settle};
 
   const bool bad_is_higher = (metric_of(question.run, symptom).better == Direction::lower) != symptom.is_cure;
-  const auto lies_beyond = [&](const Samples& end, bool is_higher) {
+  if (symptom.limit) {
+    const auto [value, low, high] = estimate_centre(own, Looks::any_number);
+    return {(value > *symptom.limit) == bad_is_higher ? Likeness::bad : Likeness::good,
+            own.size() >= least_trials_to_settle && (low > symptom.limit || (high && high < symptom.limit))};
+  }
+  const auto ends = estimate_ratio(good, bad, Looks::any_number);
+  const double gap = std::abs(std::log(ends.ratio.value_or(0) > 0 ? ends.ratio.value_or(1) : 1));
+  const auto lies_beyond = [&](const Samples& end, bool is_higher, double least, double share_of_gap) {
     const auto estimate = estimate_ratio(end, own, Looks::any_number);
-    const double threshold = question.run.recipe.judging.threshold;
-    return is_higher ? estimate.low > 1 + threshold : estimate.high.value_or(1) < 1 - threshold;
+    const double margin = std::max(1 + least, std::exp(share_of_gap * gap));
+    return is_higher ? estimate.low > margin : estimate.high.value_or(1) < 1 / margin;
   };
   const auto side = estimate_ratio(middle, own, Looks::any_number);
   const bool has_enough = side.trials >= least_trials_to_settle;
-  if (has_enough && lies_beyond(good, bad_is_higher) && lies_beyond(bad, !bad_is_higher)) return {if_between, true};
+  // A sliver of the gap is not worth the blame, and most of it will do for all.
+  const double threshold = question.run.recipe.judging.threshold;
+  const double tolerance = tolerance_of(question.run, symptom, ends);
+  if (has_enough && lies_beyond(good, bad_is_higher, tolerance, 0.1) &&
+      lies_beyond(bad, !bad_is_higher, threshold, 0.25))
+    return {if_between, true};
+  if (const auto from_good = estimate_ratio(good, own, Looks::any_number);
+      has_enough && tolerance > threshold && from_good.is_within(tolerance))
+    return {Likeness::good, true};
   return {side.rose == bad_is_higher ? Likeness::bad : Likeness::good, has_enough && side.p <= step_alpha};
 }
 

@@ -18,7 +18,10 @@ struct Difference {
   std::optional<Symptom> symptom;
   bool is_ruled_out = false;   // in every figure that was watched
   bool may_fail_more = false;  // so that it is worth going on
-  std::string text;            // "12% more wall time (10 to 14)", or what was seen in its place
+  bool is_better = false;      // the bad end is
+  bool lacks_figure = false;
+  std::optional<Estimate> estimate;
+  std::string text;  // "12% more wall time (10 to 14)", or what was seen in its place
 };
 
 // Failures, and then the gates and the objective.

@@ -1,35 +1,40 @@
 #include "core/judge/pareto.hpp"
 
 #include <cmath>
+#include <map>
 
 namespace aorta {
+
+std::vector<std::size_t> unbeaten_cells(std::vector<CostPair> pairs) {
+  std::ranges::stable_sort(pairs, {}, [](const CostPair& each) { return std::pair(each.first, each.second); });
+  std::vector<std::size_t> cells;
+  CostPair last{NAN, HUGE_VAL};
+  for (const auto& pair : pairs) {
+    if (pair.second >= last.second && (pair.first != last.first || pair.second != last.second)) continue;
+    last = pair;
+    cells.push_back(pair.cell);
+  }
+  return cells;
+}
 
 std::optional<ParetoFront> find_pareto_front(const Run& run, const Judgement& judgement) {
   const auto second = run.find_metric(or_none(run.recipe.judging.second_objective));
   if (!judgement.objective || !second || run.metrics[*second].better == Direction::neither) return std::nullopt;
   const std::array metrics{&run.metrics[*judgement.objective], &run.metrics[*second]};
-  // The share of unclean trials, the two costs, and the cell.
-  std::vector<std::tuple<double, double, double, std::size_t>> points;
+  std::map<double, std::vector<CostPair>> by_unclean_share;
   for (std::size_t cell = 0; cell < run.cells.size(); ++cell) {
     const auto& judged = judgement.cells[cell];
     const auto cost = [&](const MetricInfo* metric) {
       const auto* centre = find_named(judged.typical, metric->name);
-      return centre == nullptr ? NAN : centre->value * (metric->better == Direction::lower ? 1 : -1);
+      return centre == nullptr ? NAN : as_cost(centre->value, metric->better);
     };
     if (judged.requirements.broken.empty() && !std::isnan(cost(metrics[0]) + cost(metrics[1])))
-      points.emplace_back(run.cells[cell].unclean_share(), cost(metrics[0]), cost(metrics[1]), cell);
+      by_unclean_share[run.cells[cell].unclean_share()].push_back({cost(metrics[0]), cost(metrics[1]), cell});
   }
-  if (points.empty()) return std::nullopt;
-  std::ranges::sort(points);
+  if (by_unclean_share.empty()) return std::nullopt;
   ParetoFront front{{metrics[0]->name, metrics[1]->name}};
-  std::pair<double, double> last{NAN, HUGE_VAL};
-  for (const auto& [unclean, first_cost, second_cost, cell] : points) {
-    if (unclean > std::get<0>(points.front()) ||
-        (second_cost >= last.second && std::pair(first_cost, second_cost) != last))
-      continue;
-    last = {first_cost, second_cost};
+  for (const auto cell : unbeaten_cells(by_unclean_share.begin()->second))
     front.cells.push_back(run.cells[cell].cell.name);
-  }
   return front;
 }
 

@@ -11,7 +11,9 @@ namespace {
 
 // Of the effects that are expected, in units of the noise's variance.
 constexpr double prior_variance = 3;
-constexpr std::size_t least_to_tame = 5;
+
+// More than this are no spikes, but how the command behaves.
+bool are_rare(std::ptrdiff_t count, std::size_t of) { return 5 * static_cast<std::size_t>(count) <= of + 2; }
 
 }  // namespace
 
@@ -47,6 +49,8 @@ void tame_spikes(std::vector<double>& one, std::vector<double>& other, bool pair
   for (const std::size_t side : {0, 1}) {
     // A side that is noisier throughout has no spikes for that.
     const double own = std::max(deviation, median_of(distances.at(side)));
+    const auto is_far = [&](double distance) { return distance > 2 * far * own; };
+    if (!are_rare(std::ranges::count_if(distances.at(side), is_far), distances.at(side).size())) continue;
     for (std::size_t at = 0; own > 0 && at < sides.at(side)->size(); ++at) {
       if (distances.at(side)[at] <= far * own || (paired && distances.at(1 - side)[at] > far * own)) continue;
       auto& value = (*sides.at(side))[at];
@@ -61,7 +65,9 @@ void drop_wild_differences(std::vector<double>& differences) {
   auto sizes = differences;
   for (double& size : sizes) size = std::abs(size);
   const double limit = wild * median_of(std::move(sizes));
-  if (limit > 0) std::erase_if(differences, [&](double each) { return std::abs(each) > limit; });
+  const auto is_wild = [&](double each) { return std::abs(each) > limit; };
+  if (limit > 0 && are_rare(std::ranges::count_if(differences, is_wild), differences.size()))
+    std::erase_if(differences, is_wild);
 }
 
 }  // namespace aorta

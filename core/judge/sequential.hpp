@@ -12,7 +12,8 @@ double sequential_p(double t, double degrees_of_freedom, double count);
 double sequential_critical_t(double alpha, double degrees_of_freedom, double count);
 
 // Trimming starts at eight trials, which is too late for a sweep that may stop at five. These two tame spikes from
-// the start. Their effect on the error rate is simulated, not proved.
+// the start, as long as they are rare. Their effect on the error rate is simulated, not proved.
+inline constexpr std::size_t least_to_tame = 5;
 
 // Draws a value that is far from its own side's median back towards it. If `paired`, a round in which both sides are
 // far out is left alone, since the machine changed and the pair still holds.

@@ -1,8 +1,10 @@
 #include "core/judge/settling.hpp"
 
 #include <cmath>
+#include <map>
 
 #include "core/judge/comparisons.hpp"
+#include "core/judge/objective.hpp"
 #include "support/display.hpp"
 
 namespace aorta {
@@ -30,6 +32,7 @@ bool is_objective_settled(const Run& run, const Judgement& judgement, std::size_
   const auto samples = objective_samples(run, judgement, cell);
   if (samples.empty()) return true;
   if (const auto* compared = find_comparison(judgement.cells[cell].comparisons, judgement.objective)) {
+    if (compared->has_doubtful_tail || compared->baseline_has_doubtful_tail) return false;
     return compared->verdict == Verdict::same || (is_decided(compared->verdict) && (compared->stands_alone || !alone));
   }
   if (run.cells.size() > 1) return true;
@@ -50,10 +53,12 @@ class Race {
     for (const auto cell : field_) least_unclean_ = std::min(least_unclean_, run.cells[cell].unclean_share());
     for (const auto cell : field_) {
       const auto& check = judgement.cells[cell].requirements;
+      const auto* compared = find_comparison(judgement.cells[cell].comparisons, judgement.objective);
+      if (compared != nullptr && compared->has_doubtful_tail) continue;
       if (can_win(cell) && check.broken.empty() && check.doubtful.empty()) leaders_.push_back(cell);
     }
     std::vector<double> costs(run.cells.size());
-    for (const auto cell : leaders_) costs[cell] = estimate_centre(samples_[cell]).value * (is_lower_better() ? 1 : -1);
+    for (const auto cell : leaders_) costs[cell] = as_cost(estimate_centre(samples_[cell]).value, better());
     std::ranges::stable_sort(leaders_, {}, [&](std::size_t cell) { return costs[cell]; });
     leaders_.resize(std::min(leaders_.size(), most_leaders));
   }
@@ -64,7 +69,7 @@ class Race {
     const double alpha = 0.05 / static_cast<double>(std::max<std::size_t>(run_.cells.size(), 2) - 1);
     return std::ranges::any_of(leaders_, [&](std::size_t leader) {
       const auto estimate = against(leader, cell);
-      return leader != cell && estimate.p <= alpha && estimate.rose == is_lower_better() &&
+      return leader != cell && estimate.p <= alpha && estimate.rose == (better() == Direction::lower) &&
              !estimate.is_within(run_.recipe.judging.threshold);
     });
   }
@@ -83,7 +88,7 @@ class Race {
  private:
   static constexpr std::size_t most_leaders = 3;
 
-  bool is_lower_better() const { return run_.metrics[judgement_.objective.value_or(0)].better == Direction::lower; }
+  Direction better() const { return run_.metrics[judgement_.objective.value_or(0)].better; }
   Estimate against(std::size_t leader, std::size_t cell) const {
     return estimate_ratio(samples_[leader], samples_[cell], run_.looks());
   }
@@ -130,30 +135,44 @@ Stops race_cells(const Run& run, const Judgement& judgement, const std::vector<b
   return stops;
 }
 
+bool wants_only_the_best(const Run& run, const Judgement& judgement) {
+  return run.recipe.steering.races || (!run.recipe.judging.equal_params && has_had_its_chance(run, run.baseline) &&
+                                       objective_samples(run, judgement, run.baseline).empty());
+}
+
 std::optional<Halt> describe_halt(const Run& run) {
-  if (!run.recipe.steering.is_on() || run.recipe.steering.bisect || run.is_unfinished()) return std::nullopt;
-  std::array<Strings, 4> names;
+  const auto& steering = run.recipe.steering;
+  if (!steering.is_on() || steering.bisect || run.is_unfinished()) return std::nullopt;
+  std::map<std::optional<Stop>, Strings> names;
   std::size_t trials = 0;
   std::size_t rounds = 0;
+  std::size_t passed = 0;
   for (const auto& cell : run.cells) {
-    if (cell.cell.stopped) names.at(static_cast<std::size_t>(*cell.cell.stopped)).push_back(cell.cell.name);
+    names[cell.cell.stopped].push_back(cell.cell.name);
     trials += cell.judged_trials();
     rounds = std::max(rounds, cell.judged_trials());
+    passed += cell.count(TrialVerdict::pass);
   }
-  const auto& [settled, dropped, capped, cut] = names;
   auto how_far = text_of("after {} and {}", count_of(rounds, "round"), count_of(trials, "trial"));
-  if (!dropped.empty()) how_far += text_of(", with {} dropped", count_of(dropped.size(), "cell"));
-  const auto open = [&](Strings cells) {
-    if (cells.size() > 1 && !run.recipe.steering.races) std::erase(cells, run.cells[run.baseline].cell.name);
-    return run.recipe.steering.until_settled ? text_of(" Not settled: {}.", list_words(cells, 4)) : "";
+  if (names.contains(Stop::dropped))
+    how_far += text_of(", with {} dropped", count_of(names[Stop::dropped].size(), "cell"));
+  const auto open = [&](Stop stop) {
+    auto cells = names[stop];
+    if (cells.size() > 1 && !steering.races) std::erase(cells, run.cells[run.baseline].cell.name);
+    return steering.until_settled ? text_of(" Not settled: {}.", list_words(cells, 4)) : "";
   };
-  if (!cut.empty())
+  if (names.contains(Stop::budget))
     return Halt{Stop::budget,
-                text_of("The budget ran out {}.{} A larger --budget goes on from here.", how_far, open(cut))};
-  if (capped.empty()) return Halt{Stop::settled, text_of("Settled {}.", how_far)};
-  if (!run.recipe.steering.until_settled) return Halt{Stop::cap, "All trials ran within the budget."};
-  return Halt{Stop::cap,
-              text_of("Reached max_trials {}.{} A larger --max-trials goes on from here.", how_far, open(capped))};
+                text_of("The budget ran out {}.{} A larger --budget goes on from here.", how_far, open(Stop::budget))};
+  if (!names.contains(Stop::cap)) {
+    const bool has_figures = passed > 0 && choose_objective(run);
+    return Halt{Stop::settled,
+                text_of("{} {}.", has_figures ? "Settled" : "Stopped, with nothing to compare,", how_far)};
+  }
+  if (!steering.until_settled) return Halt{Stop::cap, "All trials ran within the budget."};
+  return Halt{Stop::cap, text_of("Reached {} {}.{} A larger --{} goes on from here.",
+                                 steering.is_capped_by_trials ? "its trials" : "max_trials", how_far, open(Stop::cap),
+                                 steering.is_capped_by_trials ? "trials" : "max-trials")};
 }
 
 }  // namespace aorta

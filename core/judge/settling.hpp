@@ -17,6 +17,9 @@ std::vector<std::optional<Stop>> settle_cells(const Run& run, const Judgement& j
 std::vector<std::optional<Stop>> race_cells(const Run& run, const Judgement& judgement,
                                             const std::vector<bool>& running);
 
+// In a race, and where the baseline gives no figure to compare with.
+bool wants_only_the_best(const Run& run, const Judgement& judgement);
+
 // Why a sweep that steers itself has ended. Nothing for any other, or before its end.
 std::optional<Halt> describe_halt(const Run& run);
 

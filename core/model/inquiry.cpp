@@ -8,6 +8,7 @@ void Symptom::fields(Fields& field) {
   field("kind", kind);
   field("name", name);
   field("cure", is_cure);
+  field("limit", limit);
 }
 
 void Inquiry::fields(Fields& field) {

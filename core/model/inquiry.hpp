@@ -10,8 +10,9 @@ constexpr auto names_of(SymptomKind /*any*/) { return std::array{"failure", "met
 // What tells the two ends of a bisection apart.
 struct Symptom {
   SymptomKind kind = SymptomKind::failure;
-  std::string name;      // of the metric, or a gate's pattern of kernels
-  bool is_cure = false;  // it is the first end that has it
+  std::string name;             // of the metric, or a gate's pattern of kernels
+  bool is_cure = false;         // it is the first end that has it
+  std::optional<double> limit;  // of a gate, which lies between the two ends
 
   bool operator==(const Symptom&) const = default;
   void fields(Fields& field);

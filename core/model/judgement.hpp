@@ -46,6 +46,9 @@ struct Comparison {
   bool withheld = false;      // a bias could account for the verdict, which is therefore inconclusive
   Bias of_candidate = Bias::none;
   Bias of_baseline = Bias::none;
+  // Its far slower trials could be chance so far, and would change the verdict if they are not.
+  bool has_doubtful_tail = false;
+  bool baseline_has_doubtful_tail = false;
   Verdict verdict = Verdict::inconclusive;
   std::optional<std::size_t> more_trials;
 };

@@ -88,6 +88,8 @@ Steering read_steering(const Node& root, std::int64_t& trials) {
       cap->reject("it limits 'trials: auto', race or search, and none of them is asked for");
     if (steering.until_settled) trials = is_fixed ? std::min(trials, most) : most;
   }
+  steering.is_capped_by_trials =
+      count != nullptr && !steering.search && trials == count->as_integer(1, max_trial_count);
   if (const auto* budget = root.find("budget")) steering.budget_seconds = read_seconds(*budget);
   if (steering.is_on()) refuse_what_cannot_be_steered(root);
   return steering;

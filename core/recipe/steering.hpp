@@ -29,6 +29,7 @@ struct Steering {
   std::optional<SearchSettings> search;
   std::optional<double> budget_seconds;
   std::optional<BisectSettings> bisect;
+  bool is_capped_by_trials = false;  // and not by max_trials
 
   // As it goes, so that a run has cells that its recipe does not list.
   bool chooses_cells() const { return search || bisect; }

@@ -19,7 +19,9 @@ std::string unquoted_value(std::string_view text) {
 
 }  // namespace
 
-Variables read_variables_file(const std::string& path) {
+Variables read_variables_file(const std::string& path, Strings& warnings) {
+  const Regex several(R"(^export\s+\w+=(?:'[^']*'|"[^"]*"|[^\s'"]*)\s+\w+=)");
+  const Regex expansion(R"(^[^=]*=[^'#]*(?<!\\)\$[{A-Za-z_])");
   const Regex assignment(R"(^(?:(?:export|declare -x)\s+)?([A-Za-z_]\w*)\s*=\s*(.*)$)");
   const Regex unset(R"(^(?:unset|export|declare -x)\s+([A-Za-z_]\w*)$)");
   const auto text = decode_text(read_document_bytes(path), path) + "\n";
@@ -37,6 +39,9 @@ Variables read_variables_file(const std::string& path) {
     if (variables.size() == DocumentLimits::keys)
       fail("{} has more than the limit of {} variables", path, DocumentLimits::keys);
     const auto& groups = match->groups;
+    if (several.found_in(line)) fail("{}:{}: put each variable on a line of its own, or quote the value", path, number);
+    if (expansion.found_in(line))
+      warnings.push_back(text_of("{}:{}: '$' is taken as it stands; no variable is expanded", path, number));
     set_variable(variables, {std::string(groups[1].value_or("")),
                              groups.size() > 2 ? std::optional(unquoted_value(groups[2].value_or(""))) : std::nullopt});
   }

@@ -24,7 +24,7 @@ std::vector<const CellResult*> ranked_cells(const Results& results) {
   std::ranges::stable_sort(cells, {}, [&](const CellResult* cell) {
     const auto value = cell->typical_value(objective->name);
     return std::tuple(cell->name != or_none(results.best).cell, !value, !cell->broken_requirements.empty(),
-                      value.value_or(0) * (objective->better == Direction::higher ? -1 : 1));
+                      as_cost(value.value_or(0), objective->better));
   });
   return cells;
 }
@@ -118,10 +118,7 @@ std::string ranked_table(const Results& results) {
 std::vector<Conclusion> telling_conclusions(const Results& results, std::size_t most) {
   auto chosen = decisive_first(results.conclusions);
   if (chosen.size() <= few_conclusions) return chosen;
-  std::erase_if(chosen, [](const Conclusion& each) {
-    const auto text = each.text.substr(0, each.text.find(" --trials auto"));
-    return !each.verdict || (!each.withheld && !has_text(text, ". ") && !has_text(text, "), "));
-  });
+  std::erase_if(chosen, [](const Conclusion& each) { return !each.verdict || !each.says_more; });
   const auto of_best = std::ranges::find(chosen, or_none(results.best).cell, &Conclusion::cell);
   if (of_best != chosen.end() && of_best - chosen.begin() >= static_cast<std::ptrdiff_t>(most))
     std::swap(*of_best, chosen[most - 1]);
@@ -142,7 +139,8 @@ std::string lead_text(const Results& results) {
 std::string verdicts_text(const Results& results, std::size_t most_conclusions, std::size_t most_cautions) {
   std::string text;
   Strings said;
-  for (const auto& conclusion : telling_conclusions(results, most_conclusions)) {
+  const auto told = telling_conclusions(results, most_conclusions);
+  for (const auto& conclusion : told) {
     text += paragraph(conclusion.text);
     for (const auto& caution : results.cautions_under(conclusion))
       text += paragraph("  Caution: " + said.emplace_back(caution));
@@ -155,8 +153,9 @@ std::string verdicts_text(const Results& results, std::size_t most_conclusions, 
   for (const auto& caution : first_of(cautions, most_cautions)) text += paragraph("Caution: " + caution);
   if (cautions.size() > most_cautions)
     text += text_of("The reports have {}.\n", count_of(cautions.size() - most_cautions, "more caution"));
-  const auto is_open = [](const Conclusion& each) { return has_text(each.text, "--trials auto"); };
-  if (!has_text(text, "--trials") && std::ranges::any_of(results.conclusions, is_open))
+  const auto is_open = [](const Conclusion& each) { return each.verdict == Verdict::inconclusive && !each.withheld; };
+  if (!results.halt && results.conclusions.size() > few_conclusions && std::ranges::none_of(told, is_open) &&
+      std::ranges::any_of(results.conclusions, is_open))
     text += "--trials auto settles what is inconclusive.\n";
   if (const auto warmup = results.warmup_text()) text += paragraph(*warmup);
   auto gates = results.gates;

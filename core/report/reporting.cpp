@@ -33,6 +33,13 @@ void remove_partial_files(const std::string& folder, const Strings& there_before
 
 }  // namespace
 
+std::string WrittenReports::text(const std::string& folder) const {
+  Strings names;
+  for (const auto& file : files) names.push_back(base_name(file));
+  std::ranges::stable_partition(names, [](const std::string& name) { return !name.ends_with(".csv"); });
+  return names.empty() ? "" : text_of("Wrote {} in {}", list_words(names, 6), folder);
+}
+
 WrittenReports write_reports(const Run& run, const Results& results, const std::vector<ChosenPlugin>& reporters,
                              const std::string& folder, Catalog& catalog, Worker& worker) {
   WrittenReports written;

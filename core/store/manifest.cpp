@@ -53,6 +53,7 @@ void Course::fields(Fields& field) {
   field("watched", was_watched);
   field("over", is_over);
   field("seconds_spent", seconds_spent);
+  field("seconds_setting_up", seconds_setting_up);
   field("finals_from", finals_from);
   field.if_any("bisection", inquiry);
 }

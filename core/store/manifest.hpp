@@ -25,6 +25,7 @@ struct Course {
   bool was_watched = false;  // the number of its trials depends on what earlier ones showed
   bool is_over = false;
   double seconds_spent = 0;                 // in all sittings
+  double seconds_setting_up = 0;            // of those
   std::optional<std::int64_t> finals_from;  // the first round of the finalists' fresh trials
   std::optional<Inquiry> inquiry;           // of a bisection
 

@@ -82,6 +82,8 @@ bool looks_like_secret(std::string_view name, std::string_view value) {
       "|_PWD$");
   static const Regex secret_value(
       R"((?i)://[^/\s]+@|(?:token|secret|password|key)=|-----BEGIN|\b(?:hf_|ghp_|sk-)\w{16})");
+  static const Regex switch_value(R"((?i)^(?:\d?|true|false|on|off|yes|no)$)");
+  if (!value.empty() && switch_value.found_in(value.substr(0, 6))) return false;
   return secret_name.found_in(name) || secret_value.found_in(value.substr(0, 65536));
 }
 

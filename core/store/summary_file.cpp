@@ -165,6 +165,7 @@ void RunDigest::fields(Fields& field) {
   field("commit", commit);
   field("uncommitted_changes", has_uncommitted_changes);
   field("labels", labels);
+  field("ticket", ticket);
   field("hardware", hardware);
   field("objective", objective);
   field("metrics", metrics);

@@ -25,6 +25,7 @@ struct RunDigest {
   std::optional<std::string> commit;
   bool has_uncommitted_changes = false;
   NamedList<std::string> labels;
+  std::string ticket;
   std::string hardware;
   std::optional<std::string> objective;
   std::vector<MetricInfo> metrics;

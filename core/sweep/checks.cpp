@@ -133,6 +133,16 @@ std::optional<std::string> describe_idle_devices(const SweepPlan& plan) {
   return text_of("in the last round, {}. --trials {} takes no longer.", idle(spare), trials + spare);
 }
 
+void check_kept_servers(const SweepPlan& plan) {
+  const auto& steering = plan.recipe.steering;
+  if (!plan.recipe.service || plan.recipe.service->restart != Restart::never || !steering.is_on()) return;
+  const auto has_the_first = [&](const Cell& cell) { return cell.server_key() == plan.cells.front().server_key(); };
+  if (!steering.chooses_cells() && std::ranges::all_of(plan.cells, has_the_first)) return;
+  plan.resolved.require("service").require("restart").reject(
+      "only one server runs at a time, and a sweep that decides round by round needs each in every round. Use "
+      "'round', or a fixed number of trials with no race, search or budget.");
+}
+
 void check_executor(SweepPlan& plan) {
   const auto& recipe = plan.recipe;
   const auto& scaling = recipe.scaling;
@@ -207,6 +217,7 @@ void check_scaling(SweepPlan& plan, const Collectors& collectors) {
     ranks->reject("there are ranks to choose from only with a launcher, as in --launcher 'mpirun -n 4'");
   if (plan.own_rank) check_one_aorta_per_rank(plan, collectors);
   check_executor(plan);
+  check_kept_servers(plan);
   check_typed_launcher(plan, collectors);
 }
 

@@ -49,6 +49,7 @@ void carry_course(const SweepPlan& plan, const Manifest& earlier, Manifest& mani
 
   const bool is_same = asks_the_same(plan, earlier, manifest);
   course.seconds_spent = earlier.course.seconds_spent;
+  course.seconds_setting_up = earlier.course.seconds_setting_up;
   course.finals_from = is_same ? earlier.course.finals_from : std::nullopt;
   course.inquiry = is_same ? earlier.course.inquiry : std::nullopt;
   course.is_over = earlier.course.is_over && is_same && earlier.recipe["budget"] == manifest.recipe["budget"] &&
@@ -61,6 +62,13 @@ void carry_course(const SweepPlan& plan, const Manifest& earlier, Manifest& mani
     cell.rounds = before->rounds;
     cell.stopped = is_same ? before->stopped : std::nullopt;
     cell.is_finalist = is_same && before->is_finalist;
+  }
+}
+
+void reopen_course(Manifest& manifest) {
+  manifest.course.is_over = false;
+  for (auto& cell : manifest.cells) {
+    if (!manifest.course.finals_from || cell.is_finalist) cell.stopped.reset();
   }
 }
 

@@ -11,4 +11,7 @@ void add_chosen_cells(SweepPlan& plan, const Manifest& earlier);
 // Keeps what earlier sittings have decided, as far as this one asks the same question.
 void carry_course(const SweepPlan& plan, const Manifest& earlier, Manifest& manifest);
 
+// What was settled while a cell did not build is open again once it does.
+void reopen_course(Manifest& manifest);
+
 }  // namespace aorta

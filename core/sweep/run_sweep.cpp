@@ -2,16 +2,13 @@
 
 #include <deque>
 
-#include "core/sweep/bisect/worktrees.hpp"
-#include "core/sweep/checks.hpp"
+#include "core/sweep/cell_builder.hpp"
 #include "core/sweep/course.hpp"
 #include "core/sweep/identity.hpp"
 #include "core/sweep/ledger.hpp"
 #include "core/sweep/local_executor.hpp"
 #include "core/sweep/policies.hpp"
 #include "core/sweep/slurm/executor.hpp"
-#include "core/sweep/software_stack.hpp"
-#include "core/trial/inputs.hpp"
 #include "support/console.hpp"
 #include "support/interrupt.hpp"
 #include "support/process.hpp"
@@ -34,7 +31,7 @@ class Sweep {
         ledger_(plan.recipe, states_, scheduler_, directory, verbose),
         runner_(plan.recipe, collectors,
                 {.placement = local_placement(), .runs_every_pass = plan.own_rank.has_value()}),
-        has_jobs_(has_jobs) {
+        builder_(plan, directory, ledger_, runner_, has_jobs) {
     // A changed program must be found before the old run's description is replaced.
     for (const auto& state : states_) {
       if (state.cell->setup.empty()) check_programs_unchanged(state, program_digests(*state.cell), directory);
@@ -58,7 +55,6 @@ class Sweep {
                               ? slurm_executor(plan_, collectors_, directory_, ledger_, detach)
                               : std::make_unique<LocalExecutor>(recipe_, collectors_, ledger_, runner_);
     const auto strategy = strategy_of(plan_);
-    if (!plan_.cells.front().folder.empty()) worktrees_.emplace(plan_.run_folder);
     const bool has_work = scheduler_.has_work() || (strategy && !read_manifest(directory_.real()).course.is_over);
     SweepEnd end;
     try {
@@ -75,22 +71,26 @@ class Sweep {
 
  private:
   SweepEnd run_batches(Executor& executor) {
-    return scheduler_.run([this](const auto& cells) { set_up_all(cells); }, executor);
+    return scheduler_.run([this](const auto& cells) { builder_.set_up_all(cells); }, executor);
   }
 
   // What an earlier sitting decided is finished first, so that each decision rests on whole rounds.
   SweepEnd steer(const Strategy& strategy, Executor& executor) {
-    RunReader reader(directory_.real(), read_manifest(directory_.real()), plan_.resolved, *policy_);
+    std::optional<RunReader> reader;
     for (double clock = monotonic_seconds();;) {
       const bool had_work = scheduler_.has_work();
       if (auto end = run_batches(executor); end.detached || end.problem || scheduler_.has_work()) return end;
       throw_if_interrupted();
       auto manifest = read_manifest(directory_.real());
+      const auto built = builder_.take_news();
+      if (built.has_mended_a_cell) reopen_course(manifest);
       if (manifest.course.is_over && !had_work) return {};
       const double before = std::exchange(clock, monotonic_seconds());
       manifest.course.seconds_spent += clock - before;
-      reader.catch_up(manifest);
-      const auto decision = strategy.decide(reader.run());
+      manifest.course.seconds_setting_up += built.seconds;
+      if (!reader || built.has_mended_a_cell) reader.emplace(directory_.real(), manifest, plan_.resolved, *policy_);
+      reader->catch_up(manifest);
+      const auto decision = strategy.decide(reader->run());
       record_decision(decision, manifest);
       directory_.write(manifest);
       if (decision.cells.empty()) return {};
@@ -122,99 +122,6 @@ class Sweep {
     }
   }
 
-  void set_up_all(const std::vector<std::size_t>& cells) {
-    std::vector<Digests> programs;
-    std::vector<std::optional<InputWatch>> inputs(cells.size());
-    for (const auto index : cells) {
-      const auto& cell = *states_[index].cell;
-      programs.push_back(set_up(index));
-      if (cell.setup != states_[cells.back()].cell->setup) inputs[programs.size() - 1].emplace(cell);
-    }
-    for (std::size_t at = 0; at < cells.size(); ++at) {
-      refuse_overwritten_program(*states_[cells[at]].cell, programs[at]);
-      if (inputs[at]) warn_of_overwritten_data(*inputs[at]);
-    }
-    if (recipe_.steering.search) check_against_first_setup(cells.front(), programs.front());
-  }
-
-  // A search sets its cells up one by one, and must not find out in its finals that they share a file.
-  void check_against_first_setup(std::size_t cell, const Digests& programs) {
-    if (first_setup_) {
-      refuse_overwritten_program(*states_[first_setup_->cell].cell, first_setup_->programs);
-      if (const auto inputs = std::exchange(first_setup_->inputs, std::nullopt)) warn_of_overwritten_data(*inputs);
-    } else if (!programs.empty() && !states_[cell].cell->setup.empty()) {
-      first_setup_.emplace(FirstSetup{cell, programs, InputWatch(*states_[cell].cell)});
-    }
-  }
-
-  std::optional<std::string> build(const Cell& cell, const std::string& folder) {
-    if (!cell.setup.empty() || worktrees_) ledger_.show_activity(cell.name + " setup");
-    if (auto error = worktrees_ ? worktrees_->check_out(cell) : std::nullopt) return error;
-    return runner_.set_up(cell, folder);
-  }
-
-  // Returns the programs that it built. It must not rebuild one that Slurm's jobs may be running.
-  Digests set_up(std::size_t index) {
-    const auto& state = states_[index];
-    const auto& cell = *state.cell;
-    const auto folder = directory_.cell_folder(cell);
-    ensure_real_folder(folder);
-    const auto before = directory_.cell_file(cell).value_or(CellFile());
-    // Nor one that a search has measured and may choose: not every compiler writes the same bytes twice.
-    const bool is_in_use = before.programs && !before.error &&
-                           (has_jobs_ || (recipe_.steering.search && *before.programs == program_digests(cell)));
-    if (const auto error = is_in_use ? std::nullopt : build(cell, folder)) {
-      show_warning(text_of("cell {}: {}", cell.name, *error));
-      ledger_.give_up(index);
-      write_cell_file(folder, {state.identity, before.programs, error, before.stack});
-      return {};
-    }
-    // A command that `prepare` builds cannot be known in advance.
-    if (cell.prepare.empty() && !worktrees_) require_command(cell, recipe_.scaling);
-    auto programs = program_digests(cell);
-    check_programs_unchanged(state, programs, directory_);
-    write_cell_file(folder, {state.identity, programs, {}, stack_of(index, before.stack)});
-    return programs;
-  }
-
-  // Stored trials keep the record that they ran with.
-  SoftwareStack stack_of(std::size_t index, const SoftwareStack& before) {
-    const auto& cell = *states_[index].cell;
-    if (scheduler_.histories()[index].size() == 0) return stacks_.stack_of(cell);
-    if (before.empty() || scheduler_.trials_left(index) == 0) return before;
-    Strings changes;
-    for (const auto& change : stack_differences(before, stacks_.stack_of(cell)))
-      changes.push_back(text_of("{} was {}, and is {}", change.name, change.baseline, change.candidate));
-    if (!changes.empty())
-      keep_caution("this run mixes trials from two software stacks: " + join(changes, "; "), directory_);
-    return before;
-  }
-
-  // With `setup: [make, "N={n}"]` and one output file, every cell would measure the last cell's build.
-  static void refuse_overwritten_program(const Cell& cell, const Digests& programs) {
-    if (cell.setup.empty()) return;
-    const auto now = program_digests(cell);
-    for (const auto& [name, digest] : programs) {
-      if (value_named(now, name) == digest) continue;
-      fail(
-          "the setup of a later cell overwrote '{}', which cell {} runs. Give each cell its own file, as in "
-          "./gemm-{{n}}, or use 'order: sequential'.",
-          name, cell.name);
-    }
-  }
-
-  // No more than a warning, because the file may be a log that all cells share.
-  void warn_of_overwritten_data(const InputWatch& inputs) const {
-    for (const auto& [name, digest] : inputs.finish()) {
-      if (digest) continue;
-      keep_caution(
-          text_of("the setup of a later cell wrote '{}', so every cell will see the last one's. If it is an input, "
-                  "give each cell its own, or use 'order: sequential'.",
-                  name),
-          directory_);
-    }
-  }
-
   const Recipe& recipe_;
   const SweepPlan& plan_;
   Collectors& collectors_;
@@ -222,20 +129,12 @@ class Sweep {
   std::vector<CellState> states_;
   Value shared_identity_;
   std::deque<Cell> added_cells_;
-  struct FirstSetup {
-    std::size_t cell;
-    Digests programs;
-    std::optional<InputWatch> inputs;
-  };
-  std::optional<FirstSetup> first_setup_;
-  std::optional<Worktrees> worktrees_;
   std::unique_ptr<Policy> policy_;
   Scheduler scheduler_;
   Ledger ledger_;
   TrialRunner runner_;
+  CellBuilder builder_;
   std::optional<CodeWatch> code_watch_;
-  StackFinder stacks_;
-  bool has_jobs_;
 };
 
 }  // namespace

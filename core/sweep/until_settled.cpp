@@ -65,14 +65,15 @@ class NextRound {
     std::vector<bool> running;
     running.reserve(stops_.size());
     for (const auto& stop : stops_) running.push_back(!stop);
-    const auto found = (recipe_.steering.races ? race_cells : settle_cells)(run_, judgement_, running);
+    const auto found = (wants_only_the_best(run_, judgement_) ? race_cells : settle_cells)(run_, judgement_, running);
     for (std::size_t cell = 0; cell < stops_.size(); ++cell) stops_[cell] = stops_[cell] ? stops_[cell] : found[cell];
   }
 
   // In a race that is only for the sake of a gate, or until the leader's gain is settled.
   bool needs_baseline(std::size_t cell) const {
     const auto& judged = judgement_.cells[cell];
-    if (!recipe_.steering.races || !std::ranges::all_of(judged.gates, &GateResult::is_settled)) return true;
+    if (!wants_only_the_best(run_, judgement_) || !std::ranges::all_of(judged.gates, &GateResult::is_settled))
+      return true;
     const auto* compared = find_comparison(judged.comparisons, judgement_.objective);
     return compared != nullptr && compared->verdict == Verdict::inconclusive &&
            or_none(judgement_.best).cell == run_.cells[cell].cell.name;
@@ -98,7 +99,8 @@ class NextRound {
                              ? std::min(recipe_.scaling.lanes(), std::ssize(cells))
                              : 1;
     return cells.empty() ||
-           run_.manifest.course.seconds_spent + seconds_of_a_round(cells) / static_cast<double>(at_once) <= *budget;
+           run_.manifest.course.seconds_spent + seconds_of_a_round(run_, cells) / static_cast<double>(at_once) <=
+               *budget;
   }
 
   const Run& run_;
@@ -112,8 +114,20 @@ class NextRound {
 
 Decision UntilSettled::decide(const Run& run) const { return NextRound(run).decision(); }
 
-double seconds_of_a_round(const std::vector<const StoredCell*>& cells) {
-  double seconds = 0;
+double seconds_of_a_round(const Run& run, const std::vector<const StoredCell*>& cells) {
+  // What no trial's own time holds: servers' starts, prepare, and reading the profilers' files.
+  double untimed = (run.manifest.course.seconds_spent - run.manifest.course.seconds_setting_up) *
+                   static_cast<double>(run.recipe.scaling.lanes());
+  double trials = 0;
+  for (const auto* list : {&run.cells, &run.screened}) {
+    for (const auto& cell : *list) {
+      for (const auto& trial : cell.trials) {
+        untimed -= trial.is_screening ? 0 : trial.wall_seconds;
+        trials += trial.is_screening ? 0 : 1;
+      }
+    }
+  }
+  double seconds = static_cast<double>(cells.size()) * std::max(untimed, 0.0) / std::max(trials, 1.0);
   for (const auto* cell : cells) {
     for (const auto& trial : cell->trials) seconds += trial.wall_seconds / static_cast<double>(cell->trials.size());
   }

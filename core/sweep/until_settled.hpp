@@ -11,6 +11,6 @@ class UntilSettled final : public Strategy {
 };
 
 // What a trial of each of these cells has taken so far.
-double seconds_of_a_round(const std::vector<const StoredCell*>& cells);
+double seconds_of_a_round(const Run& run, const std::vector<const StoredCell*>& cells);
 
 }  // namespace aorta

@@ -191,7 +191,7 @@ bool TrialRunner::take_pass(const Attempt& attempt, Collectors::Session& session
   const auto& [cell, paths, trial, collectors, job, served] = attempt;
   const auto bare = placed({cell.command, env}, paths);
   const auto command = served != nullptr
-                           ? served->begin_pass(session, env, pass)
+                           ? served->begin_pass(classifier_, session, env, pass)
                            : (job != nullptr ? job->begin_pass(bare.env, pass) : session.wrap(bare, pass, false));
   trial.setup_error = command.refusal;
   if (command.refusal) return false;

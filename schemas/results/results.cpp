@@ -45,8 +45,8 @@ Strings Results::findings() const {
   }
   if (!bisection.text.empty()) lines.push_back(bisection.text);
   if (pareto) {
-    lines.push_back(
-        text_of("The Pareto front of {}: {}.", join(pareto->metrics, " and "), list_words(pareto->cells, 8)));
+    lines.push_back(text_of("The Pareto front of {}{}: {}.", join(pareto->metrics, " and "),
+                            search.empty() ? "" : ", as the finalists sample it", list_words(pareto->cells, 8)));
   }
   if (importance.text) lines.push_back(*importance.text);
   if (halt) lines.push_back(halt->text);

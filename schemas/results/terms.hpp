@@ -36,6 +36,8 @@ constexpr auto names_of(RunKind /*any*/) { return std::array{"sweep", "analysis"
 // Which way a figure is better.
 enum class Direction { neither, lower, higher };
 constexpr auto names_of(Direction /*any*/) { return std::array{"", "lower", "higher"}; }
+// So that less is better.
+constexpr double as_cost(double value, Direction better) { return better == Direction::higher ? -value : value; }
 
 // Those from `printed` on are what users wait for, or asked to see.
 enum class MetricRole { counter, operator_time, other, printed, wall_time, step_time, gpu_time };

@@ -45,6 +45,7 @@ struct Conclusion {
   Strings cautions;                // of the cell, its baseline and the whole run
   std::vector<CauseShare> causes;  // largest first
   std::optional<TimeChange> time;
+  bool says_more = false;  // than a table's row does; not stored
 
   // For a badge: the verdict, "fails", "withheld" or "not timed".
   const char* label() const;

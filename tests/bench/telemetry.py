@@ -1,6 +1,6 @@
 """What the telemetry collector costs a training step, and its energy beside NVML's counter read directly.
 
-A step's time drifts by several percent within a second, which whole trials would take too long to average out. So during
+A step's time drifts by several percent within a second, which whole trials are too slow to average out. So during
 one trial the sampler's process is stopped and continued, for shuffled pairs of short blocks of steps.
 """
 

@@ -99,7 +99,7 @@ def freeze_run():
         os.chdir(work)
         run_small_sweep()
         without_this_machine(RUN, load(RUN / "host_env.json")["host"])
-        shutil.copytree(RUN, FROZEN / f"run-{load(RUN / 'run.json')['format_version']}")
+        shutil.copytree(RUN, FROZEN / f"run-{load(RUN / 'run.json')['aorta_version'].rpartition('.')[0]}")
 
 
 if __name__ == "__main__":

@@ -138,12 +138,18 @@ def text_of_report(path):
     return re.search(r'type="application/json">(.*?)</script>', text)[1] if path.suffix == ".html" else text
 
 
+def stamps_of_reports():
+    paths = [*Path("out").glob("*.*"), *Path("probe_results").glob("*/*.*")]
+    return {(path, path.stat().st_mtime_ns) for path in paths if path.is_file() and path.name != "run-summary.json"}
+
+
 def output_of(arguments):
     """What a command prints and the reports that it writes, without this folder, today's date or aorta's version."""
+    before = stamps_of_reports()
     done = subprocess.run(words(arguments), capture_output=True, text=True, env=BARE_ENVIRONMENT)
     text = f"{done.stdout}--- stderr\n{done.stderr}--- status {done.returncode}\n"
-    for path in re.findall(r"^Wrote (\S+)$", done.stdout + done.stderr, re.MULTILINE):
-        text += f"--- {Path(path).name}\n{text_of_report(Path(path))}\n"
+    for path, _ in sorted(stamps_of_reports() - before):
+        text += f"--- {path.name}\n{text_of_report(path)}\n"
     text = re.sub(r"\d{4}-\d\d-\d\dT[\d:-]{8}", "TIME", text.replace(str(Path.cwd()), "/project"))
     return re.sub(r'(?<=package_version": ")[\d.]+', "VERSION", text)
 

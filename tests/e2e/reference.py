@@ -11,7 +11,6 @@ from harness import SOURCE, aorta, load
 
 DOCS = SOURCE / "docs"
 REGION = re.compile(r"^<!--generated:(\S+)-->\n(?s:.*?)^<!--end-->$", re.MULTILINE)
-GUIDES = ["failures", "comparing", "timeline", "tuning", "serving", "counters", "scaling", "install", "migrating"]
 
 
 @functools.cache
@@ -85,9 +84,6 @@ def key_lines(name, schema, definitions, indent=""):
     described = {key: each for key, each in below.items() if "description" in each}
     plain = [describe_key(key, each, definitions) for key, each in below.items() if key not in described]
     text = [schema.get("description"), plain and f"With {', '.join(plain)}."]
-    if not indent and "description" not in schema:
-        pages = [page for page in GUIDES if re.search(rf"(`|^){name}[`:]", (DOCS / f"{page}.md").read_text(), re.M)]
-        text += [f"See [{page}]({page}.md)." for page in pages[:1]]
     line = ": ".join(filter(None, [describe_key(name, schema, definitions), " ".join(filter(None, text))]))
     yield filled(line, f"{indent}- ", f"{indent}  ")
     for key, each in described.items():

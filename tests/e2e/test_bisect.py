@@ -181,3 +181,55 @@ def test_a_bad_file_of_variables_is_refused_with_its_line():
     write("b.env", "A=1\n")
     assert "a.env:2" in aorta("bisect", "--settings", "a.env", "b.env", "--", "true", status=1).stderr
     assert "nothing to bisect" in aorta("bisect", "--settings", "b.env", "b.env", "--", "true", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("times", "keys", "guilty", "words"),
+    [
+        ({2: 50, 5: 100, 8: 120}, {}, 8, ""),
+        ({3: 103, 6: 150}, {}, 6, ""),
+        ({3: 110, 6: 150}, {}, 3, "only part of the change"),
+        ({3: 150, 5: 100, 7: 120}, {}, 3, "undid some or all"),
+        ({2: 105, 6: 130}, {"gates": [{"metric": "ms", "max_regression": "10%"}]}, 6, ""),
+        ({2: 110, 6: 130}, {"gates": [{"metric": "ms", "max": 120}]}, 6, ""),
+    ],
+    ids=str,
+)
+def test_several_changes_between_the_ends(times, keys, guilty, words):
+    hashes = line_of_commits(8, **{f"at_{number}": f"ms={ms}" for number, ms in times.items()})
+    results = bisect(hashes[0], "HEAD", **keys)
+    assert results["first_bad"] == hashes[guilty] and words in results["bisection_text"]
+
+
+def test_a_partial_clone_fetches_what_it_lacks(tmp_path, monkeypatch):
+    hashes = line_of_commits(6, at_3="ms=120")
+    git("config", "uploadpack.allowFilter", "true")
+    git("clone", "-q", "--filter=blob:none", Path.cwd().as_uri(), "partial")
+    monkeypatch.chdir("partial")
+    assert bisect(hashes[0], "HEAD")["first_bad"] == hashes[3]
+
+
+def test_it_goes_on_once_the_setup_is_mended(tmp_path):
+    hashes = line_of_commits(4, at_3="ms=120")
+    setup = ["sh", "-c", f"test -e {tmp_path}/mended && cat *.src > built"]
+    bisect(hashes[0], "HEAD", setup=setup, status=1)
+    (tmp_path / "mended").touch()
+    assert bisect(hashes[0], "HEAD", setup=setup)["first_bad"] == hashes[3]
+
+
+def test_the_variable_that_does_nearly_all_of_it_is_enough():
+    write("good.env", "A=0\nB=0\nUSE_KEY_CACHE=0\n")
+    write("bad.env", "A=1\nB=1\nUSE_KEY_CACHE=1\n")
+    assert settings("good.env", "bad.env", "echo ms=$((100 + 3 * A + 3 * B + 50 * USE_KEY_CACHE))")["culprits"] == [
+        "USE_KEY_CACHE"
+    ]
+
+
+def test_shell_syntax_in_a_file_of_variables_is_not_misread():
+    write("a.env", "A=1\n")
+    for text, status, words in [
+        ("export B=1 C=2", 1, "a line of its own"),
+        ("P=$HOME/lib", 0, "no variable is expanded"),
+    ]:
+        write("b.env", text)
+        assert words in aorta("bisect", "--settings", "a.env", "b.env", "--dry-run", "--", "true", status=status).stderr

@@ -15,7 +15,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
+import reference
 import yaml
+from checkouts import git
 from harness import AORTA, PAYLOADS, PREFIX, SOURCE, aorta, write
 
 PAGES = [SOURCE / "README.md", *sorted((SOURCE / "docs").rglob("*.md"))]
@@ -64,10 +66,22 @@ def imitate_checkout():
         Path("build", name).symlink_to(PREFIX / name)
 
 
+def imitate_project():
+    """For the CI jobs: main is slower than the tag v1.0, and the branch that is checked out is faster than main."""
+    git("init", "-q", "-b", "main")
+    write("Makefile", "bench: bench.sh\n\tinstall $< $@\n")
+    for seconds, first in [(0.001, None), (0.1, "tag v1.0"), (0.02, "checkout -q -b pull-request")]:
+        if first:
+            git(*first.split())
+        write("bench.sh", f"#!/bin/sh\nexec sleep {seconds}\n")
+        git("add", "Makefile", "bench.sh")
+        git("commit", "-qm", f"Take {seconds} s")
+
+
 @pytest.mark.slow
 @each_page
 def test_what_the_page_shows_works(page, monkeypatch):
-    imitate_checkout()
+    imitate_project() if page.name == "comparing.md" else imitate_checkout()
     monkeypatch.setenv("PATH", f"{AORTA.parent}:{PAYLOADS}:{os.environ['PATH']}")
     for comments, language, text in BLOCK.findall(page.read_text()):
         notes = dict(re.findall(r"<!-- (needs|file): (.*?) -->", comments))
@@ -85,8 +99,17 @@ def test_what_the_page_shows_works(page, monkeypatch):
 @each_page
 def test_links_lead_somewhere(page):
     prose = re.sub(r"`[^`\n]*`", "", BLOCK.sub("", page.read_text()))
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", prose)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", prose):
+        target = page.parent / name if name else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text())
+            assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
+
+
+@each_page
+def test_the_generated_parts_are_current(page):
+    assert reference.refreshed(page) == page.read_text()
 
 
 def test_a_wrong_flag_in_a_block_that_is_not_run_is_noticed():

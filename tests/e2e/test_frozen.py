@@ -130,6 +130,17 @@ def test_a_stored_run_is_the_baseline_of_a_new_one(stored):
     assert gemm_verdict(json.loads(done.stdout)) == ("worse", 2)
 
 
+@pytest.mark.parametrize("stored", sorted(FROZEN.glob("run-*/run-summary.json")), ids=lambda path: path.parent.name)
+def test_a_stored_summary_is_a_baseline_and_a_night(stored):
+    run_small_sweep()
+    results = json.loads(aorta("compare", stored, RUN, "--format", "json").stdout)
+    assert {each["verdict"] for each in results["comparisons"] if each["name"] == "gemm"} == {"same"}
+    trends = json.loads(aorta("history", stored, RUN, "--format", "json").stdout)["trends"]
+    assert [each["values"] for each in trends if each["name"] == "rate"] == [[20, 20], [10, 10], [None, None]]
+
+
 def test_todays_run_format_is_stored():
     sweep("true")
-    assert (FROZEN / f"run-{load(RUN / 'run.json')['format_version']}/run.json").exists()
+    assert load(RUN / "run.json")["format_version"] in [
+        load(path)["format_version"] for path in FROZEN.glob("run-*/run.json")
+    ]

@@ -124,3 +124,23 @@ def test_runs_of_1_0_are_read_and_other_folders_are_named():
     assert "empty holds no run" in aorta("history", "empty", status=1).stderr
     assert "no file or folder" in aorta("history", "absent", status=2).stderr
     assert "They have" in aorta("history", SOURCE / "samples", "--objective", "nothing", status=2).stderr
+
+
+def test_several_jobs_are_not_taken_for_one():
+    for number in range(6):
+        for ticket, ms in (("train", 200 if number == 5 else 100), ("infer", 10)):
+            sweep(f"echo ms={ms}", "--output", f"nights/{number}", "--ticket", ticket, metrics=BUILD["metrics"])
+    assert "infer and train. Choose one with --ticket" in aorta("history", "nights", status=2).stderr
+    assert history("nights", "--ticket", "train", "--fail-on-regression", status=4)["newest"][0][
+        "ratio"
+    ] == pytest.approx(2)
+
+
+def test_a_newest_run_that_cannot_be_judged_does_not_pass():
+    for number, shell in enumerate(["echo ms=1", "echo ms=1", "true"]):
+        sweep(shell, "--ticket", str(number), metrics=BUILD["metrics"])
+    flags = ["probe_results", "--objective", "ms", "--fail-on-regression"]
+    assert "gave no ms" in history(*flags, status=4)["newest"][0]["text"]
+    summary = Path("probe_results/2/run-summary.json")
+    write(summary, summary.read_text()[:300])
+    assert "may be the newest run" in aorta("history", *flags, status=1).stderr

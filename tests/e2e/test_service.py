@@ -155,7 +155,7 @@ def test_a_profiled_server_gives_each_trial_the_records_of_its_own_time(monkeypa
 def test_key_paths_and_files_as_clients_write_them():
     write(
         "own.json",
-        '\ufeff{"rate": Infinity, "latency": {"p99": 7, "p99.9": "8.5"}, "runs": [{"ms": 1}, {"ms": 2}], "all": [1, 5]}',
+        '\ufeff{"r": Infinity, "latency": {"p99": 7, "p99.9": "8.5"}, "runs": [{"ms": 1}, {"ms": 2}], "all": [1, 5]}',
     )
     write("own.jsonl", '{"speed": 1}\r\n{"speed": 4}\r\n')
     keys = {"p99": "latency.p99", "tail": "latency.p99.9", "last": "runs[-1].ms", "first": "runs.0.ms"}
@@ -233,3 +233,23 @@ def test_the_conformance_check_tries_a_sampler(how, status):
     assert any(
         "samples a trial" in line and line.startswith("FAIL") == bool(status) for line in done.stdout.splitlines()
     )
+
+
+def shell_service(shell, **keys):
+    return {"service": {"command": ["sh", "-c", f"{shell}; echo up; exec sleep 600"], "ready": {"log": "^up$"}, **keys}}
+
+
+def test_a_server_that_may_hang_is_not_passed_on():
+    shell = "test {c} != 3 || touch wedged; test ! -e wedged || sleep 60"
+    sweep(shell, "--timeout", "1", trials=2, params={"c": [1, 2, 3]}, **shell_service("rm -f wedged"))
+    assert [cell["passed_count"] for cell in cells().values()] == [2, 2, 0]
+
+
+def test_an_error_as_the_server_starts_is_a_caution():
+    done = sweep("true", **shell_service("echo 'Memory access fault by GPU node-1' >&2"))
+    assert cells()["default"]["passed_count"] == 1 and "as the service started, tier4:gpu_fault" in done.stdout
+
+
+def test_several_servers_cannot_be_kept_round_by_round():
+    done = sweep("true", trials="auto", params={"b": [1, 2]}, status=1, **shell_service(": {b}", restart="never"))
+    assert "only one server runs at a time" in done.stderr

@@ -2,6 +2,7 @@
 
 import signal
 from collections import Counter
+from pathlib import Path
 
 import pytest
 from harness import RUN, aorta, cells, lines, matrix, recipe, start_sweep, sweep, wait_until
@@ -45,7 +46,7 @@ def test_the_cap_and_the_budget_are_named_and_can_be_raised():
 
 def test_a_sweep_that_is_extended_gets_intervals_that_allow_for_the_look():
     def width():
-        (compared,) = [each for each in matrix()["comparisons"] if each["name"] == "ms"]
+        (compared,) = (each for each in matrix()["comparisons"] if each["name"] == "ms")
         return compared["ci_high"] - compared["ci_low"]
 
     for trials in (3, 6):
@@ -167,3 +168,67 @@ def test_require_and_absolute_gates():
 def test_a_bad_space_is_refused_before_anything_runs(keys, message):
     done = aorta("sweep", "run", "--recipe", recipe(**{**SPACE, **keys}), "--", "touch", "ran", status=1)
     assert message in done.stderr and not RUN.exists()
+
+
+@pytest.mark.parametrize("every", [3, 5])
+def test_a_cell_that_is_far_slower_now_and_then_does_not_settle_as_the_same(every):
+    shell = printing(f"100 + 300 * {{v}} * ('$AORTA_TRIAL' % {every} == 1)")
+    sweep(shell, "--fail-on-regression", params={"v": [0, 1]}, trials="auto", status=4, **MS)
+    assert matrix()["conclusions"][0]["verdict"] != "same"
+
+
+def test_a_failure_that_could_be_chance_keeps_the_gate_open():
+    shell = "test $(({v} * (AORTA_TRIAL % 3))) != 1 || exit 1; " + printing("100")
+    assert (
+        "more than chance"
+        in sweep(shell, "--fail-on-regression", params={"v": [0, 1]}, trials="auto", status=4, **MS).stdout
+    )
+
+
+def test_without_a_baseline_the_other_cells_are_told_apart():
+    sweep(
+        "test {v} != 0 || exit 1; " + printing("{v}"),
+        "--threshold",
+        "0.1%",
+        params={"v": [0, 100, 100.8]},
+        trials="auto",
+        **MS,
+    )
+    assert (matrix()["best"]["cell"], matrix()["best"]["tied_with"]) == ("v_100", [])
+    assert "nothing to compare" in sweep("false", params={"v": [0, 1]}, trials="auto").stdout
+
+
+def test_a_setup_that_is_mended_opens_the_sweep_again():
+    keys = {
+        "params": {"v": [100, 200, 300]},
+        "trials": "auto",
+        "setup": ["sh", "-c", "test {v} = 300 -o -e mended"],
+        **MS,
+    }
+    sweep(printing("{v}"), status=1, **keys)
+    Path("mended").touch()
+    sweep(printing("{v}"), **keys)
+    assert [each["verdict"] for each in matrix()["conclusions"]] == ["worse", "worse"]
+
+
+def test_the_budget_counts_what_is_not_timed():
+    sweep(printing("{v}"), params={"v": [1, 2]}, trials="auto", budget="1.1s", prepare=["sleep", "0.3"], **MS)
+    assert len(lines("ran")) == 2
+
+
+def test_a_search_with_two_objectives_spans_the_front():
+    metrics = {**MS["metrics"], "mib": {"regex": r"mib=(\d+)", "better": "lower"}}
+    shell = "echo ms=$((100 + 10 * {x} + 200 * {waste})) mib=$((900 - 10 * {x} + 200 * {waste}))"
+    sweep(
+        shell, params={"x": {"from": 1, "to": 20}, "waste": [1, 0]}, search=20, objective=["ms", "mib"], metrics=metrics
+    )
+    front = [cells()[name]["params"] for name in matrix()["pareto"]["cells"]]
+    assert {each["waste"] for each in front} == {"0"} and int(front[0]["x"]) <= 4 and int(front[-1]["x"]) >= 17
+
+
+def test_a_search_with_nothing_to_steer_by_stops_early():
+    assert (
+        "no trial gave the objective"
+        in sweep("echo {x} {y} >> ran", search=40, objective="ms", status=1, **SPACE).stderr
+    )
+    assert len(lines("ran")) == 3

@@ -99,7 +99,7 @@ def content(path):
 
 def tree_differences():
     theirs, ours = files_in("theirs"), files_in("ours")
-    assert {Path(name).name for name in ours - theirs} <= {"run.json", "cell.json", "verdicts.md"}
+    assert {Path(name).name for name in ours - theirs} <= {"run.json", "run-summary.json", "cell.json", "verdicts.md"}
     assert theirs - ours == set()
     return sorted(
         line

@@ -1,6 +1,6 @@
-"""Stands in for rocprofiler-sdk's tool library under AMD's real launcher: it runs as the command, takes its settings from
-the ROCPROF_ variables, reads counter definitions as counters/metrics.cpp of that version does, and appends what it would
-have collected to seen.jsonl. Usage: sdk_tool.py ARCHITECTURE [WORD]..."""
+"""Stands in for rocprofiler-sdk's tool library under AMD's real launcher: it runs as the command, takes its settings
+from the ROCPROF_ variables, reads counter definitions as counters/metrics.cpp of that version does, and appends what
+it would have collected to seen.jsonl. Usage: sdk_tool.py ARCHITECTURE [WORD]..."""
 
 import collections
 import json

@@ -41,7 +41,7 @@ struct RooflineDefinition {
   std::vector<std::pair<std::string, Formula>> bytes{};  // by memory level, the farthest first
 };
 
-// The derived metrics of one architecture. docs/counters.md describes the files that they come from.
+// The derived metrics of one architecture. definitions/cdna.toml describes the files that they come from.
 struct Definitions {
   std::string architecture;
   std::map<std::string, Expression> terms{};

@@ -11,6 +11,20 @@ namespace {
 constexpr std::int64_t rounds_without_a_failure = 30;
 constexpr std::int64_t rounds_without_a_change = 60;
 
+const char* verdict_on_like_ends(const Difference& found) {
+  if (found.lacks_figure) return "The two ends cannot be compared";
+  if (!found.is_ruled_out || found.may_fail_more) return "The two ends could not be told apart";
+  return found.is_better ? "The bad end is not the worse one" : "The two ends do not differ";
+}
+
+// The least and the most that a change can be, as the log of a ratio.
+std::pair<double, double> size_range(const std::optional<Estimate>& estimate) {
+  if (!estimate || estimate->low.value_or(0) <= 0) return {0, HUGE_VAL};
+  const double low = std::log(estimate->low.value_or(1));
+  const double high = std::log(estimate->high.value_or(1));
+  return {std::max({low, -high, 0.0}), std::max(high, -low)};
+}
+
 class NextStep {
  public:
   NextStep(const Run& run, const Suspects& suspects)
@@ -80,7 +94,8 @@ class NextStep {
     if (found.symptom) inquiry_.step_from = now_;
     if (found.symptom) return true;
     const auto never_passes = [](const StoredCell& cell) { return cell.count(TrialVerdict::pass) == 0; };
-    const auto patience = never_passes(ends.good) && never_passes(ends.bad)
+    const auto patience = (never_passes(ends.good) && never_passes(ends.bad)) ||
+                                  (found.lacks_figure && !found.may_fail_more && never_passes(ends.good))
                               ? 6
                               : (settings_.has_own_cap || found.may_fail_more
                                      ? cap()
@@ -91,10 +106,7 @@ class NextStep {
     }
     inquiry_.result.text = text_of(
         "{}, so there is nothing to bisect. {} A larger --{} looks for a rarer failure or a smaller change.{}",
-        found.is_ruled_out && !found.may_fail_more
-            ? (has_text(found.text, "better") ? "The bad end is not the worse one" : "The two ends do not differ")
-            : "The two ends could not be told apart",
-        ends_text(), is_out_of_time() ? "budget" : text_of("max-trials than {}", rounds()),
+        verdict_on_like_ends(found), ends_text(), is_out_of_time() ? "budget" : text_of("max-trials than {}", rounds()),
         settings_.is_of_commits()
             ? " Check too that the command runs the code in its working directory, and no installed copy."
             : "");
@@ -108,7 +120,8 @@ class NextStep {
   void narrow_down() {
     const auto now = lead();
     if (!now.next) return open_finals(now);
-    const Question question{run_, *stored(now.good), *stored(now.bad), inquiry_.step_from};
+    // Not the latest good commit, which may be better than the good end ever was.
+    const Question question{run_, run_.screened[0], *stored(now.bad), inquiry_.step_from};
     const auto& symptom = or_none(inquiry_.symptom);
     if (const auto* subject = stored(*now.next); subject != nullptr && rounds() > 0) {
       // Part of a slowdown makes a commit the first to be worse, and does not make a set of variables enough.
@@ -129,7 +142,7 @@ class NextStep {
       return;
     }
     std::vector cells{place(*now.next)};
-    if (symptom.kind != SymptomKind::failure) cells.insert(cells.end(), {place(now.good), place(now.bad)});
+    if (symptom.kind != SymptomKind::failure) cells.insert(cells.end(), {0, place(now.bad)});
     run_round(cells, text_of("{} left; trying {}", left, abbreviate(now.next->name, 40)), steps_left(now));
   }
 
@@ -140,6 +153,21 @@ class NextStep {
     run_round(next_.finalists, text_of("comparing {} with {} afresh", abbreviate(found.bad.name, 40), found.good.name),
               0);
     if (run_.recipe.profile_trials > 0) next_.rounds = {0, run_.recipe.profile_trials};
+  }
+
+  // Where a commit's effect is not the ends' difference, another commit has a part in that.
+  std::string what_is_left(const Lead& found, const Difference& fresh) const {
+    const auto& symptom = or_none(inquiry_.symptom);
+    if (!settings_.is_of_commits() || symptom.limit || found.bad.name == run_.screened[1].cell.name) return "";
+    const auto [least, most] = size_range(fresh.estimate);
+    const auto [ends_least, ends_most] =
+        size_range(find_difference({run_, run_.screened[0], run_.screened[1]}, {symptom}, false).estimate);
+    if (most < 0.8 * ends_least)
+      return text_of(" That is only part of the change. For the rest, bisect from {} to {}.", found.bad.name,
+                     run_.screened[1].cell.name);
+    return least > 1.25 * ends_most ? " That is more than the ends differ by, so another commit undid some or all of "
+                                      "it. If all, bisect from after that one."
+                                    : "";
   }
 
   void confirm(const Lead& found) {
@@ -166,6 +194,7 @@ class NextStep {
                       is_refuted
                           ? "The change may have come in several small parts; a lower --threshold finds one of those."
                           : "A larger --max-trials or --budget goes on from here.");
+    if (is_confirmed || is_refuted) result.text += what_is_left(found, fresh);
   }
 
   const Run& run_;

@@ -36,8 +36,15 @@ bool has_commit(const std::string& repository, const std::string& hash) {
 
 // Unlike `git worktree`, a clone that borrows the objects leaves no trace in the repository.
 void clone_at(const std::string& source, const std::string& hash, const std::string& folder) {
+  // A partial clone fetches files only for itself, and a diff is what makes it fetch them all at once.
+  if (answer_of_git(source, {"config", "--get-regexp", R"(^(remote\..*\.promisor|extensions\.partialclone)$)"})) {
+    const auto empty_tree = answer_of_git(source, {"hash-object", "-t", "tree", "/dev/null"}).value_or("");
+    tell_git(source, {"diff", "--shortstat", "--no-ext-diff", empty_tree, hash, "--"});
+  }
   tell_git(source, {"clone", "--quiet", "--shared", "--no-checkout", "--", source, folder});
   tell_git(folder, {"checkout", "--quiet", "--detach", hash});
+  if (const auto missing = answer_of_git(folder, {"ls-files", "--deleted"}).value_or(""); !missing.empty())
+    fail("git could not check out '{}'", abbreviate(printable(missing), 200));
   if (!is_regular_file(folder + "/.gitmodules")) return;
   // Submodules' addresses may be relative to this one.
   if (const auto origin = answer_of_git(source, {"remote", "get-url", "origin"}))

@@ -1,12 +1,14 @@
 #include "core/sweep/search/search.hpp"
 
 #include <cmath>
+#include <numbers>
 #include <random>
 #include <set>
 
 #include "core/judge/comparisons.hpp"
 #include "core/judge/limits.hpp"
 #include "core/judge/objective.hpp"
+#include "core/judge/pareto.hpp"
 #include "core/judge/settling.hpp"
 #include "core/sweep/until_settled.hpp"
 
@@ -38,10 +40,52 @@ std::vector<std::size_t> best_first(const std::vector<Evaluated>& evaluated) {
   return places;
 }
 
-std::vector<std::size_t> choose_finalists(const std::vector<Evaluated>& evaluated) {
+// Nothing for a cell that fails or breaks a requirement.
+std::optional<double> screened_cost(const Run& run, const StoredCell& cell, std::optional<std::uint32_t> metric) {
+  const auto samples = metric ? metric_samples(cell, *metric) : Samples();
+  if (!metric || samples.empty() || cell.unclean_share() > 0 || !check_requirements(run, cell).broken.empty())
+    return std::nullopt;
+  return as_cost(estimate_centre(samples).value, run.metrics[*metric].better);
+}
+
+// Empty unless there are two objectives.
+std::vector<CostPair> screened_cost_pairs(const Run& run) {
+  const auto first = choose_objective(run);
+  const auto second = run.find_metric(or_none(run.recipe.judging.second_objective));
+  std::vector<CostPair> pairs;
+  for (std::size_t place = 0; second && place < run.screened.size(); ++place) {
+    const auto one = screened_cost(run, run.screened[place], first);
+    const auto other = screened_cost(run, run.screened[place], second);
+    if (one && other) pairs.push_back({*one, *other, place});
+  }
+  return pairs;
+}
+
+// Knowles's ParEGO (IEEE Trans. Evol. Comput. 10, 2006), on ranks: each choice aims at another part of the front.
+void blend_objectives(const std::vector<CostPair>& pairs, std::vector<Evaluated>& evaluated) {
+  const double weight = std::fmod(static_cast<double>(evaluated.size()) * std::numbers::phi, 1);
+  for (const auto& pair : pairs) {
+    const auto rank = [&](double CostPair::*cost) {
+      return static_cast<double>(
+          std::ranges::count_if(pairs, [&](const CostPair& other) { return other.*cost < pair.*cost; }));
+    };
+    const double first = weight * rank(&CostPair::first);
+    const double second = (1 - weight) * rank(&CostPair::second);
+    evaluated[pair.cell].cost = std::max(first, second) + 0.05 * (first + second);
+  }
+}
+
+// The best few; with two objectives, cells spread evenly along the front.
+std::vector<std::size_t> choose_finalists(const Run& run, const std::vector<Evaluated>& evaluated) {
   auto finalists = best_first(evaluated);
   std::erase(finalists, 0);
   finalists.resize(std::min(finalists.size(), most_challengers));
+  if (const auto front = unbeaten_cells(screened_cost_pairs(run)); front.size() > 1) {
+    const auto count = std::min(front.size(), 2 * most_challengers);
+    finalists.clear();
+    for (std::size_t at = 0; at < count; ++at) finalists.push_back(front[at * (front.size() - 1) / (count - 1)]);
+    std::erase(finalists, 0);
+  }
   finalists.insert(finalists.begin(), 0);
   return finalists;
 }
@@ -51,14 +95,14 @@ bool is_out_of_time(const Run& run, const std::vector<Evaluated>& evaluated) {
   const auto budget = run.recipe.steering.budget_seconds;
   if (!budget) return false;
   std::vector<const StoredCell*> finalists;
-  for (const auto place : choose_finalists(evaluated)) finalists.push_back(&run.screened[place]);
-  const double finals =
-      1.5 * least_trials_to_settle * seconds_of_a_round(finalists) / static_cast<double>(run.recipe.scaling.lanes());
+  for (const auto place : choose_finalists(run, evaluated)) finalists.push_back(&run.screened[place]);
+  const double finals = 1.5 * least_trials_to_settle * seconds_of_a_round(run, finalists) /
+                        static_cast<double>(run.recipe.scaling.lanes());
   return run.manifest.course.seconds_spent > *budget - std::min(finals, *budget / 2);
 }
 
 Decision open_finals(const Run& run, const std::vector<Evaluated>& evaluated) {
-  Decision decision{.finalists = choose_finalists(evaluated), .finals_from = next_round(run)};
+  Decision decision{.finalists = choose_finalists(run, evaluated), .finals_from = next_round(run)};
   decision.cells = decision.finalists;
   const auto rounds = std::min(rounds_at_once(run.recipe, decision.cells.size()), run.recipe.trials);
   decision.rounds = run.recipe.profile_trials > 0 ? RoundSpan{0, run.recipe.profile_trials}
@@ -123,13 +167,10 @@ std::vector<Evaluated> Search::evaluations_of(const Run& run) const {
   const auto objective = choose_objective(run);
   std::vector<Evaluated> evaluated;
   for (const auto& cell : run.screened) {
-    auto& each =
-        evaluated.emplace_back(Evaluated{matrix_.point_of(cell.cell).value_or(Point(space_.dimensions.size())), {}});
-    const auto samples = objective ? metric_samples(cell, *objective) : Samples();
-    if (!objective || samples.empty() || cell.unclean_share() > 0 || !check_requirements(run, cell).broken.empty())
-      continue;
-    each.cost = estimate_centre(samples).value * (run.metrics[*objective].better == Direction::lower ? 1 : -1);
+    evaluated.push_back(
+        {matrix_.point_of(cell.cell).value_or(Point(space_.dimensions.size())), screened_cost(run, cell, objective)});
   }
+  blend_objectives(screened_cost_pairs(run), evaluated);
   return evaluated;
 }
 
@@ -159,6 +200,9 @@ Decision Search::try_more(const Run& run, const std::vector<Evaluated>& evaluate
 
 Decision Search::decide(const Run& run) const {
   if (run.manifest.course.finals_from) return UntilSettled().decide(run);
+  // With nothing to steer by, the rest would be wasted.
+  const auto has_passed = [](const StoredCell& cell) { return cell.count(TrialVerdict::pass) > 0; };
+  if (std::ranges::count_if(run.screened, has_passed) >= 3 && objective_problem(run)) return {};
   const auto evaluated = evaluations_of(run);
   auto next = try_more(run, evaluated);
   return next.cells.empty() ? open_finals(run, evaluated) : next;

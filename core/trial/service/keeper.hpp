@@ -16,6 +16,8 @@ class ServiceKeeper {
   // The server for this trial, which may have failed to start. One that is wrapped is the trial's own.
   Server& server_for(const Cell& cell, std::int64_t round, const Variables& env, const std::string& trial_folder,
                      const Wrap& wrap);
+  // The next trial gets another server.
+  void stop_sharing() { key_.reset(); }
   // True once for each cell that a server meets.
   bool is_new_to(const Cell& cell) { return clients_.insert(cell.name).second; }
 

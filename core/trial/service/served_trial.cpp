@@ -34,7 +34,8 @@ void ServedTrial::warm_up(const Variables& env) {
   }
 }
 
-WrappedCommand ServedTrial::begin_pass(Collectors::Session& session, const Variables& env, std::uint32_t pass) {
+WrappedCommand ServedTrial::begin_pass(Classifier& classifier, Collectors::Session& session, const Variables& env,
+                                       std::uint32_t pass) {
   const ServiceKeeper::Wrap wrap = [&](WrappedCommand command) {
     return session.wrap(std::move(command), pass, false);
   };
@@ -45,6 +46,13 @@ WrappedCommand ServedTrial::begin_pass(Collectors::Session& session, const Varia
   };
   auto client = placed(cell_.command);
   if (is_down()) return client;
+  // Servers catch errors as they probe the machine, so these fail no trial.
+  if (const auto logs = server_->take_start_up_logs()) {
+    Findings found;
+    classifier.classify_service(*logs, {}, {}, found);
+    for (const auto& each : found.evidence)
+      append_unique(trial_.notes, text_of("as the service started, {} fired: {}", each.id, abbreviate(each.text, 200)));
+  }
   server_->skip_output();
   if (keeper_.is_new_to(cell_)) warm_up(env);
   const auto unprepared = is_down() ? std::nullopt : run_hook_("prepare", placed(cell_.prepare), "prepare.log");
@@ -73,6 +81,8 @@ void ServedTrial::judge_server(Classifier& classifier, std::uint32_t pass, Findi
 
 std::optional<std::string> ServedTrial::end_pass(Collectors::Session& session, const Ending& ending, std::uint32_t pass,
                                                  const std::string& stderr_path) {
+  // The server may be what hangs, and the next cell would get the blame.
+  if (ending.timed_out || ending.stopped_by_watch) keeper_.stop_sharing();
   if (!profiles_server_) return server_->failure() ? std::nullopt : session.finish(cell_, ending, pass, stderr_path);
   auto served = cell_;
   served.command = cell_.service;

@@ -16,7 +16,8 @@ class ServedTrial {
               TrialResult& trial, bool has_profilers, Hook run_hook);
 
   // Gets a server ready, warms it up and prepares it. Returns the client.
-  WrappedCommand begin_pass(Collectors::Session& session, const Variables& env, std::uint32_t pass);
+  WrappedCommand begin_pass(Classifier& classifier, Collectors::Session& session, const Variables& env,
+                            std::uint32_t pass);
   pid_t server_root() const { return server_->root(); }
   bool is_down() const { return server_->failure() || server_->death(); }
   // Adds what became of the server to the client's findings.

@@ -74,6 +74,11 @@ Ending Server::stop(int signal) {
   return launcher_.stop(signal);
 }
 
+std::optional<Logs> Server::take_start_up_logs() {
+  if (std::exchange(start_up_was_taken_, true)) return std::nullopt;
+  return Logs{logs_[0].get(), logs_[1].get()};
+}
+
 void Server::skip_output() {
   for (const std::size_t at : {0, 1}) skipped_.at(at) = open_file_size(logs_.at(at).get());
 }

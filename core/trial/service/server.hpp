@@ -32,6 +32,8 @@ class Server {
   // How it ended, whether now or before.
   Ending stop(int signal = SIGTERM);
 
+  // Its whole logs, the first time that this is called.
+  std::optional<Logs> take_start_up_logs();
   // What it has written so far belongs to no trial.
   void skip_output();
   // Appends what it has written since then to these logs.
@@ -48,6 +50,7 @@ class Server {
   std::array<std::uint64_t, 2> skipped_{};
   Launcher launcher_;
   bool is_running_ = false;
+  bool start_up_was_taken_ = false;
   std::optional<std::string> refusal_;
   std::optional<std::string> failure_;
   std::optional<Ending> death_;

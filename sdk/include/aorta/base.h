@@ -3,6 +3,11 @@
  * Growth     A struct that can grow opens with struct_size; set it to sizeof the struct. Fields are only ever
  *            appended, and a zero in a new field means "as before". The host never reads past struct_size.
  *            Before using a host field newer than the oldest aorta you support, test it with AORTA_HAS.
+ *            Records travel in arrays with a stride instead. Zero all that you fill, reserved fields too; but 0 is a
+ *            real rank and device, so an unknown one is AORTA_NO_RANK or AORTA_NO_DEVICE.
+ * Versions   An addition raises the minor. No field or constant is removed, moved, resized or given a new meaning
+ *            within a major, and the host refuses another major. Either side answers NULL for an extension that it
+ *            does not know, and an incompatible one gets a new id. A reporter ignores keys that it does not know.
  * Strings    NUL-terminated. Text is UTF-8; paths, arguments and variables are bytes.
  * Ownership  Nothing is allocated on one side and freed on the other. What the host passes in, or returns from
  *            a service, is borrowed until the plugin's callback returns. What the plugin passes to a service is

@@ -97,7 +97,7 @@ typedef struct aorta_candidate {
   uint32_t reserved; /* 0 */
 } aorta_candidate;
 
-/* Every callback but read may be NULL. */
+/* Every callback but read may be NULL, and read too if the plugin has a sampler. */
 typedef struct aorta_collector {
   size_t struct_size;
 

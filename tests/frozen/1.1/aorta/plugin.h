@@ -5,6 +5,7 @@
 
 #include "collector.h"
 #include "reporter.h"
+#include "sampler.h"
 
 #ifdef __cplusplus
 extern "C" {
