@@ -41,10 +41,11 @@ void keep_one_job(const Arguments& arguments, std::vector<PastRun>& runs) {
 // That of the newest run that has one, unless another is asked for.
 MetricInfo objective_of_history(const std::vector<PastRun>& runs, std::optional<std::string> name) {
   Strings known;
-  for (auto run = runs.rbegin(); run != runs.rend(); ++run) {
+  for (auto at = runs.size(); at-- > 0;) {
+    const auto& digest = runs[at].digest;
     const auto has_passed = [](const CellDigest& cell) { return cell.passed > 0; };
-    if (!name && std::ranges::any_of(run->digest.cells, has_passed)) name = run->digest.objective;
-    for (const auto& metric : run->digest.metrics) {
+    if (!name && std::ranges::any_of(digest.cells, has_passed)) name = digest.objective;
+    for (const auto& metric : digest.metrics) {
       if (metric.better == Direction::neither) continue;
       if (metric.name == name) return metric;
       if (!metric.is_detail()) append_unique(known, metric.name);

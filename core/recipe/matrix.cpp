@@ -41,7 +41,7 @@ class Substitution {
   }
 
  private:
-  const std::string& spent(const std::string& text) {
+  std::string spent(std::string text) {
     bytes_ += sizeof(std::string) + text.size();
     if (bytes_ > most_plan_bytes) refuse_plan_size(origin_);
     return text;

@@ -35,8 +35,7 @@ Value read_figure_file(const std::string& folder, const std::string& name) {
 }
 
 // A key may hold dots itself, as "p99.9" does, so the longest that fits is taken.
-const Value& value_at_path(const Value& value, std::string_view path, const std::string& whole,
-                           const std::string& file) {
+Value value_at_path(const Value& value, std::string_view path, const std::string& whole, const std::string& file) {
   if (path.starts_with('.')) path.remove_prefix(1);
   if (path.empty()) return value;
   if (value.is_array()) {

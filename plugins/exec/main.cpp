@@ -47,8 +47,8 @@ int run(char** argv) {
 int end_as(int status) {
   if (!WIFSIGNALED(status)) return WEXITSTATUS(status);
   ::prctl(PR_SET_DUMPABLE, 0);  // or its core file would replace the command's
-  ::signal(WTERMSIG(status), SIG_DFL);
-  ::raise(WTERMSIG(status));
+  (void)::signal(WTERMSIG(status), SIG_DFL);
+  (void)::raise(WTERMSIG(status));
   return 128 + WTERMSIG(status);
 }
 

@@ -71,7 +71,7 @@ std::vector<StepPoint> sample_times(const StepEdges& edges) {
   return points;
 }
 
-double deviation_of(double squares, double sum, double count) {
+double deviation_from_sums(double squares, double sum, double count) {
   return count > 1 ? std::sqrt(std::max(0.0, squares - sum * sum / count) / (count - 1)) : 0;
 }
 
@@ -93,10 +93,10 @@ Steps outline_steps(const SweptDevice& device) {
   double squares = 0;
   for (auto step = edges.steady_from; step < edges.steady_to; ++step)
     squares += std::pow(real(edges.length_ns(step)), 2);
-  steps.step_deviation_ns = deviation_of(squares, real(sweep.steady().parts.total()), steady_count(device));
+  steps.step_deviation_ns = deviation_from_sums(squares, real(sweep.steady().parts.total()), steady_count(device));
   for (const auto cause : all_causes)
     steps.part_deviations_ns.push_back(
-        deviation_of(sweep.squares()[cause], real(sweep.steady().parts[cause]), steady_count(device)));
+        deviation_from_sums(sweep.squares()[cause], real(sweep.steady().parts[cause]), steady_count(device)));
   steps.times = sample_times(edges);
   steps.typical_step = sweep.typical_step();
   return steps;

@@ -29,7 +29,7 @@ int free_port() {
   return given.emplace_back(port);
 }
 
-Response ask_endpoint(const Endpoint& endpoint, int port) {
+Readiness ask_endpoint(const Endpoint& endpoint, int port) {
   constexpr std::chrono::seconds patience(5);
   const auto filled = [&](const std::string& text) {
     return replace_all(text, port_placeholder, std::to_string(port));

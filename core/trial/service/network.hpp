@@ -7,13 +7,13 @@ namespace aorta {
 // One that no other server of this process has been given lately.
 int free_port();
 
-struct Response {
+struct Readiness {
   bool is_listening = false;
   bool is_ready = false;
   std::string reason;  // why it is not
 };
 
 // Takes at most a few seconds.
-Response ask_endpoint(const Endpoint& endpoint, int port);
+Readiness ask_endpoint(const Endpoint& endpoint, int port);
 
 }  // namespace aorta

@@ -50,7 +50,7 @@ std::optional<std::string> Server::wait_until_ready(const ServiceSettings& setti
       return text_of("{} before it was ready{}", ending->start_error ? "failed" : ending->describe(),
                      ending->is_clean() ? "; it must stay in the foreground" : "");
     }
-    auto response = settings.endpoint ? ask_endpoint(*settings.endpoint, port_) : Response{true, true};
+    auto response = settings.endpoint ? ask_endpoint(*settings.endpoint, port_) : Readiness{true, true};
     if (response.is_ready && settings.log && !has_logged(*settings.log))
       response = {true, false, "its log has no match for 'log'"};
     if (response.is_ready) return std::nullopt;
