@@ -214,7 +214,7 @@ Conclusion conclude(const Run& run, std::size_t cell, const Judgement& judgement
       is_single ? describe_single_runs(base, *before, *after) : describe_objective(run, *compared, base, changes));
   const auto plain_size = text.size();
   text += causes;
-  if (is_single) text += " This is one run a side, and 1 trial a side cannot tell that from noise.";
+  if (is_single) text += " This is one run a side, which gives no verdict.";
   text += describe_contrary(run, compared->verdict, objective, comparisons);
   if (!is_decided(compared->verdict)) {
     text += describe_hidden_kernel(run, comparisons);

@@ -127,7 +127,7 @@ class LevelFit {
 Levels find_levels(const std::vector<double>& nights, double one_of) {
   if (nights.empty()) return {};
   // Found by simulation: tests/unit/history_test.cpp. It hardly depends on the number of nights.
-  const double penalty = 16 + 2.8 * std::log(one_of);
+  const double penalty = 15 + 2.8 * std::log(one_of);
   auto calm = without_odd_nights(nights);
   const double origin = calm.front();
   for (double& night : calm) night -= origin;

@@ -117,7 +117,7 @@ std::string ranked_table(const Results& results) {
 // Of more than a few, only those with a cause, a failure or a second finding: a table has the rest.
 std::vector<Conclusion> telling_conclusions(const Results& results, std::size_t most) {
   auto chosen = decisive_first(results.conclusions);
-  if (chosen.size() <= few_conclusions) return chosen;
+  if (chosen.size() <= few_conclusions && results.search.empty()) return chosen;
   std::erase_if(chosen, [](const Conclusion& each) { return !each.verdict || !each.says_more; });
   const auto of_best = std::ranges::find(chosen, or_none(results.best).cell, &Conclusion::cell);
   if (of_best != chosen.end() && of_best - chosen.begin() >= static_cast<std::ptrdiff_t>(most))

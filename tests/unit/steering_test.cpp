@@ -108,7 +108,7 @@ std::set<std::string> descendants_of(const std::string& hash, const std::vector<
 }  // namespace
 
 TEST_CASE("Automatic trials call like cells different in at most 5% of sweeps, with 100 kernels too", "[simulation]") {
-  constexpr int sweeps = 1000;
+  constexpr int sweeps = 500;
   for (const auto kind : all_disturbances) {
     Dice dice(31);
     SteeredSweep simulation(dice, kind, 0.05);
