@@ -20,6 +20,10 @@ keep() {
 aorta roofline --output roofline.csv
 keep hip-gemm.aorta-cupti --collect cupti --option cupti.trace=kernel,memory_copy,api -- "$payloads/hip-gemm-cuda" 512 20
 keep train.aorta-cupti --collect cupti --operators -- python3 "$payloads/train.py" --layers 1 --warmup 1 --steps 1
+for pair in pinned:clean pageable:pageable; do
+  keep "${pair%:*}.json" --collect torch --option torch.skip=5 --option torch.steps=6 -- python3 "$payloads/planted.py" "${pair#*:}"
+  gzip -9nf "${pair%:*}.json"
+done
 keep triton-add.hatchet --collect proton -- python3 "$payloads/add.py"
 keep micro-benchmarks.csv --collect ncu --option ncu.launches_per_kernel=1 -- "$payloads/roofline-cuda"
 keep matmul-bf16.csv --collect ncu -- python3 "$payloads/matmul.py" --size 4096 --dtype bfloat16 --warmup 0 --iters 2

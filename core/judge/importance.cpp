@@ -154,7 +154,9 @@ class Weighing {
     // A search changes several axes at once. What they explain only jointly goes to each as its own part does.
     double own = 0;
     for (const auto& each : shares) own += each.share;
-    const auto [joint, p] = scales_[0].effect({scales_[0].unexplained({}) - left_[0], static_cast<double>(count_) - 1 - left_degrees_}, {left_[0], left_degrees_});
+    const auto [joint, p] =
+        scales_[0].effect({scales_[0].unexplained({}) - left_[0], static_cast<double>(count_) - 1 - left_degrees_},
+                          {left_[0], left_degrees_});
     if (joint > own && std::ranges::any_of(shares, &AxisShare::matters)) {
       for (auto& each : shares) each.share *= joint / own;
     }

@@ -59,6 +59,14 @@ def test_labels_and_the_service(browser):
     assert browser.each("#logs .commands code") == ["sh -c 'echo up 2; sleep 60'", "sh -c true"]
 
 
+def test_the_winner_is_shown_with_its_server_and_its_client(browser):
+    service = {"command": ["sh", "-c", "echo up {n}; sleep 60"], "ready": {"log": "up"}}
+    metrics = {"ms": {"regex": r"ms=(\d+)", "better": "lower"}}
+    sweep("echo ms={n}", params={"n": [3, 1, 2]}, service=service, metrics=metrics, trials=2, report=["html"])
+    show(browser, PAGE, "winner")
+    assert browser.each(".commands code")[:2] == ["sh -c 'echo up 1; sleep 60'", "sh -c 'echo ms=1'"]
+
+
 def test_series_over_time(browser):
     compiler = ["cc", "-shared", "-fPIC", "-I", PREFIX / "include", write("meter/meter.c", SAMPLER)]
     subprocess.run([*compiler, "-o", "meter/aorta-meter.so"], check=True)

@@ -75,7 +75,7 @@ def test_many_dispatches_in_one_trial_prove_nothing():
     done = kernel_sweep({"base": noisy({"k": (500, 1000)}, 1), "slow": noisy({"k": (500, 2000)}, 1)})
     found = compared("k")["slow"]
     assert (found["ratio"], found["ci_low"], found["verdict"]) == (pytest.approx(2, abs=0.01), None, "inconclusive")
-    assert "1 trial a side cannot tell that from noise" in done.stdout
+    assert "one run a side, which gives no verdict" in done.stdout
 
 
 def test_cells_can_be_compared_only_at_equal_parameters():

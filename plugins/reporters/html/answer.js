@@ -34,7 +34,7 @@ function answerCards() {
   const isTuning = results.search.length > 0 || results.axes.length > 1 || bestCell?.service;
   return [leadingConclusion && conclusionCard(leadingConclusion),
     bestCell && [card("better", "best", results.best.text.replace(/^Best: /, ""), ofBest?.cautions),
-      isTuning && commandLines({ service: bestCell.service, command: results.best.command }, "winner")]];
+      isTuning && commandLines({ ...bestCell, [bestCell.service ? "service" : "command"]: results.best.command }, "winner")]];
 }
 
 // More would push the picture off the first screen.
