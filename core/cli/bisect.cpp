@@ -1,3 +1,4 @@
+#include "core/cli/matrix_flags.hpp"
 #include "core/cli/shared_flags.hpp"
 #include "core/cli/sweep_plan.hpp"
 #include "core/cli/sweep_run.hpp"
@@ -96,14 +97,15 @@ int run_bisect_command(const Arguments& arguments) {
     root.put("bisect", Node::from_value(ends, "aorta bisect"));
     if (arguments.has("setup"))
       root.put("setup",
-               Node::from_value(split_words(Node::from_value(*arguments.value("setup"), "--setup")), "--setup"));
+               Node::from_value(words_of_command(Node::from_value(*arguments.value("setup"), "--setup")), "--setup"));
   });
   if (plan.recipe.scaling.on_slurm)
     plan.resolved.require("executor")
         .reject("a bisection runs its trials itself. Start it inside a Slurm job, with --executor local.");
   if (!arguments.has("settings")) warn_of_the_checkout(plan);
   return carry_out(std::move(plan), arguments, [](const Run& run, const Judgement& /*judgement*/) {
-    return why_unusable(run.screened[0]) || why_unusable(run.screened[1]) ? exit_error : exit_ok;
+    return why_unusable(run.screened[0]) || why_unusable(run.screened[1]) || both_ends_always_fail(run) ? exit_error
+                                                                                                        : exit_ok;
   });
 }
 

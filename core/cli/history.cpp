@@ -38,6 +38,18 @@ void keep_one_job(const Arguments& arguments, std::vector<PastRun>& runs) {
   }
 }
 
+// A run that loses its objective falls back on another, and that must not pass for a choice until it has lasted.
+std::optional<std::string> lost_objective(const std::vector<PastRun>& runs) {
+  constexpr std::size_t nights_to_last = 3;
+  for (const auto& run : std::span(runs).last(std::min(runs.size(), nights_to_last + 1))) {
+    const auto lacks_it = [&](const CellDigest& cell) {
+      return cell.passed > 0 && find_named(cell.typical, or_none(run.digest.objective)) == nullptr;
+    };
+    if (run.digest.objective && std::ranges::any_of(runs.back().digest.cells, lacks_it)) return run.digest.objective;
+  }
+  return std::nullopt;
+}
+
 // That of the newest run that has one, unless another is asked for.
 MetricInfo objective_of_history(const std::vector<PastRun>& runs, std::optional<std::string> name) {
   Strings known;
@@ -78,7 +90,7 @@ int run_history_command(const Arguments& arguments) {
   settings.kind = Node::Kind::map;
   apply_judging_flags(settings, arguments);
   const auto judging = read_judging(settings);
-  const auto objective = objective_of_history(runs, judging.objective);
+  const auto objective = objective_of_history(runs, judging.objective ? judging.objective : lost_objective(runs));
   auto history = judge_history(runs, objective, judging.threshold);
   for (auto& change : history.changes) {
     try {

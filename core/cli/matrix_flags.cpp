@@ -75,11 +75,7 @@ std::string name_of_command(const Strings& words, const Strings& taken) {
 
 Value cell_of_command(const std::string& text, const std::optional<std::string>& name, Strings& taken) {
   const auto node = Node::from_value(text, "--command");
-  auto words = split_words(node);
-  if (Regex(R"((?:^|\s)(?:\|\|?|&&?|;|\d?>>?|<)(?:\s|$))").found_in(text) &&
-      std::ranges::any_of(
-          words, [](const std::string& word) { return Regex(R"(^(?:\|\|?|&&?|;|\d?>>?|<)$)").found_in(word); }))
-    node.reject(text_of("'{}' needs a shell, and none is involved. Write \"sh -c '...'\".", text));
+  auto words = words_of_command(node);
   const auto is_assignment = [](const std::string& word) {
     return has_text(word, "=") && is_identifier(word.substr(0, word.find('=')));
   };
@@ -123,6 +119,16 @@ void apply_trailing_command(Node& root, const Arguments& arguments) {
 }
 
 }  // namespace
+
+Strings words_of_command(const Node& node) {
+  auto words = split_words(node);
+  const auto is_operator = [](const std::string& word) {
+    return Regex(R"(^(?:\|\|?|&&?|;|\d?>>?|<)$)").found_in(word);
+  };
+  if (std::ranges::any_of(split(node.text, " \t\n"), is_operator) && std::ranges::any_of(words, is_operator))
+    node.reject(text_of("'{}' needs a shell, and none is involved. Write \"sh -c '...'\".", node.text));
+  return words;
+}
 
 Flags matrix_flags() {
   return {heading("What varies"),

@@ -9,4 +9,7 @@ namespace aorta {
 Flags matrix_flags();
 void apply_matrix_flags(Node& root, const Arguments& arguments);
 
+// Of a command that was typed as one argument. Refuses a shell's operators.
+Strings words_of_command(const Node& node);
+
 }  // namespace aorta

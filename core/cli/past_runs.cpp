@@ -14,8 +14,10 @@ namespace {
 constexpr int deepest_search = 6;
 
 void find_runs_below(const std::string& path, int depth, Strings& found) {
-  if (is_run_directory(path) || ((depth == 0 || lower(path).ends_with(".json")) && is_summary_file(path)))
-    return found.push_back(path);
+  // An empty one is what a failed copy leaves, and is to be named.
+  const bool is_summary = (depth == 0 || lower(path).ends_with(".json")) &&
+                          (is_summary_file(path) || (is_regular_file(path) && file_size(path) == 0));
+  if (is_summary || is_run_directory(path)) return found.push_back(path);
   for (const auto& name : depth < deepest_search && is_folder(path) ? list_folder(path) : Strings()) {
     if (!name.starts_with('.')) find_runs_below(path_join(path, name), depth + 1, found);
   }

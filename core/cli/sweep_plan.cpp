@@ -127,7 +127,7 @@ Flags sweep_flags() {
           heading("What is recorded"),
           {"collect", "A,B", "The collectors, in place of the recipe's", true},
           {"report", "A,B", "The reporters, in place of the recipe's", true},
-          {"timeout", "SECONDS", "Stop a trial that takes longer"},
+          {"timeout", "TIME", "Stop a trial that takes longer"},
           {"disable-detector", "TIER[:ID]", "Turn off a tier of detectors, or one of them", true},
           {"mitigations-file", "FILE", "A JSON sidecar that defines more mitigations", true},
           {"env-passthrough-mode", "MODE", "inherit, or file to write probe.env as well"},

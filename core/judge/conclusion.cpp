@@ -222,6 +222,10 @@ Conclusion conclude(const Run& run, std::size_t cell, const Judgement& judgement
     text += causes.empty() || !after ? describe_gpu_time(run, *compared, comparisons, changes)
                                      : describe_left_out(run, *compared, comparisons, *after);
   }
+  const auto& broken = judgement.cells[cell].requirements.broken;
+  const bool says_more = text.size() > plain_size || !counts.empty() || compared->withheld ||
+                         (is_gpu_time(run, *compared) && is_decided(compared->verdict));
+  if (!broken.empty()) text += text_of(" It breaks {}.", list_words(broken, 3));
   return {.cell = name,
           .verdict = compared->verdict,
           .metric = run.metrics[compared->id].name,
@@ -231,8 +235,7 @@ Conclusion conclude(const Run& run, std::size_t cell, const Judgement& judgement
           .text = fails_more ? text : text + failures,
           .causes = or_none(found).causes,
           .time = found ? std::optional(found->time) : std::nullopt,
-          .says_more = text.size() > plain_size || !counts.empty() || compared->withheld ||
-                       (is_gpu_time(run, *compared) && is_decided(compared->verdict))};
+          .says_more = says_more && broken.empty()};
 }
 
 std::optional<std::string> overview_of(const std::vector<Conclusion>& all, const MetricInfo& objective) {

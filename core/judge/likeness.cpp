@@ -234,6 +234,12 @@ Resemblance find_likeness(const Question& question, const Symptom& symptom, cons
   return {side.rose == bad_is_higher ? Likeness::bad : Likeness::good, has_enough && side.p <= step_alpha};
 }
 
+bool both_ends_always_fail(const Run& run) {
+  return std::ranges::all_of(first_of(run.screened, 2), [](const StoredCell& cell) {
+    return !cell.trials.empty() && cell.count(TrialVerdict::pass) == 0;
+  });
+}
+
 std::optional<std::string> why_unusable(const StoredCell& cell) {
   if (cell.error) return cell.error;
   if (cell.trials.empty() || std::ranges::any_of(cell.trials, tells_something)) return std::nullopt;

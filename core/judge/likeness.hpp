@@ -40,5 +40,6 @@ Resemblance find_likeness(const Question& question, const Symptom& symptom, cons
 
 // Why the cell tells nothing, if its setup failed or its command asks to be skipped.
 std::optional<std::string> why_unusable(const StoredCell& cell);
+bool both_ends_always_fail(const Run& run);
 
 }  // namespace aorta

@@ -145,6 +145,19 @@ Finding find_unmet_requirements(const Run& run, const Judgement& judgement) {
       list_words(judgement.cells[static_cast<std::size_t>(example - run.cells.begin())].requirements.broken, 3));
 }
 
+// Printed steps come before the declared metrics, so they are no fallback.
+Finding find_fallback(const Run& run, const MetricInfo& objective) {
+  const auto& declared = run.recipe.metrics;
+  const auto first =
+      std::ranges::find_if(declared, [](const DeclaredMetric& each) { return each.better != Direction::neither; });
+  const auto has_passed = [](const StoredCell& cell) { return cell.count(TrialVerdict::pass) > 0; };
+  if (first == declared.end() || first->name == objective.name || run.recipe.judging.objective ||
+      objective.name.empty() || (objective.role == MetricRole::step_time && !run.steps_are_recorded) ||
+      std::ranges::none_of(run.cells, has_passed))
+    return {};
+  return text_of("the cells are judged by {}, because too few of them gave {}.", objective.name, first->name);
+}
+
 Finding find_kept_servers(const Run& run) {
   if (!run.recipe.service || run.recipe.service->restart != Restart::never) return {};
   return "each server was kept for all its trials, so they are not independent: the intervals leave out what differs "
@@ -208,6 +221,7 @@ void add_run_cautions(const Run& run, Judgement& judgement) {
   if (is_sweep) add(CautionKind::hardware, find_split_rounds(run), !all_are_paired(judgement, judgement.objective));
   if (is_sweep) add(CautionKind::same_effect, find_repeats_of_baseline(run), true);
 
+  if (is_sweep) add(CautionKind::partial_metric, find_fallback(run, objective), true);
   add(CautionKind::service, find_kept_servers(run), true);
   add(CautionKind::clock, find_unequal_clocks(run, judgement), true);
   add(CautionKind::requirement, find_unmet_requirements(run, judgement), true);

@@ -74,8 +74,14 @@ class Race {
     });
   }
 
-  // Whether every cell that is left is as good as the leader, or cannot win anyway.
+  // Whether the leader has a verdict, and every cell that is left is as good as it, or cannot win anyway.
   bool is_over(const Stops& stops) const {
+    const auto* gain = leaders_.empty()
+                           ? nullptr
+                           : find_comparison(judgement_.cells[leaders_.front()].comparisons, judgement_.objective);
+    if (gain != nullptr && gain->verdict == Verdict::inconclusive && !gain->withheld &&
+        or_none(judgement_.best).cell == run_.cells[leaders_.front()].cell.name)
+      return false;
     return std::ranges::all_of(field_, [&](std::size_t cell) {
       if (stops[cell] || !can_win(cell)) return true;
       return !leaders_.empty() && has_had_its_chance(run_, cell) &&

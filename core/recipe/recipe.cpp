@@ -116,7 +116,9 @@ void read_execution(const Node& root, Recipe& recipe) {
     recipe.interleaved = order->as_choice({"interleaved", "sequential"}) == "interleaved";
   }
   if (const auto* seed = root.find("seed")) recipe.seed = static_cast<std::uint64_t>(seed->as_integer(0, INT64_MAX));
-  if (const auto* timeout = root.find("timeout_per_trial")) recipe.timeout = timeout->as_positive_number();
+  if (const auto* timeout = root.find("timeout_per_trial"))
+    recipe.timeout =
+        parse_number(timeout->text) || timeout->text.empty() ? timeout->as_positive_number() : read_seconds(*timeout);
   if (const auto* grace = root.find("kill_grace_sec")) recipe.grace = grace->as_number();
   if (const auto* source = root.find("stdin")) recipe.stdin_source = source->as_text();
   if (const auto* mode = root.find("env_passthrough_mode"))
@@ -159,6 +161,8 @@ Recipe read_recipe(const Node& root) {
   if (recipe.steering.races && recipe.judging.equal_params)
     root.require("compare").reject(
         "equal_params leaves no one best cell for a race or a search to find; remove one of them");
+  // A race by the first objective would drop the rest of the front.
+  if (recipe.judging.second_objective) recipe.steering.races = false;
   return recipe;
 }
 

@@ -55,7 +55,10 @@ Strings shown_metrics(const Results& results) {
   return names;
 }
 
-std::string verdict_in_table(const CellResult& cell, const ComparisonRow* compared) {
+std::string verdict_in_table(const Results& results, const CellResult& cell, const ComparisonRow* compared) {
+  const auto conclusion = std::ranges::find(results.conclusions, cell.name, &Conclusion::cell);
+  if (cell.failure_rate_differs && conclusion != results.conclusions.end() && conclusion->fails_more)
+    return "fails more";
   if (!cell.broken_requirements.empty() && cell.passed_count > 0) return "unfit";
   if (compared == nullptr) return "";
   if (compared->verdict == Verdict::inconclusive && cell.stopped == Stop::dropped) return "dropped";
@@ -90,7 +93,7 @@ std::string table_of(const Results& results, const std::vector<const CellResult*
     for (const auto& metric : metrics) row.push_back(figure_text(cell->typical_value(metric)));
     const auto* compared = comparisons[cell->name];
     row.push_back(compared != nullptr ? compared->change() : (cell->baseline ? no_figure : "(baseline)"));
-    row.push_back(verdict_in_table(*cell, compared));
+    row.push_back(verdict_in_table(results, *cell, compared));
     table.add(std::move(row));
   }
   return table.to_text();
@@ -111,6 +114,9 @@ std::string ranked_table(const Results& results) {
   if (cells.size() < all.size())
     text += text_of("The reports rank {}, which lie before the last row.\n",
                     count_of(all.size() - cells.size(), "more cell"));
+  const auto base = std::ranges::find(results.cells, results.baseline_cell, &CellResult::name);
+  if (results.halt && base != results.cells.end() && base->passed_count > 0 && all.front()->trials > 2 * base->trials)
+    text += "Each change is from the rounds in which the baseline ran too.\n";
   return text;
 }
 
@@ -171,7 +177,7 @@ std::string verdicts_text(const Results& results, std::size_t most_conclusions, 
 }
 
 std::string answer_text(const Results& results) {
-  const bool is_large = results.conclusions.size() > most_table_rows;
+  const bool is_large = results.conclusions.size() > (results.pareto ? few_conclusions : most_table_rows);
   const auto lead = lead_text(results);
   const auto verdicts = verdicts_text(results, is_large ? 3 : most_table_rows, is_large ? 3 : 8);
   return text_of("{}{}{}{}{}", lead, lead.empty() ? "" : "\n", ranked_table(results), verdicts.empty() ? "" : "\n",

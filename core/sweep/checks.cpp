@@ -207,6 +207,13 @@ void check_requirements(const SweepPlan& plan, const Collectors& collectors) {
   Strings known{wall_time_metric, "user_time_ms", "system_time_ms", "peak_memory_mib"};
   if (plan.recipe.step_time_regex) known.insert(known.end(), {step_time_metric, steady_step_time_metric});
   for (const auto& metric : plan.recipe.metrics) known.push_back(metric.name);
+  const auto check_gate = [&](const Gate& gate) {
+    if (!gate.kernel && !contains(known, gate.metric))
+      show_warning(text_of("no trial will give the gated metric '{}', so its gate will trip.{}", gate.metric,
+                           did_you_mean(gate.metric, known)));
+  };
+  std::ranges::for_each(plan.recipe.judging.gates, check_gate);
+  std::ranges::for_each(plan.recipe.judging.limits, check_gate);
   for (const auto& setting : plan.cells.front().settings) known.push_back(setting.name);
   for (const auto& condition : plan.recipe.judging.requirements) condition.allow_names(known, "metric or axis");
 }

@@ -82,8 +82,9 @@ void print_dry_run(const SweepPlan& plan, Collectors& collectors) {
   if (!disabled.empty()) print_line("Disabled detectors: " + join(disabled, ", "));
   print_executor(recipe);
   if (const auto& search = recipe.steering.search) {
-    print_line(text_of("Search: {} of {:.0f} combinations, chosen as it goes, starting with this one",
-                       search->evaluations, Matrix(plan.resolved).combinations()));
+    const double combinations = Matrix(plan.resolved).combinations();
+    print_line(text_of("Search: {:.0f} of {:.0f} combinations, chosen as it goes, starting with this one",
+                       std::min(static_cast<double>(search->evaluations), combinations), combinations));
   } else if (recipe.steering.is_on()) {
     print_line("That is the most: the sweep decides after each round whether to go on");
   }

@@ -56,7 +56,8 @@ Value value_at_path(const Value& value, std::string_view path, const std::string
     if (fits && (found == nullptr || key.size() > found->first.size())) found = &member;
   }
   if (found != nullptr) return value_at_path(found->second, path.substr(found->first.size()), whole, file);
-  const auto hint = did_you_mean(path.substr(0, path.find_first_of(".[")), keys);
+  const auto hint = replace_all(did_you_mean(path.substr(0, path.find_first_of(".[")), keys), "mean '",
+                                "mean '" + whole.substr(0, whole.size() - path.size()));
   fail("'{}' has no key '{}'.{}", file, whole,
        hint.empty() && !keys.empty() ? text_of(" The keys there are {}.", list_words(keys, 12)) : hint);
 }
@@ -67,7 +68,7 @@ double figure_of(const Value& value, const DeclaredMetric& metric) {
     const auto number = item.is_text() ? parse_number(trim(item.text())) : item.maybe_number();
     if (!number || !std::isfinite(*number))
       fail("the key '{}' of '{}' holds {}, which is not a finite number", metric.key, metric.file,
-           abbreviate(to_json(item, JsonStyle::compact), 60));
+           number ? text_of("{}", *number) : abbreviate(to_json(item, JsonStyle::compact), 60));
     numbers.push_back(*number);
   }
   if (numbers.empty()) fail("the key '{}' of '{}' holds an empty list", metric.key, metric.file);

@@ -42,6 +42,14 @@ Strings Results::findings() const {
         "The search tried {}{}{}.{}", count_of(search.size(), "cell"), failed > 0 ? text_of("; {} failed", failed) : "",
         broke > 0 ? text_of("; {} broke a requirement", broke) : "",
         best ? " The best few and the baseline then ran afresh, and the figures are from those trials alone." : ""));
+    const auto failing = std::ranges::find_if(
+        cells, [](const CellResult& cell) { return cell.passed_count == 0 && !cell.evidence.empty(); });
+    if (failing != cells.end()) {
+      lines.push_back(text_of(
+          "{} {} with {}: {}", failing->name,
+          failing->name == baseline_cell ? "is the baseline (--baseline names another), and failed" : "failed first,",
+          failing->evidence.front().id, abbreviate(failing->evidence.front().text, 160)));
+    }
   }
   if (!bisection.text.empty()) lines.push_back(bisection.text);
   if (pareto) {

@@ -233,3 +233,9 @@ def test_shell_syntax_in_a_file_of_variables_is_not_misread():
     ]:
         write("b.env", text)
         assert words in aorta("bisect", "--settings", "a.env", "b.env", "--dry-run", "--", "true", status=status).stderr
+
+
+def test_ends_that_both_fail_and_a_setup_that_needs_a_shell_are_errors():
+    first = line_of_commits(3)[0]
+    assert "Both ends fail every trial" in aorta("bisect", first, "HEAD", "--", "false", status=1).stdout
+    assert "needs a shell" in aorta("bisect", first, "HEAD", "--setup", "true && false", "--", "true", status=2).stderr

@@ -144,3 +144,13 @@ def test_a_newest_run_that_cannot_be_judged_does_not_pass():
     summary = Path("probe_results/2/run-summary.json")
     write(summary, summary.read_text()[:300])
     assert "may be the newest run" in aorta("history", *flags, status=1).stderr
+    write("probe_results/copied.json", "")
+    shutil.rmtree("probe_results/2")
+    assert "copied.json may be the newest run" in aorta("history", *flags, status=1).stderr
+
+
+def test_a_lost_objective_is_not_replaced_until_that_has_lasted():
+    for number, (shell, status) in enumerate([("echo ms=1", 0), ("true", 4), ("true", 4), ("true", 4), ("true", 0)]):
+        sweep(shell, "--ticket", str(number), metrics=BUILD["metrics"])
+        found = history("probe_results", "--fail-on-regression", status=status)
+        assert found["trends"][0]["name"] == ("ms" if number < 4 else "wall_time_ms")

@@ -175,6 +175,9 @@ mv t "$AORTA_ARTIFACT_DIR/result.json" """
         ("file", "no file 'result.json'"),
     ]:
         assert any(f"in v_{cell}," in line and words in line for line in done.stdout.splitlines())
+    nested = {"a": {"file": "b.json", "key": "lat.p98"}, "b": {"file": "b.json", "key": "lat.p99"}}
+    text = sweep("""echo '{"lat": {"p99": NaN}}' > $AORTA_ARTIFACT_DIR/b.json""", "--fresh", metrics=nested).stdout
+    assert "Did you mean 'lat.p99'?" in text and "holds nan" in text
     outside = recipe(metrics={"a": {"file": "/tmp/a.json"}})
     assert "trial's own folder" in aorta("sweep", "run", "--recipe", outside, "--", "true", status=1).stderr
 

@@ -232,3 +232,39 @@ def test_a_search_with_nothing_to_steer_by_stops_early():
         in sweep("echo {x} {y} >> ran", search=40, objective="ms", status=1, **SPACE).stderr
     )
     assert len(lines("ran")) == 3
+
+
+def test_the_finalists_of_two_objectives_each_get_a_verdict():
+    metrics = {**MS["metrics"], "mib": {"regex": r"mib=(\d+)", "better": "lower"}}
+    shell = printing("1000 / {x}") + "; echo mib={x}"
+    sweep(shell, params={"x": {"from": 1, "to": 200}}, search=20, objective=["ms", "mib"], metrics=metrics)
+    assert [each["verdict"] for each in matrix()["conclusions"]] == ["better"] * 7
+    assert {cells()[each["cell"]]["stopped"] for each in matrix()["conclusions"]} == {"settled"}
+
+
+@pytest.mark.parametrize("count", [4, 8, 12])
+def test_the_winner_of_a_race_gets_a_verdict(count):
+    sweep(printing("{x}"), params={"x": list(range(10 * count, 0, -10))}, race=True, trials="auto", **MS)
+    assert {each["cell"]: each["verdict"] for each in matrix()["conclusions"]}["x_10"] == "better"
+
+
+def test_a_search_says_why_its_baseline_failed():
+    done = sweep("test {x}{y} != 11 || exit 7; " + BOWL, search=8, max_trials=5, **SPACE)
+    assert "x_1-y_1 is the baseline (--baseline names another), and failed with tier1:exit_nonzero" in done.stdout
+
+
+def test_the_answer_says_what_counts_against_a_cell():
+    shell = "[ {v} = 1 ] && exit 1; " + printing("{v}")
+    text = sweep(shell, params={"v": [50, 1, 20]}, trials=6, require="ms > 30", **MS).stdout
+    assert "It breaks ms > 30" in text
+    assert [line.split("  ")[-1] for line in text.splitlines() if line.startswith(("v_1  ", "v_20  "))] == [
+        "unfit",
+        "fails more",
+    ]
+
+
+def test_a_metric_that_is_not_there_is_named():
+    done = sweep("[ {v} = 2 ] || echo ms=1", "--timeout", "1m", params={"v": [1, 2]}, **MS)
+    assert "judged by wall_time_ms, because too few of them gave ms" in done.stdout
+    warning = sweep("true", "--dry-run", gates=[{"metric": "mss", "max": 1}], **MS).stderr
+    assert "no trial will give the gated metric 'mss'" in warning and "Did you mean 'ms'?" in warning

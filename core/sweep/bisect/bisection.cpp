@@ -93,15 +93,20 @@ class NextStep {
     inquiry_.symptom = found.symptom;
     if (found.symptom) inquiry_.step_from = now_;
     if (found.symptom) return true;
-    const auto never_passes = [](const StoredCell& cell) { return cell.count(TrialVerdict::pass) == 0; };
-    const auto patience = (never_passes(ends.good) && never_passes(ends.bad)) ||
-                                  (found.lacks_figure && !found.may_fail_more && never_passes(ends.good))
+    const auto patience = ends.good.count(TrialVerdict::pass) == 0 &&
+                                  (both_ends_always_fail(run_) || (found.lacks_figure && !found.may_fail_more))
                               ? 6
                               : (settings_.has_own_cap || found.may_fail_more
                                      ? cap()
                                      : (found.is_ruled_out ? rounds_without_a_failure : rounds_without_a_change));
     if (rounds() < std::min(patience, cap()) && (rounds() == 0 || !is_out_of_time())) {
       run_round({0, 1}, "checking that the two ends differ", steps_left(lead()));
+      return false;
+    }
+    if (both_ends_always_fail(run_)) {
+      inquiry_.result.text =
+          "Both ends fail every trial, so there is nothing to bisect. Mend the command, or name a good end at which it "
+          "passes.";
       return false;
     }
     inquiry_.result.text = text_of(
@@ -163,8 +168,8 @@ class NextStep {
     const auto [ends_least, ends_most] =
         size_range(find_difference({run_, run_.screened[0], run_.screened[1]}, {symptom}, false).estimate);
     if (most < 0.8 * ends_least)
-      return text_of(" That is only part of the change. For the rest, bisect from {} to {}.", found.bad.name,
-                     run_.screened[1].cell.name);
+      return text_of("{} For the rest, bisect from {} to {}.", fresh.symptom ? " That is only part of the change." : "",
+                     found.bad.name, run_.screened[1].cell.name);
     return least > 1.25 * ends_most ? " That is more than the ends differ by, so another commit undid some or all of "
                                       "it. If all, bisect from after that one."
                                     : "";
@@ -191,9 +196,8 @@ class NextStep {
             : text_of("Nothing is confirmed. {} The steps led to {}, but against {} it {}. {}", ends_text(),
                       found.bad.name, found.good.name,
                       unusable ? "cannot be compared: " + *unusable : "shows " + fresh.text,
-                      is_refuted
-                          ? "The change may have come in several small parts; a lower --threshold finds one of those."
-                          : "A larger --max-trials or --budget goes on from here.");
+                      is_refuted ? "The change may have come in several parts; a lower --threshold finds a small one."
+                                 : "A larger --max-trials or --budget goes on from here.");
     if (is_confirmed || is_refuted) result.text += what_is_left(found, fresh);
   }
 

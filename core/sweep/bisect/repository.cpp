@@ -76,8 +76,10 @@ Repository::Repository() {
     fail("bisecting commits needs git, which was not found on PATH. Install it, or bisect --settings.");
   const auto top = answer_of_git(".", {"rev-parse", "--show-toplevel"});
   if (!top)
-    fail("the working directory is not in a git checkout ({}). Run aorta bisect inside the one that holds the commits.",
-         abbreviate(printable(run_git(".", {"rev-parse", "--show-toplevel"}).text), 300));
+    fail(
+        "the working directory is not in a git checkout ({}). Run aorta bisect inside the one that holds the commits, "
+        "or add --settings to bisect variables.",
+        abbreviate(printable(run_git(".", {"rev-parse", "--show-toplevel"}).text), 300));
   top_ = real_path(*top);
   below_top_ = join(split(real_path(".").substr(top_.size()), "/"), "/");
 }
