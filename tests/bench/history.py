@@ -16,7 +16,7 @@ LOAD = "import json, pathlib; [json.loads(path.read_bytes()) for path in pathlib
 
 
 def main():
-    run(AORTA, "sweep", "report", SOURCE / "samples/kernel-mix", "--output", "one")
+    run(AORTA, "sweep", "report", SOURCE / "samples/kernel-mix", "--output", "one", status=4)  # its gate trips
     summary = json.loads(Path("one/run-summary.json").read_text())
     levels = [cell["typical"][summary["objective"]] for cell in summary["cells"]]
     dice = random.Random(1)

@@ -15,15 +15,15 @@ AORTA = str(PREFIX / "bin/aorta")
 PAYLOADS = PREFIX / "libexec/aorta/payloads"
 
 
-def run(*command, **options):
+def run(*command, status=0, **options):
     """Return the seconds, the peak MB of the largest process, and the stdout of a command."""
     with tempfile.NamedTemporaryFile("r") as usage:
         # Python's own size would leak into the figure if it were the direct parent.
-        measured = ["time", "-f", "%M", "-o", usage.name] if shutil.which("time") else []
+        measured = ["time", "-q", "-f", "%M", "-o", usage.name] if shutil.which("time") else []
         start = time.perf_counter()
         done = subprocess.run([*measured, *map(str, command)], capture_output=True, text=True, **options)
         seconds = time.perf_counter() - start
-        if done.returncode != 0:
+        if done.returncode != status:
             raise SystemExit(f"{command} failed:\n{done.stdout}\n{done.stderr}")
         return seconds, int(usage.read() or 0) * 1024 / 1e6, done.stdout
 
