@@ -5,6 +5,9 @@ target_link_libraries(aorta-unit-tests PRIVATE aorta_core aorta_plugin_shared)
 # Catch2 is slow to compile, so all the tests share one copy of it, unoptimised.
 set_target_properties(aorta-unit-tests PROPERTIES UNITY_BUILD ON)
 target_compile_options(aorta-unit-tests PRIVATE -O0)
+# The linker keeps the first copy of a template, and the simulations need the optimised one.
+target_link_options(aorta-unit-tests PRIVATE
+  LINKER:--whole-archive $<TARGET_FILE:aorta_support> $<TARGET_FILE:aorta_core> LINKER:--no-whole-archive)
 if(Catch2_VERSION VERSION_LESS 3)
   target_sources(aorta-unit-tests PRIVATE unit/main.cpp)
   set_source_files_properties(unit/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -fno-sanitize=all)
