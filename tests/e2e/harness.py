@@ -86,6 +86,10 @@ def cells(run=RUN):
     return {cell["name"]: cell for cell in matrix(run)["cells"]}
 
 
+def cautions():
+    return "\n".join(caution["text"] for caution in matrix()["cautions"])
+
+
 def result(cell="default", trial=0):
     return load(RUN / cell / f"trial_{trial}/result.json")
 

@@ -1,4 +1,4 @@
-"""The collectors cupti, ncu and proton, the payloads and live operators, on a real NVIDIA GPU."""
+"""The collectors, the payloads, live operators and a profiled server, on a real NVIDIA GPU."""
 
 import csv
 import fcntl
@@ -9,11 +9,27 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import PAYLOADS, RUN, SOURCE, analyze, aorta, cells, load, matrix, metrics, record, sweep, totals, write
+from harness import (
+    PAYLOADS,
+    RUN,
+    SOURCE,
+    analyze,
+    aorta,
+    cautions,
+    cells,
+    load,
+    matrix,
+    metrics,
+    record,
+    sweep,
+    totals,
+    write,
+)
 
 pytestmark = pytest.mark.skipif(not Path("/dev/nvidiactl").exists(), reason="needs an NVIDIA GPU")
 needs_torch = pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="needs PyTorch")
 needs_ncu = pytest.mark.skipif(not shutil.which("ncu"), reason="needs Nsight Compute")
+needs_nsys = pytest.mark.skipif(not shutil.which("nsys"), reason="needs Nsight Systems")
 GEMM = str(PAYLOADS / "hip-gemm-cuda")
 ROOFLINE = str(PAYLOADS / "roofline-cuda")
 TRAIN = [sys.executable, str(PAYLOADS / "train.py"), "--steps", "5"]
@@ -176,6 +192,56 @@ def test_proton_and_cupti_agree_on_a_triton_kernel():
         times.append(metrics()[f"{collector}_gpu_time_ms"])
     print("proton and cupti, in ms:", times)
     assert times[0] == pytest.approx(times[1], rel=0.1)
+
+
+@needs_torch
+@pytest.mark.parametrize("collector", ["cupti", "torch", pytest.param("nsys", marks=needs_nsys)])
+def test_a_profiled_server_gives_each_trial_its_own_kernels(collector):
+    write(
+        "server.py",
+        """import http.server, sys, torch
+x = torch.ones(1024, device="cuda").sin_()
+class Handler(http.server.BaseHTTPRequestHandler):
+    def do_GET(self):
+        for _ in range(int(self.path[1:])):
+            x.sin_()
+        torch.cuda.synchronize()
+        self.send_response(200)
+        self.end_headers()
+http.server.HTTPServer(("127.0.0.1", int(sys.argv[1])), Handler).serve_forever()
+""",
+    )
+    service = {"command": [sys.executable, "server.py", "{port}"], "ready": {"http": "http://127.0.0.1:{port}/7"}}
+    fetch = "import sys, urllib.request; urllib.request.urlopen(sys.argv[1])"
+    client = [sys.executable, "-c", fetch, "http://127.0.0.1:{port}/30"]
+    sweep(None, "--strict", collect=[collector], service=service, command=client, warmup=1)
+    assert [("sin_kernel" in row["name"], row["calls"]) for row in summary()["kernels"]] == [(True, 30)]
+
+
+@pytest.mark.alone
+def test_more_work_takes_more_energy_and_fails_the_gate():
+    keys = {"params": {"n": [100, 300]}, "command": [GEMM, 4096, "{n}"], "trials": 3}
+    sweep(None, "--objective", "energy_j", "--fail-on-regression", collect=["telemetry"], status=4, **keys)
+    less, more = (metrics(cell) for cell in ("n_100", "n_300"))
+    print(less, more)
+    assert 2 < more["energy_j"] / less["energy_j"] < 3.3  # the start costs the same
+    assert "another process" not in cautions()
+
+
+@needs_torch
+@pytest.mark.alone
+def test_gpu_memory_is_the_commands_own_and_a_stranger_is_a_caution():
+    hold = "import sys, time, torch; x = torch.empty(int(sys.argv[1]) << 30, dtype=torch.uint8, device='cuda'); "
+    neighbour = [sys.executable, "-uc", hold + "print(); input()", "8"]
+    with subprocess.Popen(neighbour, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as stranger:
+        stranger.stdout.readline()
+        command = [sys.executable, "-c", hold + "time.sleep(1)", "{gib}"]
+        sweep(None, "--strict", collect=["telemetry"], params={"gib": [1, 5]}, command=command)
+    small, large = (metrics(cell)["peak_gpu_memory_mib"] for cell in ("gib_1", "gib_5"))
+    print("MiB with 1 and 5 GiB allocated:", small, large)
+    assert 1024 < small < 2048
+    assert large - small == pytest.approx(4096, abs=16)
+    assert "another process was on GPU" in cautions()
 
 
 def test_doctor_finds_the_gpu():

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from gpu_trees import MIB, amd_gpu, gpu_metrics, nvidia_gpu, on_amd, on_nvidia, write_files
-from harness import PREFIX, STAND_INS, cells, matrix, metrics, sweep, write
+from harness import PREFIX, STAND_INS, cautions, cells, matrix, metrics, sweep, write
 from pytest import approx
 
 pytestmark = pytest.mark.usefixtures("no_device_masks")
@@ -45,10 +45,6 @@ def watch(shell, seconds=0.15, options=None, **keys):
 def series(name):
     found = cells()["default"].get("sampled", {}).get("series", [])
     return {each["device"]: each for each in found if each["name"] == name}
-
-
-def cautions():
-    return "\n".join(caution["text"] for caution in matrix()["cautions"])
 
 
 def watts(energy):
