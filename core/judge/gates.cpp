@@ -229,6 +229,21 @@ GateResult apply_any_regression(const Run& run, std::size_t cell, std::optional<
   });
 }
 
+// A figure that no trial gave may be the one that regressed. A line may be printed only now and then, so that warns.
+void judge_absent_figures(GateResult& result, const Run& run) {
+  const auto check = [&](const std::string& name, GateStatus status) {
+    if (run.find_metric(name) || result.status == GateStatus::tripped) return;
+    result.status = status;
+    result.is_settled |= status == GateStatus::tripped;
+    result.message = text_of("no trial gave {}, so a regression in it would go unseen", name);
+  };
+  if (const auto& objective = run.recipe.judging.objective) check(*objective, GateStatus::tripped);
+  for (const auto& declared : run.recipe.metrics) {
+    if (declared.better != Direction::neither)
+      check(declared.name, declared.regex ? GateStatus::warned : GateStatus::tripped);
+  }
+}
+
 // Trials that never ended say nothing of the figure, and a gate must not pass on those that are left.
 void judge_errors(GateResult& result, const char* what, std::size_t count, const StoredCell& cell,
                   std::size_t base_count, const StoredCell& base, bool trips_if_inconclusive) {
@@ -278,6 +293,7 @@ std::vector<GateResult> apply_gates(const Run& run, std::size_t cell, std::optio
   judge_errors(result, errors == own.timeouts() ? "timed out" : "ended in an error", errors, own,
                base.count(TrialVerdict::error), base, false);
   judge_failures(result, rate, rates[*baseline]);
+  judge_absent_figures(result, run);
   return results;
 }
 

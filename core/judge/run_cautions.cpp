@@ -161,8 +161,7 @@ Finding find_fallback(const Run& run, const MetricInfo& objective) {
 Finding find_kept_servers(const Run& run) {
   if (!run.recipe.service || run.recipe.service->restart != Restart::never) return {};
   return "each server was kept for all its trials, so they are not independent: the intervals leave out what differs "
-         "from one "
-         "start to the next, and caches carry over. 'restart: round' avoids that.";
+         "from one start to the next, and caches carry over. 'restart: round' avoids that.";
 }
 
 Finding find_unequal_clocks(const Run& run, const Judgement& judgement) {

@@ -271,8 +271,7 @@ Run RunReader::completed(Run run) const {
     run.add_caution(
         CautionKind::incomplete,
         text_of("the reports leave out {} from an earlier run, because the sweep now asks for {} a cell. To include "
-                "them, run "
-                "it with {} {}.",
+                "them, run it with {} {}.",
                 count_of(surplus_trials_, "stored trial"), recipe.max_trials() - recipe.profile_trials,
                 recipe.stop_after ? "--max-trials" : "--trials", highest_surplus_ + 1 - recipe.profile_trials));
   }

@@ -182,6 +182,22 @@ mv t "$AORTA_ARTIFACT_DIR/result.json" """
     assert "trial's own folder" in aorta("sweep", "run", "--recipe", outside, "--", "true", status=1).stderr
 
 
+@pytest.mark.parametrize(
+    ("keys", "status", "exit_status"),
+    [
+        ({"metrics": {"rate": {"file": "b.json", "better": "higher"}}}, "tripped", 4),
+        ({"metrics": {"rate": {"regex": r"rate=(\d+)", "better": "higher"}}}, "warned", 0),
+        ({"objective": "rate"}, "tripped", 1),
+    ],
+    ids=["file", "pattern", "objective"],
+)
+def test_the_gate_does_not_pass_on_wall_time_when_no_trial_gave_the_metric(keys, status, exit_status):
+    shell = """sleep {seconds}; echo '{"renamed": 1}' > $AORTA_ARTIFACT_DIR/b.json"""
+    sweep(shell, "--fail-on-regression", trials=3, params={"seconds": [0.1, 0]}, status=exit_status, **keys)
+    (gate,) = matrix()["gates"]
+    assert gate["status"] == status and "no trial gave rate" in gate["message"]
+
+
 def test_two_objectives_give_the_pareto_front_and_the_wide_table():
     points = {"a": (10, 5), "b": (20, 9), "beaten": (15, 12), "c": (30, 20), "unfit": (40, 90)}
     listed = [{"name": name, "params": {"rate": rate, "ms": ms}} for name, (rate, ms) in points.items()]

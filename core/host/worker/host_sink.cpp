@@ -220,8 +220,7 @@ void HostSink::finish() {
   if (has_records_outside_ && !has_records_inside_) {
     call_.warn(
         "none of the server's records lies within the time that the client ran. Either it did no GPU work then, or "
-        "this "
-        "profiler gives no time of day, and another collector must be used");
+        "this profiler gives no time of day, and another collector must be used");
   }
   while (!processes_.empty()) call_.shielded([&] { close_process(processes_.begin()->first); });
   if (refused_records_ == 0) return;

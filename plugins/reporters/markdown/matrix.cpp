@@ -113,8 +113,7 @@ std::string matrix_page(const Results& results) {
   page += "\n## Reproduction Summary\n\n" + summary_table(cells);
   page +=
       "\nThis table is about failures. Mean step includes failed trials, and Confound's `no effect` means no fewer "
-      "failures\n"
-      "than the baseline, whatever the speed. For speed, see the verdicts and `perf.md`.\n";
+      "failures\nthan the baseline, whatever the speed. For speed, see the verdicts and `perf.md`.\n";
   if (const auto conclusions = conclusions_list(results); !conclusions.empty())
     page += "\n## Verdicts\n\n" + conclusions;
   return page + rates_section(cells) + evidence_section(cells) + spread_section(results) +
@@ -122,10 +121,9 @@ std::string matrix_page(const Results& results) {
          "- Failures are counted among valid trials. A trial that could not start, or timed out without a hang, is an "
          "error instead.\n"
          "- Confound says whether a mitigation may only hide a failure by running slower: `speed (+N%)` is slower than "
-         "the\n"
-         "  threshold allows, `no effect` fails no less often than the baseline, `-` fails less often at no such cost, "
-         "and `n/a`\n"
-         "  has no timing to compare.\n"
+         "the\n  threshold allows, `no effect` fails no less often than the baseline, `-` fails less often at no such "
+         "cost, "
+         "and `n/a`\n  has no timing to compare.\n"
          "- `perf.md` has timings, metrics and kernels. `recipe.resolved.yaml` replays this sweep.\n";
 }
 
