@@ -75,7 +75,10 @@ class Supervisor {
   }
 
  private:
-  enum class Stage { running, asked_to_stop, killing };
+  // Processes in other sessions are asked last. One may be a daemon that the command needs in order to end well, as
+  // nsys needs its agent to write a report.
+  enum class Stage { running, asked_own_session, asked_all, killing };
+  enum class Sessions { own, others, all };
 
   void wait_for_event() {
     std::array<pollfd, 2> events{{{signal_fd_, POLLIN, 0}, {orphaned_ ? -1 : socket_fd, POLLIN, 0}}};
@@ -112,14 +115,19 @@ class Supervisor {
       result_.wait_status = status;
       result_.wall_ns = woke_ - started_;
       // Background jobs of a shell ignore SIGINT, so they still need their SIGTERM.
-      if (stage_ == Stage::asked_to_stop && sent_signal_ != SIGTERM) stage_ = Stage::running;
+      if (stage_ != Stage::killing && sent_signal_ != SIGTERM) stage_ = Stage::running;
       if (stage_ == Stage::running) deadline_ = woke_ + settle_ns;
+      if (stage_ == Stage::asked_own_session) deadline_ = woke_;
     }
   }
 
   // False to give up.
   bool escalate() {
     if (woke_ < deadline_) return true;
+    if (stage_ == Stage::asked_own_session) {
+      ask(Sessions::others);
+      return true;
+    }
     if (stage_ != Stage::running) {
       kill_all();
       return woke_ - killing_since_ < give_up_ns;
@@ -131,11 +139,16 @@ class Supervisor {
   }
 
   std::uint32_t ask_to_stop(int signal) {
-    stage_ = Stage::asked_to_stop;
     sent_signal_ = signal;
-    deadline_ = woke_ + request_.grace_ns;
-    const auto count = signal_all(signal);
-    signal_all(SIGCONT);
+    asked_ = woke_;
+    return ask(leader_ != 0 ? Sessions::own : Sessions::all);
+  }
+
+  std::uint32_t ask(Sessions sessions) {
+    stage_ = sessions == Sessions::own ? Stage::asked_own_session : Stage::asked_all;
+    deadline_ = asked_ + request_.grace_ns / (sessions == Sessions::own ? 2 : 1);
+    const auto count = send(sent_signal_, sessions);
+    send(SIGCONT, Sessions::all);
     return count;
   }
 
@@ -143,16 +156,17 @@ class Supervisor {
     if (stage_ != Stage::killing) killing_since_ = woke_;
     stage_ = Stage::killing;
     deadline_ = woke_ + kill_again_ns;
-    signal_all(SIGKILL);
+    send(SIGKILL, Sessions::all);
   }
 
   // Each process gets the signal once. The group's id is used only while its leader is unreaped, and so cannot
   // have been given to another.
-  std::uint32_t signal_all(int signal) const {
+  std::uint32_t send(int signal, Sessions sessions) const {
     const auto descendants = descendants_of(::getpid());
-    if (leader_ != 0) ::kill(-leader_, signal);
+    if (leader_ != 0 && sessions != Sessions::others) ::kill(-leader_, signal);
     for (const auto& descendant : descendants) {
-      if (descendant.group != leader_) ::kill(descendant.pid, signal);
+      const auto its = ::getsid(descendant.pid) == ::getsid(0) ? Sessions::own : Sessions::others;
+      if (descendant.group != leader_ && (sessions == Sessions::all || sessions == its)) ::kill(descendant.pid, signal);
     }
     return static_cast<std::uint32_t>(descendants.size());
   }
@@ -166,6 +180,7 @@ class Supervisor {
   bool orphaned_ = false;
   std::int64_t started_ = 0;
   std::int64_t woke_ = 0;
+  std::int64_t asked_ = 0;
   std::int64_t deadline_ = never;
   std::int64_t killing_since_ = 0;
 };

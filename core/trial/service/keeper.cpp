@@ -25,7 +25,7 @@ Server& ServiceKeeper::server_for(const Cell& cell, std::int64_t round, const Va
   if (wrap) command = wrap(std::move(command));
   // Python holds back what it prints to a file, and with it the line that says that it is ready.
   if (!effective_value(command.env, "PYTHONUNBUFFERED")) set_variable(command.env, {"PYTHONUNBUFFERED", "1"});
-  constexpr double time_to_write_a_profile = 60;
+  constexpr double time_to_write_a_profile = 120;
   const double grace = std::max(recipe_.grace, wrap ? time_to_write_a_profile : 0);
   const auto no_input = open_file("/dev/null", O_RDONLY);
   return server_.emplace(or_none(recipe_.service), command,
