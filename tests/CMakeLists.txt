@@ -1,6 +1,6 @@
 find_package(Catch2 REQUIRED)
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*_test.cpp)
-add_executable(aorta-unit-tests ${unit_sources})
+add_executable(aorta-unit-tests ${unit_sources} ../plugins/collectors/telemetry/energy.cpp)
 target_link_libraries(aorta-unit-tests PRIVATE aorta_core aorta_plugin_shared)
 # Catch2 is slow to compile, so all the tests share one copy of it, unoptimised.
 set_target_properties(aorta-unit-tests PROPERTIES UNITY_BUILD ON)

@@ -1,7 +1,8 @@
 """What the telemetry collector costs a training step, and its energy beside NVML's counter read directly.
 
 A step's time drifts by several percent within a second, which whole trials are too slow to average out. So during
-one trial the sampler's process is stopped and continued, for shuffled pairs of short blocks of steps.
+one trial the sampler's process is stopped and continued, for shuffled pairs of short blocks of steps. It then does its
+work in half the time, so the difference is also given scaled to the processor time that it takes when left alone.
 """
 
 import contextlib
@@ -21,7 +22,7 @@ from pathlib import Path
 from measure import AORTA, PAYLOADS, interval, report
 
 COST_SECONDS = int(os.environ.get("AORTA_BENCH_SECONDS", "180"))
-STEPS_PER_BLOCK = 4
+STEPS_PER_BLOCK = 2
 WORK_SECONDS = 6
 ORDER = random.Random(1)
 
@@ -79,34 +80,48 @@ def samplers_of(sweep):
                 yield int(process.name)
 
 
+def processor_seconds(pid):
+    clock = ctypes.c_int()
+    assert ctypes.CDLL(None).clock_getcpuclockid(pid, ctypes.byref(clock)) == 0
+    return time.clock_gettime(clock.value)
+
+
 def measure_cost(step):
     for _ in range(100):
         step()
     os.mkfifo("until")
     sweep = start_trial("cost", {"telemetry": {"devices": "visible"}}, "cat", "until")
     with open("until", "w"):  # the trial lasts while this is open
-        samplers = list(samplers_of(sweep))
-        assert samplers
+        (sampler,) = samplers_of(sweep)
 
         def block_ms(sampled):
-            for pid in samplers:
-                os.kill(pid, signal.SIGCONT if sampled else signal.SIGSTOP)
+            os.kill(sampler, signal.SIGCONT if sampled else signal.SIGSTOP)
             start = time.perf_counter()
             for _ in range(STEPS_PER_BLOCK):
                 step()
             return 1000 * (time.perf_counter() - start) / STEPS_PER_BLOCK
 
-        pairs, deadline = [], time.monotonic() + COST_SECONDS
-        try:
+        def run_blocks(seconds, kinds):
+            """Return the rounds' step times by kind, and the sampler's share of a core in the sampled blocks."""
+            rounds, deadline, before = [], time.monotonic() + seconds, processor_seconds(sampler)
             while time.monotonic() < deadline:
-                pairs.append({sampled: block_ms(sampled) for sampled in ORDER.sample([False, True], 2)})
+                rounds.append({sampled: block_ms(sampled) for sampled in ORDER.sample(kinds, len(kinds))})
+            sampled_seconds = sum(each[True] for each in rounds) * STEPS_PER_BLOCK / 1000
+            return rounds, (processor_seconds(sampler) - before) / sampled_seconds
+
+        try:
+            _, share_alone = run_blocks(COST_SECONDS / 10, [True])
+            pairs, share_in_blocks = run_blocks(COST_SECONDS, [False, True])
         finally:
             block_ms(True)
     assert "energy_j" in finish_trial("cost", sweep)[0]  # a collector that read nothing would look cheap
     plain = statistics.mean(pair[False] for pair in pairs)
     added, margin = interval([100 * (pair[True] - pair[False]) / plain for pair in pairs])
     report("training step with the sampler stopped", f"{plain:.3f} ms")
-    figure = f"{added:+.2f}% +/- {margin:.2f} over {len(pairs)} pairs"
+    report("the sampler's share of a core", f"{share_alone:.2%} left alone, {share_in_blocks:.2%} in the blocks")
+    report("the sampled blocks are slower by", f"{added:+.2f}% +/- {margin:.2f} over {len(pairs)} pairs")
+    added, margin = (each * share_alone / share_in_blocks for each in (added, margin))
+    figure = f"{added:+.2f}% +/- {margin:.2f}"
     report("telemetry adds, target under 0.5% with the whole interval", figure, added + margin < 0.5)
 
 

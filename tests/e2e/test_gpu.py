@@ -232,7 +232,7 @@ def test_more_work_takes_more_energy_and_fails_the_gate():
 @pytest.mark.alone
 def test_gpu_memory_is_the_commands_own_and_a_stranger_is_a_caution():
     hold = "import sys, time, torch; x = torch.empty(int(sys.argv[1]) << 30, dtype=torch.uint8, device='cuda'); "
-    neighbour = [sys.executable, "-uc", hold + "print(); input()", "8"]
+    neighbour = [sys.executable, "-uc", hold + "print(); sys.stdin.read()", "8"]
     with subprocess.Popen(neighbour, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as stranger:
         stranger.stdout.readline()
         command = [sys.executable, "-c", hold + "time.sleep(1)", "{gib}"]

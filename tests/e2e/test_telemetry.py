@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from gpu_trees import MIB, amd_gpu, gpu_metrics, nvidia_gpu, on_amd, on_nvidia, write_files
-from harness import PREFIX, STAND_INS, cautions, cells, matrix, metrics, sweep, write
+from harness import PREFIX, STAND_INS, cautions, cells, lines, matrix, metrics, sweep, write
 from pytest import approx
 
 pytestmark = pytest.mark.usefixtures("no_device_masks")
@@ -105,6 +105,13 @@ def test_the_figures_are_those_of_the_gpus_that_the_command_used():
         "gpu_clock_mhz",
         "gpu_memory_clock_mhz",
     }
+
+
+def test_the_counter_is_read_far_less_often_than_the_rest():
+    nvidia_gpu(0)
+    watch(on_nvidia(0), 3, {"interval_ms": 50})
+    assert metrics()["mean_power_w"] == approx(300, rel=0.05)
+    assert len(lines("nvml/0/energy_readings")) < 30 < len(series("power")[0]["values"])
 
 
 def test_a_short_trial_gets_no_energy_but_the_reason_and_nvml_starts_once():

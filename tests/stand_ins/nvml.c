@@ -133,8 +133,15 @@ int nvmlDeviceGetPciInfo_v3(Device device, PciInfo* pci) {
   return get(device, "bus", &pci->bus);
 }
 
-/* It moves every 100 ms, as an H100's does. */
+/* It moves every 100 ms and takes 3 ms to read, as an H100's does. Each reading is logged. */
 int nvmlDeviceGetTotalEnergyConsumption(Device device, unsigned long long* energy) {
+  FILE* log = fopen(path_of(device, "energy_readings"), "a");
+  if (log != NULL) {
+    (void)fputs("read\n", log);
+    (void)fclose(log);
+  }
+  const struct timespec cost = {0, 3000000};
+  nanosleep(&cost, NULL);
   struct timespec now;
   clock_gettime(CLOCK_MONOTONIC, &now);
   const int status = get_wide(device, "millijoules_per_update", energy);

@@ -3,63 +3,121 @@
 #include "support/format.hpp"
 
 namespace aorta::telemetry {
+namespace {
 
-void EnergyMeter::add(std::int64_t now_ns, Figure counter_j) {
-  if (!counter_j) return;
-  if (now_ns == 0) at_start_j_ = counter_j;
-  if (!at_start_j_) return;
-  // A reading that went backward is passed over.
-  const auto joules = *counter_j - *at_start_j_;
-  if (joules > updates_.peak().value_or(0)) updates_.add(time_of_update(now_ns), joules);
-  last_read_ns_ = now_ns;
+// Through at least two points, and straight on beyond its ends.
+struct Polyline {
+  std::vector<double> xs, ys;
+
+  void add(double x, double y) {
+    xs.push_back(x);
+    ys.push_back(y);
+  }
+  double operator()(double x) const {
+    const auto next = static_cast<std::size_t>(std::upper_bound(xs.begin() + 1, xs.end() - 1, x) - xs.begin());
+    const double width = xs[next] - xs[next - 1];
+    return width > 0 ? ys[next - 1] + (ys[next] - ys[next - 1]) * (x - xs[next - 1]) / width : ys[next];
+  }
+};
+
+}  // namespace
+
+EnergyMeter::EnergyMeter(std::int64_t period_ns, std::size_t meters)
+    : period_ns_(period_ns), rest_per_ns_spent_(100 * static_cast<std::int64_t>(meters)) {
+  sampled_.add(0, 0);
 }
 
-// It fell since the last reading, and a whole number of periods after the update before. Holding to both closes in on
+void EnergyMeter::add_power(std::int64_t now_ns, Figure watts) {
+  ++polls_since_read_;
+  const auto last = sampled_.points().back();
+  // Without readings the energy is spread evenly.
+  if (now_ns > last.time_ns)
+    sampled_.add(now_ns, last.value + std::max(1.0, watts.value_or(0)) * seconds(now_ns - last.time_ns));
+}
+
+void EnergyMeter::add(std::int64_t asked_ns, Figure counter_j, std::int64_t answered_ns) {
+  due_ns_ = std::max(due_ns_, asked_ns) + (answered_ns - asked_ns) * rest_per_ns_spent_;
+  if (asked_ns == 0) at_start_j_ = counter_j;
+  if (!counter_j || !at_start_j_) return;
+  const auto joules = *counter_j - *at_start_j_;
+  const bool has_moved = joules > latest_j_;  // a reading that went backward is passed over
+  if (has_moved) {
+    const Point update{time_of_update(asked_ns), joules};
+    const bool is_placed = asked_ns - last_read_ns_ < period_ns_;
+    if (unplaced_) updates_.add(is_placed ? update.time_ns - period_ns_ : unplaced_->time_ns, unplaced_->value);
+    unplaced_ = is_placed ? std::nullopt : std::optional(update);
+    if (is_placed) {
+      updates_.add(update.time_ns, joules);
+      phase_ns_ = update.time_ns;
+    }
+    latest_j_ = joules;
+  }
+  awaits_update_ = !has_moved || polls_since_read_ > 1;
+  polls_since_read_ = 0;
+  last_read_ns_ = asked_ns;
+}
+
+// It fell since the last reading, and a whole number of periods after an earlier update. Holding to both closes in on
 // the counter's phase, so the times get finer than the readings are.
 std::int64_t EnergyMeter::time_of_update(std::int64_t now_ns) const {
   const auto earliest = std::min(now_ns, std::max(last_read_ns_ + 1, now_ns - period_ns_));
   const auto middle = (earliest + now_ns) / 2;
-  if (updates_.points().empty()) return middle;
-  const auto before = updates_.points().back().time_ns;
-  const auto periods = std::max<std::int64_t>(1, (middle - before + period_ns_ / 2) / period_ns_);
-  return std::clamp(before + periods * period_ns_, earliest, now_ns);
+  if (!phase_ns_) return middle;
+  const auto periods = std::max<std::int64_t>(1, (middle - *phase_ns_ + period_ns_ / 2) / period_ns_);
+  return std::clamp(*phase_ns_ + periods * period_ns_, earliest, now_ns);
+}
+
+// Each end is uncertain by a part of a period.
+std::int64_t EnergyMeter::shortest_trial_ns() const { return std::max(10 * period_ns_, 100 * millisecond); }
+
+bool EnergyMeter::wants_one_more(std::int64_t duration_ns, std::int64_t now_ns) const {
+  return unplaced_ && duration_ns >= shortest_trial_ns() && now_ns < duration_ns + 2 * period_ns_;
+}
+
+std::vector<Point> EnergyMeter::spread(const std::vector<Point>& updates, std::int64_t duration_ns) const {
+  Polyline sampled_by_time;
+  for (const auto& [time_ns, sampled] : sampled_.points()) sampled_by_time.add(seconds(time_ns), sampled);
+  Polyline counted_by_sampled;
+  for (const auto& [time_ns, joules] : updates) counted_by_sampled.add(sampled_by_time(seconds(time_ns)), joules);
+  // Past the last update the whole trial's ratio holds. That of one period can be far off, as the power readings lag.
+  const auto [first, last] = std::pair(counted_by_sampled.xs.front(), counted_by_sampled.xs.back());
+  counted_by_sampled.add(last + (last - first), 2 * updates.back().value);
+
+  std::vector<Point> joules{{0, 0}};
+  const auto add_point = [&](std::int64_t time_ns) {
+    joules.push_back({time_ns, counted_by_sampled(sampled_by_time(seconds(time_ns))) - counted_by_sampled(0)});
+  };
+  for (const auto& point : sampled_.points()) {
+    if (point.time_ns - joules.back().time_ns >= period_ns_ && point.time_ns < duration_ns) add_point(point.time_ns);
+  }
+  add_point(duration_ns);
+  return joules;
 }
 
 TrialEnergy EnergyMeter::over(std::int64_t duration_ns, Figure sampled_power_w) const {
   if (!at_start_j_) return {.why_not = "has no energy counter that aorta can read"};
-  // Each end is uncertain by a part of a period.
-  if (const auto shortest = std::max(10 * period_ns_, 100 * millisecond); duration_ns < shortest) {
+  if (duration_ns < shortest_trial_ns()) {
     return {.why_not =
                 text_of("has an energy counter that is too coarse for a trial under {} ms. Make the trial longer",
-                        shortest / millisecond)};
+                        shortest_trial_ns() / millisecond)};
   }
-  auto points = updates_.points();
-  if (points.empty() || duration_ns - points.back().time_ns > std::max(300 * millisecond, duration_ns / 10))
+  auto updates = updates_.points();
+  if (unplaced_) updates.push_back(*unplaced_);
+  if (updates.empty() || duration_ns - updates.back().time_ns > std::max(300 * millisecond, duration_ns / 10))
     return {.why_not = "has an energy counter that stalled or went backward"};
 
   // The reading at the start dates from the update before it.
-  const auto first_ns = points[0].time_ns;
-  points.insert(points.begin(), {first_ns < period_ns_ ? first_ns - period_ns_ : -period_ns_ / 2, 0});
-  const auto joules_at = [&](std::int64_t time_ns) {
-    const auto next = std::ranges::upper_bound(points.begin() + 1, points.end() - 1, time_ns, {}, &Point::time_ns);
-    const auto& last = next[-1];
-    const auto watts = (next->value - last.value) / seconds(std::max<std::int64_t>(1, next->time_ns - last.time_ns));
-    return last.value + watts * seconds(time_ns - last.time_ns);
-  };
-  const auto at_start = joules_at(0);
-  const auto total = joules_at(duration_ns) - at_start;
+  const auto first_ns = updates[0].time_ns;
+  updates.insert(updates.begin(), {first_ns < period_ns_ ? first_ns - period_ns_ : -period_ns_ / 2, 0});
+  // An update after the end also holds what the GPU drew then.
+  if (updates.back().time_ns > duration_ns && updates.end()[-2].time_ns > duration_ns - period_ns_) updates.pop_back();
+  auto joules = spread(updates, duration_ns);
   if (sampled_power_w > 0.0) {
-    const auto ratio = total / (*sampled_power_w * seconds(duration_ns));
+    const auto ratio = joules.back().value / (*sampled_power_w * seconds(duration_ns));
     if (ratio > 3 || ratio < 1.0 / 3)
       return {.why_not = "has an energy counter that disagrees with its power readings"};
   }
-
-  TrialEnergy energy{.joules = {{0, 0}}};
-  for (const auto& [time_ns, joules] : points) {
-    if (time_ns > 0 && time_ns < duration_ns) energy.joules.push_back({time_ns, joules - at_start});
-  }
-  energy.joules.push_back({duration_ns, total});
-  return energy;
+  return {.joules = std::move(joules)};
 }
 
 }  // namespace aorta::telemetry

@@ -1,4 +1,5 @@
 #include <aorta/plugin.hpp>
+#include <thread>
 
 #include "amdgpu.hpp"
 #include "findings.hpp"
@@ -41,17 +42,30 @@ std::string probe(const sdk::Call& call, const std::vector<std::string>& /*argv*
   return text_of("{}: {}", count_of(gpus.size(), "GPU"), join(names, ", "));
 }
 
-void sample(const sdk::Call& call, const sdk::Sampling& sampling) {
-  std::vector<Watch> watches;
-  for (auto& gpu : find_gpus(call)) {
-    if (gpu->identity().visible) watches.emplace_back(std::move(gpu), sampling.roots());
+void see_one_more_update(const sdk::Sampling& sampling, std::vector<Watch>& watches, std::int64_t duration_ns) {
+  const auto wants_one = [&](const Watch& watch) {
+    return watch.energy.wants_one_more(duration_ns, sampling.now_ns());
+  };
+  while (std::ranges::any_of(watches, wants_one)) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    for (auto& watch : watches) {
+      if (wants_one(watch)) watch.read_counter(sampling);
+    }
   }
+}
+
+void sample(const sdk::Call& call, const sdk::Sampling& sampling) {
+  auto gpus = find_gpus(call);
+  std::erase_if(gpus, [](const auto& gpu) { return !gpu->identity().visible; });
+  std::vector<Watch> watches;
+  for (auto& gpu : gpus) watches.emplace_back(std::move(gpu), sampling.roots(), gpus.size());
   const auto interval_ns = call.integer("interval_ms") * millisecond;
   do {
     for (auto& watch : watches) watch.poll(sampling, false);
   } while (sampling.wait(interval_ns));
   const auto duration_ns = sampling.now_ns();
   for (auto& watch : watches) watch.poll(sampling, true);
+  see_one_more_update(sampling, watches, duration_ns);
   report_findings(call, sampling, watches, duration_ns);
 }
 

@@ -12,8 +12,8 @@ bool has_unlisted_memory(const Reading& reading, const std::vector<GpuProcess>& 
 
 }  // namespace
 
-Watch::Watch(std::unique_ptr<Gpu> watched, std::vector<std::uint64_t> roots)
-    : gpu(std::move(watched)), tenants(std::move(roots)), energy(gpu->identity().counter_period_ns) {}
+Watch::Watch(std::unique_ptr<Gpu> watched, std::vector<std::uint64_t> roots, std::size_t watches)
+    : gpu(std::move(watched)), tenants(std::move(roots)), energy(gpu->identity().counter_period_ns, watches) {}
 
 void Watch::poll(const sdk::Sampling& sampling, bool is_last) {
   const auto now_ns = sampling.now_ns();
@@ -23,6 +23,7 @@ void Watch::poll(const sdk::Sampling& sampling, bool is_last) {
 
   const auto reading = gpu->read();
   power.add(now_ns, reading.power_w);
+  energy.add_power(now_ns, reading.power_w);
   memory.add(now_ns, reading.memory_mib);
   clock.add(now_ns, reading.clock_mhz);
   mean_power_w.add(reading.power_w, elapsed);
@@ -44,10 +45,14 @@ void Watch::poll(const sdk::Sampling& sampling, bool is_last) {
   }
 
   // The counter is dear to read, so a GPU that nothing has touched is spared.
-  if (now_ns == 0 || is_last || tenants.any(Claim::everyone) || memory_grew() || clock_mhz.weight() > 0) {
-    const auto asked_ns = sampling.now_ns();
-    energy.add(asked_ns, gpu->energy_j());
-  }
+  const bool is_touched = tenants.any(Claim::everyone) || memory_grew() || clock_mhz.weight() > 0;
+  if (now_ns == 0 || is_last || (is_touched && energy.is_due(now_ns))) read_counter(sampling);
+}
+
+void Watch::read_counter(const sdk::Sampling& sampling) {
+  const auto asked_ns = sampling.now_ns();
+  const auto joules = gpu->energy_j();
+  energy.add(asked_ns, joules, sampling.now_ns());
 }
 
 bool Watch::memory_grew() const { return memory.peak() && *memory.peak() - memory.points()[0].value >= 64; }

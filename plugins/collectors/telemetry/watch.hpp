@@ -9,10 +9,11 @@ namespace aorta::telemetry {
 
 // What one GPU did during one trial.
 struct Watch {
-  Watch(std::unique_ptr<Gpu> watched, std::vector<std::uint64_t> roots);
+  Watch(std::unique_ptr<Gpu> watched, std::vector<std::uint64_t> roots, std::size_t watches);
 
   // Before the command starts the trial's clock reads 0.
   void poll(const sdk::Sampling& sampling, bool is_last);
+  void read_counter(const sdk::Sampling& sampling);
   // By more than a desktop's drift, and less than a runtime's context.
   bool memory_grew() const;
   // Whether, before the trial and through most of it, memory was held by a process that is not listed.
