@@ -44,7 +44,10 @@ std::string describe_objective(const Run& run, const Comparison& comparison, con
     return text_of("{} {} than {}{}. {} a side cannot tell that from noise.", verb, amount, base, cause,
                    count_of(estimate.trials, "trial"));
   }
-  return text_of("against {} is inconclusive: {}.{}", base, change, advice_on_trials(run));
+  const bool fell_to_the_correction = !comparison.significant && (estimate.low > 1 || estimate.high.value_or(1) < 1);
+  return text_of("against {} is inconclusive: {}{}.{}", base, change,
+                 fell_to_the_correction ? ", which could be chance given all that was compared" : "",
+                 advice_on_trials(run));
 }
 
 bool is_gpu_time(const Run& run, const Comparison& comparison) {

@@ -35,7 +35,9 @@ std::string describe_change(const Estimate& estimate, const MetricInfo& metric) 
 
 const char* advice_on_trials(const Run& run) {
   if (run.kind != RunKind::sweep) return " As cells of one sweep, --trials auto would run them until it is settled.";
-  return run.recipe.steering.until_settled ? "" : " --trials auto runs until it is settled.";
+  if (run.recipe.steering.until_settled) return "";
+  if (run.recipe.service && run.recipe.service->restart == Restart::never) return " More --trials would settle it.";
+  return " --trials auto runs until it is settled.";
 }
 
 const char* verdict_words(Verdict verdict, const MetricInfo& metric) {

@@ -92,10 +92,12 @@ def measure_cost(step):
     os.mkfifo("until")
     sweep = start_trial("cost", {"telemetry": {"devices": "visible"}}, "cat", "until")
     with open("until", "w"):  # the trial lasts while this is open
-        (sampler,) = samplers_of(sweep)
+        samplers = list(samplers_of(sweep))
+        assert samplers
 
         def block_ms(sampled):
-            os.kill(sampler, signal.SIGCONT if sampled else signal.SIGSTOP)
+            for pid in samplers:
+                os.kill(pid, signal.SIGCONT if sampled else signal.SIGSTOP)
             start = time.perf_counter()
             for _ in range(STEPS_PER_BLOCK):
                 step()
@@ -103,11 +105,11 @@ def measure_cost(step):
 
         def run_blocks(seconds, kinds):
             """Return the rounds' step times by kind, and the sampler's share of a core in the sampled blocks."""
-            rounds, deadline, before = [], time.monotonic() + seconds, processor_seconds(sampler)
+            rounds, deadline, before = [], time.monotonic() + seconds, sum(map(processor_seconds, samplers))
             while time.monotonic() < deadline:
                 rounds.append({sampled: block_ms(sampled) for sampled in ORDER.sample(kinds, len(kinds))})
             sampled_seconds = sum(each[True] for each in rounds) * STEPS_PER_BLOCK / 1000
-            return rounds, (processor_seconds(sampler) - before) / sampled_seconds
+            return rounds, (sum(map(processor_seconds, samplers)) - before) / sampled_seconds
 
         try:
             _, share_alone = run_blocks(COST_SECONDS / 10, [True])

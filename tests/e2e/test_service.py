@@ -83,6 +83,8 @@ def test_a_kept_server_gets_a_caution_and_its_cells_pair_only_with_each_other():
     assert "service" in [caution["kind"] for caution in matrix()["cautions"]]
     paired = {each["candidate"]: each["paired"] for each in matrix()["comparisons"] if each["name"] == "asked"}
     assert paired == {"mood_a-client_2": True, "mood_b-client_1": False, "mood_b-client_2": False}
+    advice = " ".join(each["text"] for each in matrix()["conclusions"])
+    assert "More --trials" in advice and "--trials auto" not in advice  # which kept servers refuse
 
 
 def test_each_fresh_server_is_warmed_up_and_prepare_resets_it():

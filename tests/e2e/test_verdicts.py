@@ -38,6 +38,13 @@ def test_the_four_verdicts(better, up, down):
     assert verdicts("score")["base"] == down
 
 
+def test_an_interval_that_excludes_no_change_says_why_it_is_inconclusive():
+    levels = {"base": [100, 100, 100], "near": [107, 110, 113], "wide": [80, 100, 125], "wider": [70, 100, 140]}
+    printing_sweep(levels)
+    assert set(verdicts("score").values()) == {"inconclusive"} and compared("score")["near"]["ci_low"] > 1
+    assert ["could be chance" in each["text"] for each in matrix()["conclusions"]] == [True, False, False]
+
+
 def test_the_interval_is_students_on_the_log_ratio_of_each_round():
     before, after = [100, 131, 95, 160, 120], [108, 140, 104, 171, 131]
     printing_sweep({"base": before, "other": after})
