@@ -229,18 +229,23 @@ GateResult apply_any_regression(const Run& run, std::size_t cell, std::optional<
   });
 }
 
-// A figure that no trial gave may be the one that regressed. A line may be printed only now and then, so that warns.
-void judge_absent_figures(GateResult& result, const Run& run) {
-  const auto check = [&](const std::string& name, GateStatus status) {
-    if (run.find_metric(name) || result.status == GateStatus::tripped) return;
+// A figure that neither side gave may be the one that regressed. It only warns where that may be meant: a line may be
+// printed now and then, and a metric may belong to other cells.
+void judge_absent_figures(GateResult& result, const Run& run, const StoredCell& cell, const StoredCell& base) {
+  const auto check = [&](const std::string& name, bool may_be_absent) {
+    const auto metric = run.find_metric(name);
+    const auto gave_it = [&](const StoredCell& each) { return metric && !metric_samples(each, *metric).empty(); };
+    if (gave_it(cell) || gave_it(base)) return;
+    const auto status =
+        may_be_absent || std::ranges::any_of(run.cells, gave_it) ? GateStatus::warned : GateStatus::tripped;
+    if (result.status == GateStatus::tripped || result.status == status) return;
     result.status = status;
     result.is_settled |= status == GateStatus::tripped;
-    result.message = text_of("no trial gave {}, so a regression in it would go unseen", name);
+    result.message = text_of("neither side gave {}, so a regression in it would go unseen", name);
   };
-  if (const auto& objective = run.recipe.judging.objective) check(*objective, GateStatus::tripped);
+  if (const auto& objective = run.recipe.judging.objective) check(*objective, false);
   for (const auto& declared : run.recipe.metrics) {
-    if (declared.better != Direction::neither)
-      check(declared.name, declared.regex ? GateStatus::warned : GateStatus::tripped);
+    if (declared.better != Direction::neither) check(declared.name, declared.regex.has_value());
   }
 }
 
@@ -293,7 +298,7 @@ std::vector<GateResult> apply_gates(const Run& run, std::size_t cell, std::optio
   judge_errors(result, errors == own.timeouts() ? "timed out" : "ended in an error", errors, own,
                base.count(TrialVerdict::error), base, false);
   judge_failures(result, rate, rates[*baseline]);
-  judge_absent_figures(result, run);
+  judge_absent_figures(result, run, own, base);
   return results;
 }
 

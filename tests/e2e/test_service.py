@@ -197,7 +197,15 @@ def test_the_gate_does_not_pass_on_wall_time_when_no_trial_gave_the_metric(keys,
     shell = """sleep {seconds}; echo '{"renamed": 1}' > $AORTA_ARTIFACT_DIR/b.json"""
     sweep(shell, "--fail-on-regression", trials=3, params={"seconds": [0.1, 0]}, status=exit_status, **keys)
     (gate,) = matrix()["gates"]
-    assert gate["status"] == status and "no trial gave rate" in gate["message"]
+    assert gate["status"] == status and "neither side gave rate" in gate["message"]
+
+
+def test_the_gate_warns_of_a_metric_that_only_another_cell_gave():
+    shell = """case {v} in base) sleep 0.1;; third) echo '{"rate": 1}' > $AORTA_ARTIFACT_DIR/b.json;; esac"""
+    declared = {"rate": {"file": "b.json", "better": "higher"}}
+    sweep(shell, "--fail-on-regression", trials=3, params={"v": ["base", "other", "third"]}, metrics=declared)
+    gate = matrix()["gates"][0]
+    assert (gate["cell"], gate["status"]) == ("v_other", "warned") and "neither side gave rate" in gate["message"]
 
 
 def test_two_objectives_give_the_pareto_front_and_the_wide_table():

@@ -132,12 +132,12 @@ def test_a_timeout_leaves_a_grace_period_to_write_in():
     assert result()["error_detectors_fired"] == ["tier1:timeout"]
 
 
-@pytest.mark.parametrize("then", ["exit", "sleep 600"])
-def test_a_daemon_outlasts_the_commands_own_ending_and_then_gets_its_signal(then):
+@pytest.mark.parametrize(("then", "around"), [("exit", "{}"), ("sleep 600", "{}"), ("exit", "({}); true")])
+def test_a_daemon_outlasts_the_commands_own_ending_and_then_gets_its_signal(then, around):
     """nsys has such an agent, and writes no report without it."""
     agent = script("agent", "trap 'echo agent >> ended; exit' TERM; sleep 600 & wait")
     shell = f"(setsid {agent} &); trap 'sleep 0.2; echo command >> ended; {then}' TERM; sleep 600 & wait"
-    sweep(shell, timeout_per_trial=1, kill_grace_sec=3)
+    sweep(around.format(shell), timeout_per_trial=1, kill_grace_sec=3)
     assert lines("ended") == ["command", "agent"]
 
 

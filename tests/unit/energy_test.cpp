@@ -17,6 +17,7 @@ struct SimulatedTrial {
   static constexpr double busy_w = 700;
 
   std::int64_t duration_ns, busy_from_ns, busy_to_ns;
+  std::int64_t stalls_at_ns = INT64_MAX;
   std::int64_t counter_phase_ns = 0, power_phase_ns = 0;
   double power_bias = 1;
   std::int64_t now_ns = 0, spent_ns = 0;
@@ -28,10 +29,10 @@ struct SimulatedTrial {
 
   void read_counter(EnergyMeter& meter) {
     const auto asked_ns = now_ns;
-    const auto counter = 1e6 + joules_at(last_tick(counter_phase_ns));
+    const auto counter = 1e6 + joules_at(std::min(last_tick(counter_phase_ns), stalls_at_ns));
     if (asked_ns > 0) now_ns += read_ns;
     if (asked_ns < duration_ns) spent_ns += read_ns;
-    meter.add(asked_ns, counter, now_ns);
+    meter.add(asked_ns, counter, now_ns - asked_ns);
   }
   void read_power(EnergyMeter& meter) const {
     const auto tick_ns = last_tick(power_phase_ns);
@@ -42,7 +43,7 @@ struct SimulatedTrial {
     counter_phase_ns = static_cast<std::int64_t>(random()) % period_ns;
     power_phase_ns = static_cast<std::int64_t>(random()) % period_ns;
     power_bias = 0.8 + static_cast<double>(random() % 400) / 1000;
-    EnergyMeter meter(period_ns, 1);
+    EnergyMeter meter(period_ns);
     for (; now_ns < duration_ns; now_ns += 50 * millisecond + static_cast<std::int64_t>(random() % 500'000)) {
       read_power(meter);
       if (meter.is_due(now_ns)) read_counter(meter);
@@ -88,6 +89,18 @@ TEST_CASE("a load that sets in just before the end is not blown up") {
     SimulatedTrial trial{duration_ns, duration_ns - 200 * millisecond, duration_ns};
     CHECK(std::abs(trial.measure(random).joules.back().value / trial.joules_at(duration_ns) - 1) < 0.1);
   }
+}
+
+TEST_CASE("a counter that stalls gives no energy, even in the last rest, and is not read without end") {
+  std::mt19937 random(4);
+  for (int attempt = 0; attempt < 100; ++attempt) {
+    const auto duration_ns = 2 * one_second_ns + static_cast<std::int64_t>(random()) % one_second_ns;
+    SimulatedTrial late{duration_ns, 0, duration_ns, duration_ns - 500 * millisecond};
+    CHECK(late.measure(random).why_not.find("stalled") != std::string::npos);
+  }
+  SimulatedTrial early{20 * one_second_ns, 0, 20 * one_second_ns, one_second_ns};
+  CHECK(early.measure(random).joules.empty());
+  CHECK(seconds(early.spent_ns) < 0.011 * seconds(early.duration_ns));
 }
 
 TEST_CASE("a counter that is dear to read gets a hundredth of the time, and a short stretch keeps its energy") {

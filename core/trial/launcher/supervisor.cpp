@@ -55,6 +55,9 @@ __attribute__((noinline)) int start(const Command& command, pid_t& pid) {
   return child < 0 ? errno : error;
 }
 
+bool is_in_own_session(const Descendant& descendant) { return ::getsid(descendant.pid) == ::getsid(0); }
+bool has_any_in_own_session() { return std::ranges::any_of(descendants_of(::getpid()), is_in_own_session); }
+
 class Supervisor {
  public:
   Supervisor(const Request& request, int signal_fd) : request_(request), signal_fd_(signal_fd) {}
@@ -117,17 +120,13 @@ class Supervisor {
       // Background jobs of a shell ignore SIGINT, so they still need their SIGTERM.
       if (stage_ != Stage::killing && sent_signal_ != SIGTERM) stage_ = Stage::running;
       if (stage_ == Stage::running) deadline_ = woke_ + settle_ns;
-      if (stage_ == Stage::asked_own_session) deadline_ = woke_;
     }
   }
 
   // False to give up.
   bool escalate() {
+    if (stage_ == Stage::asked_own_session && (woke_ >= deadline_ || !has_any_in_own_session())) ask(Sessions::others);
     if (woke_ < deadline_) return true;
-    if (stage_ == Stage::asked_own_session) {
-      ask(Sessions::others);
-      return true;
-    }
     if (stage_ != Stage::running) {
       kill_all();
       return woke_ - killing_since_ < give_up_ns;
@@ -141,7 +140,7 @@ class Supervisor {
   std::uint32_t ask_to_stop(int signal) {
     sent_signal_ = signal;
     asked_ = woke_;
-    return ask(leader_ != 0 ? Sessions::own : Sessions::all);
+    return ask(has_any_in_own_session() ? Sessions::own : Sessions::all);
   }
 
   std::uint32_t ask(Sessions sessions) {
@@ -165,7 +164,7 @@ class Supervisor {
     const auto descendants = descendants_of(::getpid());
     if (leader_ != 0 && sessions != Sessions::others) ::kill(-leader_, signal);
     for (const auto& descendant : descendants) {
-      const auto its = ::getsid(descendant.pid) == ::getsid(0) ? Sessions::own : Sessions::others;
+      const auto its = is_in_own_session(descendant) ? Sessions::own : Sessions::others;
       if (descendant.group != leader_ && (sessions == Sessions::all || sessions == its)) ::kill(descendant.pid, signal);
     }
     return static_cast<std::uint32_t>(descendants.size());

@@ -22,10 +22,7 @@ struct Polyline {
 
 }  // namespace
 
-EnergyMeter::EnergyMeter(std::int64_t period_ns, std::size_t meters)
-    : period_ns_(period_ns), rest_per_ns_spent_(100 * static_cast<std::int64_t>(meters)) {
-  sampled_.add(0, 0);
-}
+EnergyMeter::EnergyMeter(std::int64_t period_ns) : period_ns_(period_ns) { sampled_.add(0, 0); }
 
 void EnergyMeter::add_power(std::int64_t now_ns, Figure watts) {
   ++polls_since_read_;
@@ -35,8 +32,9 @@ void EnergyMeter::add_power(std::int64_t now_ns, Figure watts) {
     sampled_.add(now_ns, last.value + std::max(1.0, watts.value_or(0)) * seconds(now_ns - last.time_ns));
 }
 
-void EnergyMeter::add(std::int64_t asked_ns, Figure counter_j, std::int64_t answered_ns) {
-  due_ns_ = std::max(due_ns_, asked_ns) + (answered_ns - asked_ns) * rest_per_ns_spent_;
+void EnergyMeter::add(std::int64_t asked_ns, Figure counter_j, std::int64_t cost_ns) {
+  due_ns_ = std::max(due_ns_, asked_ns) + 100 * cost_ns;
+  awaits_update_ = false;
   if (asked_ns == 0) at_start_j_ = counter_j;
   if (!counter_j || !at_start_j_) return;
   const auto joules = *counter_j - *at_start_j_;
@@ -51,8 +49,10 @@ void EnergyMeter::add(std::int64_t asked_ns, Figure counter_j, std::int64_t answ
       phase_ns_ = update.time_ns;
     }
     latest_j_ = joules;
+    moved_after_ns_ = last_read_ns_;
+    moved_by_ns_ = asked_ns;
   }
-  awaits_update_ = !has_moved || polls_since_read_ > 1;
+  awaits_update_ = has_moved ? polls_since_read_ > 1 : asked_ns - moved_by_ns_ < 3 * period_ns_;
   polls_since_read_ = 0;
   last_read_ns_ = asked_ns;
 }
@@ -72,6 +72,13 @@ std::int64_t EnergyMeter::shortest_trial_ns() const { return std::max(10 * perio
 
 bool EnergyMeter::wants_one_more(std::int64_t duration_ns, std::int64_t now_ns) const {
   return unplaced_ && duration_ns >= shortest_trial_ns() && now_ns < duration_ns + 2 * period_ns_;
+}
+
+bool EnergyMeter::has_stalled(std::int64_t duration_ns) const {
+  // One that is seen to stand still may have stopped at any time in the rest before.
+  const bool stands_still = last_read_ns_ - moved_by_ns_ > 150 * millisecond;
+  const auto alive_ns = stands_still ? moved_after_ns_ : moved_by_ns_;
+  return latest_j_ == 0 || duration_ns - alive_ns > std::max(300 * millisecond, duration_ns / 10);
 }
 
 std::vector<Point> EnergyMeter::spread(const std::vector<Point>& updates, std::int64_t duration_ns) const {
@@ -101,11 +108,10 @@ TrialEnergy EnergyMeter::over(std::int64_t duration_ns, Figure sampled_power_w) 
                 text_of("has an energy counter that is too coarse for a trial under {} ms. Make the trial longer",
                         shortest_trial_ns() / millisecond)};
   }
+  if (has_stalled(duration_ns)) return {.why_not = "has an energy counter that stalled or went backward"};
+
   auto updates = updates_.points();
   if (unplaced_) updates.push_back(*unplaced_);
-  if (updates.empty() || duration_ns - updates.back().time_ns > std::max(300 * millisecond, duration_ns / 10))
-    return {.why_not = "has an energy counter that stalled or went backward"};
-
   // The reading at the start dates from the update before it.
   const auto first_ns = updates[0].time_ns;
   updates.insert(updates.begin(), {first_ns < period_ns_ ? first_ns - period_ns_ : -period_ns_ / 2, 0});

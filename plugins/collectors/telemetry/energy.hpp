@@ -15,14 +15,13 @@ struct TrialEnergy {
 // short bursts, each until an update is seen, and the power readings say how the energy was spread between them.
 class EnergyMeter {
  public:
-  // `meters` take turns on one thread, and together spend a hundredth of its time.
-  EnergyMeter(std::int64_t period_ns, std::size_t meters);
+  explicit EnergyMeter(std::int64_t period_ns);
 
   // Once for each poll, before the counter.
   void add_power(std::int64_t now_ns, Figure watts);
   bool is_due(std::int64_t now_ns) const { return awaits_update_ || now_ns >= due_ns_; }
-  // The first call is for the reading before the command starts.
-  void add(std::int64_t asked_ns, Figure counter_j, std::int64_t answered_ns);
+  // The first call is for the reading before the command starts. Each earns a rest of a hundred times its cost.
+  void add(std::int64_t asked_ns, Figure counter_j, std::int64_t cost_ns);
   // After the end: whether seeing one more update would tell when the last one was.
   bool wants_one_more(std::int64_t duration_ns, std::int64_t now_ns) const;
   // `sampled_power_w` is a second opinion, against counters that are broken.
@@ -31,12 +30,13 @@ class EnergyMeter {
  private:
   std::int64_t time_of_update(std::int64_t now_ns) const;
   std::int64_t shortest_trial_ns() const;
+  bool has_stalled(std::int64_t duration_ns) const;
   std::vector<Point> spread(const std::vector<Point>& updates, std::int64_t duration_ns) const;
 
   std::int64_t period_ns_;
-  std::int64_t rest_per_ns_spent_;
   std::int64_t due_ns_ = 0;
   std::int64_t last_read_ns_ = 0;
+  std::int64_t moved_after_ns_ = 0, moved_by_ns_ = 0;  // the readings between which it last moved
   int polls_since_read_ = 0;
   bool awaits_update_ = false;
   Figure at_start_j_;

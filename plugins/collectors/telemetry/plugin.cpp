@@ -55,13 +55,14 @@ void see_one_more_update(const sdk::Sampling& sampling, std::vector<Watch>& watc
 }
 
 void sample(const sdk::Call& call, const sdk::Sampling& sampling) {
-  auto gpus = find_gpus(call);
-  std::erase_if(gpus, [](const auto& gpu) { return !gpu->identity().visible; });
   std::vector<Watch> watches;
-  for (auto& gpu : gpus) watches.emplace_back(std::move(gpu), sampling.roots(), gpus.size());
+  for (auto& gpu : find_gpus(call)) {
+    if (gpu->identity().visible) watches.emplace_back(std::move(gpu), sampling.roots());
+  }
   const auto interval_ns = call.integer("interval_ms") * millisecond;
   do {
-    for (auto& watch : watches) watch.poll(sampling, false);
+    const auto touched = std::ranges::count_if(watches, &Watch::is_touched);
+    for (auto& watch : watches) watch.poll(sampling, false, std::max<std::int64_t>(1, touched));
   } while (sampling.wait(interval_ns));
   const auto duration_ns = sampling.now_ns();
   for (auto& watch : watches) watch.poll(sampling, true);

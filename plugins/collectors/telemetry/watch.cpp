@@ -12,10 +12,10 @@ bool has_unlisted_memory(const Reading& reading, const std::vector<GpuProcess>& 
 
 }  // namespace
 
-Watch::Watch(std::unique_ptr<Gpu> watched, std::vector<std::uint64_t> roots, std::size_t watches)
-    : gpu(std::move(watched)), tenants(std::move(roots)), energy(gpu->identity().counter_period_ns, watches) {}
+Watch::Watch(std::unique_ptr<Gpu> watched, std::vector<std::uint64_t> roots)
+    : gpu(std::move(watched)), tenants(std::move(roots)), energy(gpu->identity().counter_period_ns) {}
 
-void Watch::poll(const sdk::Sampling& sampling, bool is_last) {
+void Watch::poll(const sdk::Sampling& sampling, bool is_last, std::int64_t sharers) {
   const auto now_ns = sampling.now_ns();
   const auto elapsed = seconds(now_ns - std::exchange(last_poll_ns, now_ns));
   const auto processes = gpu->processes();
@@ -45,14 +45,14 @@ void Watch::poll(const sdk::Sampling& sampling, bool is_last) {
   }
 
   // The counter is dear to read, so a GPU that nothing has touched is spared.
-  const bool is_touched = tenants.any(Claim::everyone) || memory_grew() || clock_mhz.weight() > 0;
-  if (now_ns == 0 || is_last || (is_touched && energy.is_due(now_ns))) read_counter(sampling);
+  if (now_ns == 0 || is_last || (is_touched() && energy.is_due(now_ns))) read_counter(sampling, sharers);
 }
 
-void Watch::read_counter(const sdk::Sampling& sampling) {
+void Watch::read_counter(const sdk::Sampling& sampling, std::int64_t sharers) {
+  constexpr auto dearest_ns = 20 * millisecond;  // a reading that took longer was kept waiting
   const auto asked_ns = sampling.now_ns();
   const auto joules = gpu->energy_j();
-  energy.add(asked_ns, joules, sampling.now_ns());
+  energy.add(asked_ns, joules, sharers * std::min(sampling.now_ns() - asked_ns, dearest_ns));
 }
 
 bool Watch::memory_grew() const { return memory.peak() && *memory.peak() - memory.points()[0].value >= 64; }

@@ -9,11 +9,13 @@ namespace aorta::telemetry {
 
 // What one GPU did during one trial.
 struct Watch {
-  Watch(std::unique_ptr<Gpu> watched, std::vector<std::uint64_t> roots, std::size_t watches);
+  Watch(std::unique_ptr<Gpu> watched, std::vector<std::uint64_t> roots);
 
-  // Before the command starts the trial's clock reads 0.
-  void poll(const sdk::Sampling& sampling, bool is_last);
-  void read_counter(const sdk::Sampling& sampling);
+  // Before the command starts the trial's clock reads 0. `sharers` read their counters on this thread, and share one
+  // budget.
+  void poll(const sdk::Sampling& sampling, bool is_last, std::int64_t sharers = 1);
+  void read_counter(const sdk::Sampling& sampling, std::int64_t sharers = 1);
+  bool is_touched() const { return tenants.any(Claim::everyone) || memory_grew() || clock_mhz.weight() > 0; }
   // By more than a desktop's drift, and less than a runtime's context.
   bool memory_grew() const;
   // Whether, before the trial and through most of it, memory was held by a process that is not listed.
