@@ -11,3 +11,11 @@
 // outer one then ends as the command did.
 inline constexpr const char* ending_file_variable = "AORTA_ENDING_FILE";
 inline constexpr const char* outside_flag = "--outside";
+
+// nsys loses what a program has buffered if a signal ends it, so its collection must be stopped first:
+//
+//   aorta-exec --before-signal STOP... -- COMMAND...
+//
+// The command has a session of its own, which aorta signals last. SIGINT, SIGTERM and SIGHUP reach it once STOP has
+// run.
+inline constexpr const char* before_signal_flag = "--before-signal";

@@ -215,7 +215,15 @@ http.server.HTTPServer(("127.0.0.1", int(sys.argv[1])), Handler).serve_forever()
     fetch = "import sys, urllib.request; urllib.request.urlopen(sys.argv[1])"
     client = [sys.executable, "-c", fetch, "http://127.0.0.1:{port}/30"]
     sweep(None, "--strict", collect=[collector], service=service, command=client, warmup=1)
-    assert [("sin_kernel" in row["name"], row["calls"]) for row in summary()["kernels"]] == [(True, 30)]
+    assert [("sin_kernel" in row["name"], row["calls"]) for row in summary()["kernels"]] == [(True, 30)], notes()
+
+
+@needs_nsys
+@pytest.mark.parametrize("launches", [20, 1_000_000], ids=["to its end", "to a timeout"])
+def test_nsys_has_the_kernels_of_a_command_that_runs(launches):
+    sweep(None, collect=["nsys"], command=[GEMM, 2048, launches], timeout_per_trial=20, kill_grace_sec=60)
+    calls = [row["calls"] for row in summary()["kernels"] if row["name"] == "sgemm_tiled"]
+    assert calls == [23] if launches == 20 else sum(calls) > 100, notes()
 
 
 @pytest.mark.alone

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 import pytest
-from harness import TRACE_HEADER, analyze, aorta, corpus, load, script, sweep, totals, trace, write
+from harness import RUN, TRACE_HEADER, analyze, aorta, corpus, load, result, script, sweep, totals, trace, write
 from trace_files import (
     ADD,
     GEMM,
@@ -206,22 +206,54 @@ def test_every_file_of_one_nsys_run_gives_its_figures_and_all_together_do_too():
 
 
 REPORT = "NVIDIA Tegra Profiler Report 2025@3@1\n"
+# As nsys 2025.3 does: it passes signals on, has the records only after a clean exit or `stop`, and exits 0 once stopped.
 NSYS = f"""command=$1; shift
-[ $command = export ] && exec cp '{{export}}' "$6"
-while case $1 in --output=*) report=${{{{1#*=}}}};; --*) ;; *) false;; esac; do shift; done
-printf '{REPORT}' > "$report.nsys-rep"
-exec "$@" """
+[ $command = export ] && exec cp made "$6"
+[ $command = stop ] && printf '{REPORT}' > "$(cat "session-${{1#*=}}")" && exec touch stopped
+while case $1 in --output=*) report=${{1#*=}}.nsys-rep;; --session-new=*) name=${{1#*=}};; --*) ;; *) false;; esac; do
+  shift
+done
+echo "$report" > "session-$name"
+"$@" &
+trap 'kill $!; [ -e stopped ] && exit 0' INT TERM
+wait $! && printf '{REPORT}' > "$report" """
+
+
+def stand_in_for_nsys():
+    write_nsys_export(JOB, "made")
+    return str(Path(script("nsys", NSYS)).resolve())
 
 
 def test_a_report_is_exported_if_nsys_is_here_and_else_the_command_is_given():
     write("r.nsys-rep", REPORT)
     done = aorta("analyze", "r.nsys-rep", "--option", "nsys.program=missing", status=1)
     assert "nsys export --type sqlite r.nsys-rep" in done.stderr
-    write_nsys_export(JOB, "made")
-    program = Path(script("nsys", NSYS.format(export=Path("made").resolve()))).resolve()
+    program = stand_in_for_nsys()
     assert sums(analyze("r.nsys-rep", "--option", f"nsys.program={program}")) == JOB.kernels()
-    sweep("true", collect={"nsys": {"program": str(program)}})
+    sweep("true", collect={"nsys": {"program": program}})
     assert totals(load("probe_results/_no_ticket_/matrix.json")["cells"][0])[GEMM] == (48, 48e6)
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"command": ["sleep", "600"], "timeout_per_trial": 1},
+        {"command": ["true"], "service": {"command": ["sh", "-c", "echo up; exec sleep 600"], "ready": {"log": "up"}}},
+    ],
+    ids=["timeout", "server"],
+)
+def test_nsys_is_stopped_before_its_program_gets_a_signal(keys):
+    sweep(collect={"nsys": {"program": stand_in_for_nsys()}}, **keys)
+    assert len(list(RUN.glob("default/_subprocess/*/nsys/report.sqlite"))) == 1
+
+
+SIGNAL_THE_WRAPPER = "kill $(cut -d' ' -f4 /proc/$PPID/stat); exec sleep 600"  # as a launcher ends a rank
+
+
+@pytest.mark.parametrize(("shell", "exit_code"), [("exit 7", 7), (SIGNAL_THE_WRAPPER, -15)])
+def test_a_command_under_nsys_keeps_its_ending(shell, exit_code):
+    sweep(shell, collect={"nsys": {"program": stand_in_for_nsys()}})
+    assert result()["exit_code"] == exit_code
 
 
 @pytest.mark.parametrize("other", ["cupti", "ncu", "torch"])

@@ -177,7 +177,9 @@ class ExportReader {
          [&](const Statement& row) { is_incomplete |= has_text(row.text(0), "Not all CUDA events"); });
     if (is_incomplete) call.warn(label + ": nsys says that not all CUDA events might have been collected");
     if (sum_.first == 0 && graphs == 0)
-      call.warn(label + " holds no GPU kernel: the program used no GPU, or --trace lacked cuda");
+      call.warn(label +
+                " holds no GPU kernel: the program used no GPU, or it ended by a signal or _exit before nsys could "
+                "save them, or --trace lacked cuda");
   }
 
   Database database_;

@@ -1,10 +1,16 @@
 
 #include <aorta/plugin.hpp>
 
+#include <unistd.h>
+#include <ctime>
+
 #include "plugins/collectors/nsys/stats.hpp"
 #include "plugins/collectors/nsys/tool.hpp"
+#include "plugins/exec/protocol.hpp"
+#include "plugins/shared/installed.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
+#include "support/process.hpp"
 
 namespace aorta::nsys {
 namespace {
@@ -21,15 +27,21 @@ std::string probe(const sdk::Call& call, const std::vector<std::string>& /*argv*
 }
 
 void prepare(const sdk::Call& call, const sdk::Launch& launch) {
-  Strings argv{
-      launch.dry_run() ? find_nsys(call).value_or("nsys") : probe(call, {}),
+  const auto program = launch.dry_run() ? find_nsys(call).value_or("nsys") : probe(call, {});
+  // The names of sessions are shared by all ranks and sweeps on a host.
+  const auto session = text_of("aorta-{}-{}", ::getpid(), clock_ns(CLOCK_MONOTONIC));
+  Strings argv{exec_helper(call), before_signal_flag, program, "stop", "--session=" + session, "--"};
+  const Strings profile{
+      program,
       "profile",
+      "--session-new=" + session,
       "--trace=" + call.text("trace") + (launch.operators() && !contains(call.list("trace"), "nvtx") ? ",nvtx" : ""),
       "--sample=none",
       "--cpuctxsw=none",
       "--cuda-graph-trace=node",
       "--force-overwrite=true",
       "--output=" + replace_all(launch.folder(), "%", "%%") + "/report"};
+  std::ranges::copy(profile, std::back_inserter(argv));
   std::ranges::copy(launch.argv(), std::back_inserter(argv));
   launch.set_argv(argv);
 }

@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "plugins/collectors/rocprofv2/chrome_trace.hpp"
+#include "plugins/shared/installed.hpp"
 #include "plugins/shared/rocm/enclose.hpp"
 #include "plugins/shared/rocm/find_tool.hpp"
 #include "support/error.hpp"
@@ -50,13 +51,13 @@ std::string probe(const sdk::Call& call, const std::vector<std::string>& /*argv*
   auto program = find_rocm_tool(variables_of(call), "rocprofv2", false);
   if (base_name(program) == "rocprofv3")
     throw sdk::Unavailable("ROCPROF_BIN names rocprofv3. Use --collect rocprofv3, or correct it.");
-  rocm::exec_helper(call);
+  exec_helper(call);
   return program;
 }
 
 void prepare(const sdk::Call& call, const sdk::Launch& launch) {
   auto folder = launch.folder();
-  auto helper = rocm::exec_helper(call);
+  auto helper = exec_helper(call);
   // If inherited, it would replace the pid in file names, and processes would overwrite each other.
   if (call.variable("OUT_FILE_NAME")) launch.unset_variable("OUT_FILE_NAME");
   if (!rocm::survives_unquoted(folder + helper)) replace_with_links(launch, folder, helper);

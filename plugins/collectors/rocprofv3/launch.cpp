@@ -7,6 +7,7 @@
 
 #include "plugins/collectors/rocprofv3/aborts.hpp"
 #include "plugins/collectors/rocprofv3/flags.hpp"
+#include "plugins/shared/installed.hpp"
 #include "plugins/shared/rocm/enclose.hpp"
 #include "plugins/shared/rocm/find_tool.hpp"
 #include "support/files.hpp"
@@ -113,7 +114,7 @@ void prepare(const sdk::Call& call, const sdk::Launch& launch) {
   argv.emplace_back("--");
   // With a file of counters, ROCm 6.2 turns every failure into status 1.
   if (!pass.counters.empty() && !features.offers("--summary-output-file"))
-    return rocm::enclose(call, launch, argv, rocm::exec_helper(call));
+    return rocm::enclose(call, launch, argv, exec_helper(call));
   std::ranges::copy(launch.argv(), std::back_inserter(argv));
   launch.set_argv(argv);
 }

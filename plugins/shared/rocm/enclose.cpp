@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "plugins/exec/protocol.hpp"
-#include "support/files.hpp"
+#include "plugins/shared/installed.hpp"
 #include "support/format.hpp"
 
 namespace aorta::rocm {
@@ -21,12 +21,6 @@ std::string escaped(const std::string& word) {
 }
 
 }  // namespace
-
-std::string exec_helper(const sdk::Call& call) {
-  auto helper = parent_folder(real_path(call.plugin_path())) + "/aorta-exec";
-  if (!is_executable_file(helper)) throw sdk::Unavailable(helper + " is missing. Install aorta again.");
-  return helper;
-}
 
 bool survives_unquoted(std::string_view text) { return std::ranges::all_of(text, is_safe); }
 

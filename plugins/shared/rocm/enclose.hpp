@@ -7,8 +7,6 @@
 // For launchers that hide how the command ended. plugins/exec/protocol.hpp says how.
 namespace aorta::rocm {
 
-// Throws if it is not installed.
-std::string exec_helper(const sdk::Call& call);
 // Whether a shell script that forgets its quotes passes the text on whole.
 bool survives_unquoted(std::string_view text);
 
