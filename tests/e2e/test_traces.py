@@ -206,7 +206,7 @@ def test_every_file_of_one_nsys_run_gives_its_figures_and_all_together_do_too():
 
 
 REPORT = "NVIDIA Tegra Profiler Report 2025@3@1\n"
-# As nsys 2025.3 does: it passes signals on, has the records only after a clean exit or `stop`, and exits 0 once stopped.
+# Like nsys 2025.3, it passes signals on and exits 0 once stopped. It saves records only at a clean exit or at `stop`.
 NSYS = f"""command=$1; shift
 [ $command = export ] && exec cp made "$6"
 [ $command = stop ] && printf '{REPORT}' > "$(cat "session-${{1#*=}}")" && exec touch stopped
