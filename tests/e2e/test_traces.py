@@ -256,6 +256,11 @@ def test_a_command_under_nsys_keeps_its_ending(shell, exit_code):
     assert result()["exit_code"] == exit_code
 
 
+@pytest.mark.parametrize(("options", "traced"), [({}, "false"), ({"forks": "Yes"}, "true")])
+def test_nsys_traces_forked_workers_only_if_asked(options, traced):
+    assert f"--trace-fork-before-exec={traced}" in sweep("true", "--dry-run", collect={"nsys": options}).stdout
+
+
 @pytest.mark.parametrize("other", ["cupti", "ncu", "torch"])
 def test_nsys_is_refused_beside_other_clients_of_the_gpu(other):
     assert "cannot be used together" in sweep("true", "--collect", f"nsys,{other}", status=1).stderr

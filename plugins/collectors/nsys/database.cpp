@@ -179,7 +179,7 @@ class ExportReader {
     if (sum_.first == 0 && graphs == 0)
       call.warn(label +
                 " holds no GPU kernel: the program used no GPU, or it ended by a signal or _exit before nsys could "
-                "save them, or --trace lacked cuda");
+                "save them, or --trace lacked cuda, or its workers were forked (set nsys.forks=true)");
   }
 
   Database database_;

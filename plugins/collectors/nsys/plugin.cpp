@@ -39,6 +39,7 @@ void prepare(const sdk::Call& call, const sdk::Launch& launch) {
       "--sample=none",
       "--cpuctxsw=none",
       "--cuda-graph-trace=node",
+      "--trace-fork-before-exec=" + call.text("forks"),
       "--force-overwrite=true",
       "--output=" + replace_all(launch.folder(), "%", "%%") + "/report"};
   std::ranges::copy(profile, std::back_inserter(argv));
@@ -100,6 +101,8 @@ sdk::Plugin describe() {
           .version = AORTA_VERSION,
           .summary = "NVIDIA GPU kernels, copies, API calls and NVTX ranges through Nsight Systems",
           .options = {{"trace", AORTA_OPTION_LIST, "What nsys traces; aorta reads cuda and nvtx", "cuda,nvtx"},
+                      {"forks", AORTA_OPTION_BOOLEAN,
+                       "Trace workers that are forked without exec too; NVIDIA warns that they may then hang", "false"},
                       {"program", AORTA_OPTION_TEXT, "The path of nsys, if it is not on PATH or under /opt/nvidia"}},
           .collector = {.folder = "nsys",
                         .wrap_order = 100,
