@@ -34,7 +34,7 @@ file(GLOB operator_hooks CONFIGURE_DEPENDS measure/operators/hooks/*.py)
 aorta_place_files(share/aorta/operators ${operator_hooks})
 
 # Its resident size is the least peak memory that a command can show, so it takes in as little as it can.
-add_executable(aorta-launch trial/launcher/main.cpp trial/launcher/process_tree.cpp trial/launcher/supervisor.cpp)
+add_executable(aorta-launch trial/launcher/main.cpp trial/launcher/supervisor.cpp ../support/process_tree.cpp)
 target_include_directories(aorta-launch PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_options(aorta-launch PRIVATE -static)
 aorta_never_sanitize(aorta-launch)

@@ -35,7 +35,7 @@ add_built_in_plugin(collectors/nsys plugin.cpp tool.cpp database.cpp stats.cpp)
 add_subdirectory(collectors/cupti)
 
 # Static, so that the profiler's LD_PRELOAD does not take it for the workload.
-add_executable(aorta-exec exec/main.cpp)
+add_executable(aorta-exec exec/before_signal.cpp exec/child.cpp exec/main.cpp ../support/process_tree.cpp)
 target_include_directories(aorta-exec PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_options(aorta-exec PRIVATE -static)
 aorta_never_sanitize(aorta-exec)

@@ -14,8 +14,8 @@ inline constexpr const char* outside_flag = "--outside";
 
 // nsys loses what a program has buffered if a signal ends it, so its collection must be stopped first:
 //
-//   aorta-exec --before-signal STOP... -- COMMAND...
+//   aorta-exec --before-signal STOP... -- PROFILER... COMMAND...
 //
-// The command has a session of its own, which aorta signals last. SIGINT, SIGTERM and SIGHUP reach it once STOP has
-// run.
+// The profiler runs in another session, which aorta signals last. SIGINT, SIGTERM or SIGHUP reaches each process of the
+// command once STOP has run. Those that ignore it get SIGTERM when the others have ended.
 inline constexpr const char* before_signal_flag = "--before-signal";

@@ -6,10 +6,9 @@ import re
 from pathlib import Path
 
 import pytest
-from harness import RUN, TRACE_HEADER, analyze, aorta, corpus, load, result, script, sweep, totals, trace, write
+from harness import TRACE_HEADER, analyze, aorta, corpus, load, totals, trace, write
 from trace_files import (
     ADD,
-    GEMM,
     Job,
     kineto,
     kineto_events,
@@ -205,67 +204,6 @@ def test_every_file_of_one_nsys_run_gives_its_figures_and_all_together_do_too():
     assert "cudaLaunchKernel" in totals(analyze("run"), "api_calls")
 
 
-REPORT = "NVIDIA Tegra Profiler Report 2025@3@1\n"
-# Like nsys 2025.3, it passes signals on and exits 0 once stopped. It saves records only at a clean exit or at `stop`.
-NSYS = f"""command=$1; shift
-[ $command = export ] && exec cp made "$6"
-[ $command = stop ] && printf '{REPORT}' > "$(cat "session-${{1#*=}}")" && exec touch stopped
-while case $1 in --output=*) report=${{1#*=}}.nsys-rep;; --session-new=*) name=${{1#*=}};; --*) ;; *) false;; esac; do
-  shift
-done
-echo "$report" > "session-$name"
-"$@" &
-trap 'kill $!; [ -e stopped ] && exit 0' INT TERM
-wait $! && printf '{REPORT}' > "$report" """
-
-
-def stand_in_for_nsys():
-    write_nsys_export(JOB, "made")
-    return str(Path(script("nsys", NSYS)).resolve())
-
-
-def test_a_report_is_exported_if_nsys_is_here_and_else_the_command_is_given():
-    write("r.nsys-rep", REPORT)
-    done = aorta("analyze", "r.nsys-rep", "--option", "nsys.program=missing", status=1)
-    assert "nsys export --type sqlite r.nsys-rep" in done.stderr
-    program = stand_in_for_nsys()
-    assert sums(analyze("r.nsys-rep", "--option", f"nsys.program={program}")) == JOB.kernels()
-    sweep("true", collect={"nsys": {"program": program}})
-    assert totals(load("probe_results/_no_ticket_/matrix.json")["cells"][0])[GEMM] == (48, 48e6)
-
-
-@pytest.mark.parametrize(
-    "keys",
-    [
-        {"command": ["sleep", "600"], "timeout_per_trial": 1},
-        {"command": ["true"], "service": {"command": ["sh", "-c", "echo up; exec sleep 600"], "ready": {"log": "up"}}},
-    ],
-    ids=["timeout", "server"],
-)
-def test_nsys_is_stopped_before_its_program_gets_a_signal(keys):
-    sweep(collect={"nsys": {"program": stand_in_for_nsys()}}, **keys)
-    assert len(list(RUN.glob("default/_subprocess/*/nsys/report.sqlite"))) == 1
-
-
-SIGNAL_THE_WRAPPER = "kill $(cut -d' ' -f4 /proc/$PPID/stat); exec sleep 600"  # as a launcher ends a rank
-
-
-@pytest.mark.parametrize(("shell", "exit_code"), [("exit 7", 7), (SIGNAL_THE_WRAPPER, -15)])
-def test_a_command_under_nsys_keeps_its_ending(shell, exit_code):
-    sweep(shell, collect={"nsys": {"program": stand_in_for_nsys()}})
-    assert result()["exit_code"] == exit_code
-
-
-@pytest.mark.parametrize(("options", "traced"), [({}, "false"), ({"forks": "Yes"}, "true")])
-def test_nsys_traces_forked_workers_only_if_asked(options, traced):
-    assert f"--trace-fork-before-exec={traced}" in sweep("true", "--dry-run", collect={"nsys": options}).stdout
-
-
-@pytest.mark.parametrize("other", ["cupti", "ncu", "torch"])
-def test_nsys_is_refused_beside_other_clients_of_the_gpu(other):
-    assert "cannot be used together" in sweep("true", "--collect", f"nsys,{other}", status=1).stderr
-
-
 def test_a_table_of_totals_counts_once_whatever_its_name():
     write("out/one.csv", trace([("k", 400), ("k", 600)]))
     write("out/another.csv", '"Name","Calls","TotalDurationNs","MinNs"\n"k",2,1000,400\n')
@@ -283,7 +221,7 @@ def test_two_traces_whose_names_are_alike_are_both_read():
 def test_a_damaged_file_costs_only_its_own_records():
     write("out/7_kernel_trace.csv", trace([("k", 400)]))
     write("out/8_results.db", b"SQLite format 3\0" + b"CREATE TABLE rocpd_x" * 300)
-    write("out/r.nsys-rep", REPORT)
+    write("out/r.nsys-rep", "NVIDIA Tegra Profiler Report 2025@3@1\n")
     summary = analyze("out", "--option", "nsys.program=missing")
     assert sums(summary) == (1, 400)
     assert all(any(name in warning for warning in summary["warnings"]) for name in ("8_results.db", "r.nsys-rep"))

@@ -165,6 +165,16 @@ def test_a_signal_is_forwarded_and_leaves_reports_of_what_finished(sent, name):
     assert not (RUN / "default/trial_2/result.json").exists() and not (RUN / ".aorta-probe.lock").exists()
 
 
+@pytest.mark.parametrize("around", ["exec flock lock {}", "exec setsid -w {}"])
+def test_a_program_has_time_to_end_at_ctrl_c_though_what_started_it_dies_at_once(around):
+    saves = "trap 'trap \"\" INT; sleep 1 && echo saved > log; exit' INT; touch ready; sleep 600 & wait"
+    running = start_sweep(around.format(script("job", saves)), kill_grace_sec=600)
+    wait_until(Path("ready").exists)
+    running.send_signal(signal.SIGINT)
+    running.communicate(timeout=60)
+    assert lines("log") == ["saved"]
+
+
 def test_a_second_ctrl_c_does_not_wait_for_the_grace_period():
     running = start_sweep("trap 'touch asked' INT; touch ready; while :; do sleep 0.05; done", kill_grace_sec=600)
     for sign in ("ready", "asked"):

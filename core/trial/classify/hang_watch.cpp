@@ -1,15 +1,15 @@
 #include "core/trial/classify/hang_watch.hpp"
 
-#include "core/trial/launcher/process_tree.hpp"
 #include "support/files.hpp"
 #include "support/process.hpp"
+#include "support/process_tree.hpp"
 
 namespace aorta {
 namespace {
 
 std::optional<std::uint64_t> bytes_moved_by_tree(pid_t root) {
   std::optional<std::uint64_t> total;
-  for (const auto& process : launch::descendants_of(root)) {
+  for (const auto& process : descendants_of(root)) {
     // "rchar: N\nwchar: N\n..."
     const auto words = split(try_read_file(text_of("/proc/{}/io", process.pid)).value_or(""), " \n");
     if (words.size() < 4) continue;

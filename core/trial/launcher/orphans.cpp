@@ -8,8 +8,8 @@
 #include <set>
 #include <thread>
 
-#include "core/trial/launcher/process_tree.hpp"
 #include "support/helper_process.hpp"
+#include "support/process_tree.hpp"
 
 namespace aorta {
 
@@ -19,14 +19,14 @@ namespace {
 const std::set<pid_t>& inherited_processes() {
   static const auto pids = [] {
     std::set<pid_t> found;
-    for (const auto& each : launch::descendants_of(::getpid())) found.insert(each.pid);
+    for (const auto& each : descendants_of(::getpid())) found.insert(each.pid);
     return found;
   }();
   return pids;
 }
 
 // Commands run in the launcher's session, or in one of their own, and never in ours.
-bool is_orphan(const launch::Descendant& process) {
+bool is_orphan(const Descendant& process) {
   return process.parent == ::getpid() && !is_helper(process.pid) && !inherited_processes().contains(process.pid) &&
          ::getsid(process.pid) != ::getsid(0);
 }
@@ -43,7 +43,7 @@ void kill_orphans() {
   constexpr int most_attempts = 200;
   for (int attempt = 0; attempt < most_attempts; ++attempt) {
     bool found = false;
-    for (const auto& process : launch::descendants_of(::getpid())) {
+    for (const auto& process : descendants_of(::getpid())) {
       if (!is_orphan(process)) continue;
       found = true;
       ::kill(process.pid, SIGKILL);

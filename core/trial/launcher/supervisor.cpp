@@ -14,7 +14,7 @@
 #include <ctime>
 #include <limits>
 
-#include "core/trial/launcher/process_tree.hpp"
+#include "support/process_tree.hpp"
 
 namespace aorta::launch {
 namespace {
@@ -85,9 +85,11 @@ class Supervisor {
 
   void wait_for_event() {
     std::array<pollfd, 2> events{{{signal_fd_, POLLIN, 0}, {orphaned_ ? -1 : socket_fd, POLLIN, 0}}};
-    const auto left = std::max<std::int64_t>(0, deadline_ - now_ns());
+    // Only a child's end is an event, and a recipient may be a grandchild.
+    const auto latest = stage_ == Stage::running ? deadline_ : std::min(deadline_, now_ns() + settle_ns);
+    const auto left = std::max<std::int64_t>(0, latest - now_ns());
     const timespec timeout{left / ns_per_second, left % ns_per_second};
-    ::ppoll(events.data(), events.size(), deadline_ == never ? nullptr : &timeout, nullptr);
+    ::ppoll(events.data(), events.size(), latest == never ? nullptr : &timeout, nullptr);
     woke_ = now_ns();
     signalfd_siginfo info{};
     // A scheduler signals every process of a job. aorta gets the signal too, and decides.
@@ -117,15 +119,18 @@ class Supervisor {
       leader_ = 0;
       result_.wait_status = status;
       result_.wall_ns = woke_ - started_;
-      // Background jobs of a shell ignore SIGINT, so they still need their SIGTERM.
-      if (stage_ != Stage::killing && sent_signal_ != SIGTERM) stage_ = Stage::running;
       if (stage_ == Stage::running) deadline_ = woke_ + settle_ns;
     }
   }
 
   // False to give up.
   bool escalate() {
-    if (stage_ == Stage::asked_own_session && (woke_ >= deadline_ || !has_any_in_own_session())) ask(Sessions::others);
+    if (stage_ == Stage::asked_own_session && has_waited_enough()) ask(Sessions::others);
+    // What outlasts the command and another signal still needs its SIGTERM.
+    if (stage_ == Stage::asked_all && sent_signal_ != SIGTERM && leader_ == 0 && has_waited_enough()) {
+      stage_ = Stage::running;
+      deadline_ = woke_ + settle_ns;
+    }
     if (woke_ < deadline_) return true;
     if (stage_ != Stage::running) {
       kill_all();
@@ -137,7 +142,13 @@ class Supervisor {
     return true;
   }
 
+  // A wrapper may die of the signal at once, while the program that it started is still saving its work.
+  bool has_waited_enough() const {
+    return woke_ >= deadline_ || (leader_ == 0 && !recipients_.is_any_left(::getpid()));
+  }
+
   std::uint32_t ask_to_stop(int signal) {
+    recipients_ = {};
     sent_signal_ = signal;
     asked_ = woke_;
     return ask(has_any_in_own_session() ? Sessions::own : Sessions::all);
@@ -160,12 +171,14 @@ class Supervisor {
 
   // Each process gets the signal once. The group's id is used only while its leader is unreaped, and so cannot
   // have been given to another.
-  std::uint32_t send(int signal, Sessions sessions) const {
+  std::uint32_t send(int signal, Sessions sessions) {
     const auto descendants = descendants_of(::getpid());
     if (leader_ != 0 && sessions != Sessions::others) ::kill(-leader_, signal);
     for (const auto& descendant : descendants) {
       const auto its = is_in_own_session(descendant) ? Sessions::own : Sessions::others;
-      if (descendant.group != leader_ && (sessions == Sessions::all || sessions == its)) ::kill(descendant.pid, signal);
+      if (sessions != Sessions::all && sessions != its) continue;
+      if (signal == sent_signal_) recipients_.add(descendant, signal);
+      if (descendant.group != leader_) ::kill(descendant.pid, signal);
     }
     return static_cast<std::uint32_t>(descendants.size());
   }
@@ -176,6 +189,7 @@ class Supervisor {
   pid_t leader_ = 0;  // 0 once reaped
   Stage stage_ = Stage::running;
   int sent_signal_ = 0;
+  Recipients recipients_;
   bool orphaned_ = false;
   std::int64_t started_ = 0;
   std::int64_t woke_ = 0;

@@ -50,6 +50,11 @@ void prepare(const sdk::Call& call, const sdk::Launch& launch) {
 void finish(const sdk::Call& call, const sdk::Input& input) {
   if (input.files().empty() && input.outcome()->exit_code == 1)
     throw sdk::Invalid("nsys ended with status 1 and wrote no report. Its reason is in stderr.log or stdout.log.");
+  if (input.files().empty()) {
+    call.warn_of_loss(
+        "nsys was ended before it had written its report. It gets half of kill_grace_sec for that, and at least 60 s "
+        "around a server; raise kill_grace_sec.");
+  }
   for (const auto& path : input.files()) {
     try {
       if (is_report(path) || path.ends_with(".qdstrm"))

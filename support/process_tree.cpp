@@ -1,4 +1,4 @@
-#include "core/trial/launcher/process_tree.hpp"
+#include "support/process_tree.hpp"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -11,7 +11,7 @@
 #include <cstring>
 #include <memory>
 
-namespace aorta::launch {
+namespace aorta {
 namespace {
 
 struct CloseFolder {
@@ -24,7 +24,7 @@ std::vector<Descendant> all_processes() {
   while (const dirent* entry = proc ? ::readdir(proc.get()) : nullptr) {
     const auto pid = static_cast<pid_t>(std::strtol(entry->d_name, nullptr, 10));
     if (pid <= 0) continue;
-    std::array<char, 256> text{};
+    std::array<char, 1024> text{};
     (void)std::snprintf(text.data(), text.size(), "/proc/%d/stat", pid);
     const int fd = ::open(text.data(), O_RDONLY | O_CLOEXEC);
     if (fd < 0) continue;
@@ -36,7 +36,10 @@ std::vector<Descendant> all_processes() {
     char* field = std::strrchr(text.data(), ')');
     if (field == nullptr || std::strlen(field) < 4) continue;
     const auto parent = static_cast<pid_t>(std::strtol(field + 3, &field, 10));
-    links.push_back({pid, parent, static_cast<pid_t>(std::strtol(field, nullptr, 10))});
+    const auto group = static_cast<pid_t>(std::strtol(field, &field, 10));
+    constexpr int fields_before_ignored_signals = 27;
+    for (int skipped = 0; skipped < fields_before_ignored_signals; ++skipped) (void)std::strtoull(field, &field, 10);
+    links.push_back({pid, parent, group, std::strtoull(field, nullptr, 10)});
   }
   return links;
 }
@@ -58,4 +61,13 @@ std::vector<Descendant> descendants_of(pid_t root) {
   return found;
 }
 
-}  // namespace aorta::launch
+void Recipients::add(const Descendant& process, int signal) {
+  if ((process.ignored_signals >> (signal - 1) & 1U) == 0) pids_.push_back(process.pid);
+}
+
+bool Recipients::is_any_left(pid_t root) const {
+  const auto living = descendants_of(root);
+  return std::ranges::find_first_of(living, pids_, {}, &Descendant::pid) != living.end();
+}
+
+}  // namespace aorta

@@ -1,0 +1,107 @@
+"""Running a command under nsys, and ending it so that its records are saved."""
+
+import signal
+import sys
+from pathlib import Path
+
+import pytest
+from harness import (
+    RUN,
+    STAND_INS,
+    analyze,
+    aorta,
+    cells,
+    is_alive,
+    lines,
+    result,
+    script,
+    start_sweep,
+    sweep,
+    totals,
+    wait_until,
+    write,
+)
+from launching import mpirun
+from trace_files import GEMM, training, write_nsys_export
+
+JOB = training()
+SAVES = "trap 'echo asked >> log; sleep 1 && echo saved >> log; exit' INT TERM; echo up; touch ready; sleep 600 & wait"
+
+
+@pytest.fixture
+def nsys():
+    write_nsys_export(JOB, "made")
+    program = script("nsys", f'exec {sys.executable} {STAND_INS}/nsys.py "$@"')
+    return {"nsys": {"program": str(Path(program).resolve())}}
+
+
+def exports():
+    return len(list(RUN.glob("default/_subprocess/*/nsys/**/report.sqlite")))
+
+
+def test_a_report_is_exported_if_nsys_is_here_and_else_the_command_is_given(nsys):
+    write("r.nsys-rep", "NVIDIA Tegra Profiler Report 2025@3@1\n")
+    done = aorta("analyze", "r.nsys-rep", "--option", "nsys.program=missing", status=1)
+    assert "nsys export --type sqlite r.nsys-rep" in done.stderr
+    summary = analyze("r.nsys-rep", "--option", f"nsys.program={nsys['nsys']['program']}")
+    assert (summary["dispatch_count"], summary["gpu_time_ns"]) == JOB.kernels()
+    sweep("true", collect=nsys)
+    assert totals(cells()["default"])[GEMM] == (48, 48e6)
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"command": ["sh", "-c", SAVES], "timeout_per_trial": 2},
+        {"command": ["true"], "service": {"command": ["sh", "-c", SAVES], "ready": {"log": "up"}}},
+    ],
+    ids=["timeout", "server"],
+)
+def test_nsys_is_stopped_and_then_its_program_gets_one_signal_and_time_to_end(nsys, keys):
+    sweep(collect=nsys, kill_grace_sec=600, **keys)
+    assert exports() == 1
+    assert lines("log") == ["asked", "saved"]
+
+
+def test_ctrl_c_reaches_a_program_behind_a_shell_and_in_another_session(nsys):
+    job = script("job", SAVES.replace("INT TERM", "INT"))
+    shell = f"sleep 600 & echo $! > pid; setsid {job}; true"
+    running = start_sweep(shell, collect=nsys, kill_grace_sec=600)
+    wait_until(Path("ready").exists)
+    running.send_signal(signal.SIGINT)
+    running.communicate(timeout=60)
+    assert lines("log") == ["asked", "saved"]
+    assert not is_alive(lines("pid")[0])
+
+
+def test_a_rank_outlasts_mpirun_to_save_its_records(nsys):
+    shell = f"[ $AORTA_RANK = 0 ] || {{ until [ -e ready ]; do sleep 0.05; done; exit 7; }}; exec 2>&1 >out; {SAVES}"
+    sweep(shell, collect=nsys, launcher=mpirun(2), kill_grace_sec=600, env={"STAND_IN_STOP_SECONDS": "3"})
+    assert exports() == 2
+    assert lines("log") == ["asked", "saved"]
+
+
+def test_a_stop_that_takes_too_long_is_named_as_the_cause(nsys):
+    done = sweep(
+        "exec sleep 600", collect=nsys, timeout_per_trial=1, kill_grace_sec=1, env={"STAND_IN_STOP_SECONDS": "600"}
+    )
+    assert "raise kill_grace_sec" in done.stderr and "never used the GPU" not in done.stderr
+
+
+SIGNAL_THE_WRAPPER = "kill $(cut -d' ' -f4 /proc/$PPID/stat); exec sleep 600"  # as a launcher ends a rank
+
+
+@pytest.mark.parametrize(("shell", "exit_code"), [("exit 7", 7), (SIGNAL_THE_WRAPPER, -15)])
+def test_a_command_under_nsys_keeps_its_ending(nsys, shell, exit_code):
+    sweep(shell, collect=nsys)
+    assert result()["exit_code"] == exit_code
+
+
+@pytest.mark.parametrize(("options", "traced"), [({}, "false"), ({"forks": "Yes"}, "true")])
+def test_nsys_traces_forked_workers_only_if_asked(options, traced):
+    assert f"--trace-fork-before-exec={traced}" in sweep("true", "--dry-run", collect={"nsys": options}).stdout
+
+
+@pytest.mark.parametrize("other", ["cupti", "ncu", "torch"])
+def test_nsys_is_refused_beside_other_clients_of_the_gpu(other):
+    assert "cannot be used together" in sweep("true", "--collect", f"nsys,{other}", status=1).stderr
