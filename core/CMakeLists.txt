@@ -1,5 +1,5 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
-list(REMOVE_ITEM sources cli/main.cpp trial/launcher/main.cpp trial/launcher/supervisor.cpp)
+list(REMOVE_ITEM sources cli/main.cpp trial/launcher/main.cpp trial/launcher/shutdown.cpp trial/launcher/supervisor.cpp)
 
 add_library(aorta_core STATIC ${sources})
 target_link_libraries(aorta_core
@@ -34,7 +34,8 @@ file(GLOB operator_hooks CONFIGURE_DEPENDS measure/operators/hooks/*.py)
 aorta_place_files(share/aorta/operators ${operator_hooks})
 
 # Its resident size is the least peak memory that a command can show, so it takes in as little as it can.
-add_executable(aorta-launch trial/launcher/main.cpp trial/launcher/supervisor.cpp ../support/process_tree.cpp)
+add_executable(aorta-launch trial/launcher/main.cpp trial/launcher/shutdown.cpp trial/launcher/supervisor.cpp
+  ../support/process_tree.cpp)
 target_include_directories(aorta-launch PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_options(aorta-launch PRIVATE -static)
 aorta_never_sanitize(aorta-launch)

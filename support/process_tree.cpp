@@ -35,11 +35,17 @@ std::vector<Descendant> all_processes() {
     // "pid (name) state parent group ...", where the name may hold anything.
     char* field = std::strrchr(text.data(), ')');
     if (field == nullptr || std::strlen(field) < 4) continue;
-    const auto parent = static_cast<pid_t>(std::strtol(field + 3, &field, 10));
-    const auto group = static_cast<pid_t>(std::strtol(field, &field, 10));
-    constexpr int fields_before_ignored_signals = 27;
-    for (int skipped = 0; skipped < fields_before_ignored_signals; ++skipped) (void)std::strtoull(field, &field, 10);
-    links.push_back({pid, parent, group, std::strtoull(field, nullptr, 10)});
+    const char state = field[2];
+    field += 3;
+    std::array<std::uint64_t, 34> numbers{};  // by their place in proc(5)
+    for (std::size_t place = 4; place < numbers.size(); ++place) numbers[place] = std::strtoull(field, &field, 10);
+    // The state is that of the main thread, which others can outlive.
+    const bool is_zombie = state == 'Z' && numbers[20] <= 1;
+    links.push_back({.pid = pid,
+                     .parent = static_cast<pid_t>(numbers[4]),
+                     .group = static_cast<pid_t>(numbers[5]),
+                     .is_zombie = is_zombie,
+                     .ignored_signals = numbers[33]});
   }
   return links;
 }
@@ -59,15 +65,6 @@ std::vector<Descendant> descendants_of(pid_t root) {
     }
   }
   return found;
-}
-
-void Recipients::add(const Descendant& process, int signal) {
-  if ((process.ignored_signals >> (signal - 1) & 1U) == 0) pids_.push_back(process.pid);
-}
-
-bool Recipients::is_any_left(pid_t root) const {
-  const auto living = descendants_of(root);
-  return std::ranges::find_first_of(living, pids_, {}, &Descendant::pid) != living.end();
 }
 
 }  // namespace aorta

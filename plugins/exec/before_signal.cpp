@@ -21,23 +21,10 @@ sigset_t awaited_signals() {
 }
 
 // Returns 0 if a child has ended, or the time is up.
-int wait_for_signal(const timespec* limit) {
+int wait_for_signal(const timespec* limit = nullptr) {
   const auto awaited = awaited_signals();
   const int signal = ::sigtimedwait(&awaited, nullptr, limit);
   return signal < 0 || signal == SIGCHLD ? 0 : signal;
-}
-
-// False if the program has no process. nsys would pass the signal on, but then exit without waiting.
-bool signal_program(pid_t profiler, int signal, Recipients& recipients) {
-  auto program = descendants_of(profiler);
-  const auto is_helper_of_profiler = [&](const Descendant& each) { return each.group == profiler; };
-  std::erase_if(program, is_helper_of_profiler);
-  recipients = {};
-  for (const auto& process : program) {
-    recipients.add(process, signal);
-    ::kill(process.pid, signal);
-  }
-  return !program.empty();
 }
 
 pid_t start_in_new_session(char** argv) {
@@ -48,29 +35,50 @@ pid_t start_in_new_session(char** argv) {
   become(argv);
 }
 
+bool succeeds(char** argv) {
+  const pid_t child = start_in_new_session(argv);
+  int status = 0;
+  return child > 0 && ::waitpid(child, &status, 0) == child && status == 0;
+}
+
+// Leaves a daemon that gives SIGTERM to the program's processes that aorta's signal misses: all of them on another
+// node, and else those that ignore it. aorta would get to those late, since nsys's helpers live as long as they do.
+void terminate_later(pid_t profiler) {
+  auto program = descendants_of(profiler);
+  std::erase_if(program, [&](const Descendant& each) { return each.group == profiler; });
+  const pid_t child = ::fork();
+  if (child > 0) ::waitpid(child, nullptr, 0);
+  if (child != 0) return;
+  ::setsid();
+  if (::fork() != 0) ::_exit(0);
+  constexpr timespec time_for_aorta{3, 0};
+  if (const int signal = wait_for_signal(&time_for_aorta)) {
+    std::erase_if(program, [&](const Descendant& each) { return !each.ignores(signal); });
+    if (!program.empty()) ::sleep(1);
+  }
+  for (const auto& process : program) ::kill(process.pid, SIGTERM);
+  ::_exit(0);
+}
+
 int keep(char** stop, char** argv) {
   const pid_t profiler = start_in_new_session(argv);
   if (profiler < 0) return explain_failed_start(argv[0]);
-  constexpr timespec look_again{0, 250'000'000};
-  Recipients recipients;
   int status = 0;
-  int first = 0;
-  bool owes_sigterm = false;
+  int signal = 0;
   while (::waitpid(profiler, &status, WNOHANG) == 0) {
-    const bool have_ended = owes_sigterm && !recipients.is_any_left(profiler);
-    const int signal = wait_for_signal(owes_sigterm ? &look_again : nullptr);
-    if (first == 0 && signal != 0) {
-      first = signal;
-      if (const pid_t stopper = start_in_new_session(stop); stopper > 0) ::waitpid(stopper, nullptr, 0);
-      if (!signal_program(profiler, signal, recipients)) ::kill(profiler, signal);
-      owes_sigterm = signal != SIGTERM;
-    } else if (owes_sigterm && (signal == SIGTERM || have_ended)) {
-      signal_program(profiler, SIGTERM, recipients);
-      owes_sigterm = false;
+    if (signal == 0) {
+      signal = wait_for_signal();
+    } else if (succeeds(stop)) {
+      terminate_later(profiler);
+      // Alive, it would pass on aorta's signal, and the program would get two.
+      ::kill(profiler, SIGKILL);
+      ::waitpid(profiler, nullptr, 0);
+      break;
+    } else {
+      ::sleep(1);  // it has yet to start, or is writing its report already
     }
   }
-  // Once it is stopped, nsys exits 0 however the program ends.
-  return end_as(first != 0 ? W_EXITCODE(0, first) : status);
+  return end_as(signal != 0 ? W_EXITCODE(0, signal) : status);
 }
 
 }  // namespace
@@ -88,7 +96,7 @@ int run_with_stop(char** stop, char** profiler) {
   }
   int status = 0;
   while (::waitpid(keeper, &status, WNOHANG) == 0) {
-    if (const int signal = wait_for_signal(nullptr)) ::kill(keeper, signal);
+    if (const int signal = wait_for_signal()) ::kill(keeper, signal);
   }
   return end_as(status);
 }

@@ -16,6 +16,7 @@ inline constexpr const char* outside_flag = "--outside";
 //
 //   aorta-exec --before-signal STOP... -- PROFILER... COMMAND...
 //
-// The profiler runs in another session, which aorta signals last. SIGINT, SIGTERM or SIGHUP reaches each process of the
-// command once STOP has run. Those that ignore it get SIGTERM when the others have ended.
+// The profiler runs in another session, which aorta signals last. At SIGINT, SIGTERM or SIGHUP, aorta-exec runs STOP
+// until it succeeds, kills the profiler, and dies of that signal. That leaves the command to aorta's signal; what
+// that misses gets SIGTERM within four seconds.
 inline constexpr const char* before_signal_flag = "--before-signal";

@@ -1,11 +1,13 @@
 """Running a command under nsys, and ending it so that its records are saved."""
 
 import signal
+import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 from harness import (
+    PREFIX,
     RUN,
     STAND_INS,
     analyze,
@@ -58,9 +60,20 @@ def test_a_report_is_exported_if_nsys_is_here_and_else_the_command_is_given(nsys
     ids=["timeout", "server"],
 )
 def test_nsys_is_stopped_and_then_its_program_gets_one_signal_and_time_to_end(nsys, keys):
-    sweep(collect=nsys, kill_grace_sec=600, **keys)
+    assert "outlasts SIGINT" not in sweep(collect=nsys, kill_grace_sec=600, **keys).stderr
     assert exports() == 1
     assert lines("log") == ["asked", "saved"]
+
+
+def test_a_server_in_the_background_of_a_script_is_not_waited_for(nsys):
+    service = {"command": ["sh", "-c", f"{script('server', SAVES)} & wait"], "ready": {"log": "up"}}
+    sweep("true", collect=nsys, service=service, kill_grace_sec=6000)
+    assert lines("log") == ["asked", "saved"]
+
+
+def test_a_server_that_is_slow_to_end_is_pointed_out(nsys):
+    service = {"command": ["sh", "-c", SAVES], "ready": {"log": "up"}}
+    assert "outlasts SIGINT" in sweep("true", collect=nsys, service=service, kill_grace_sec=0.5).stderr
 
 
 def test_ctrl_c_reaches_a_program_behind_a_shell_and_in_another_session(nsys):
@@ -76,14 +89,35 @@ def test_ctrl_c_reaches_a_program_behind_a_shell_and_in_another_session(nsys):
 
 def test_a_rank_outlasts_mpirun_to_save_its_records(nsys):
     shell = f"[ $AORTA_RANK = 0 ] || {{ until [ -e ready ]; do sleep 0.05; done; exit 7; }}; exec 2>&1 >out; {SAVES}"
-    sweep(shell, collect=nsys, launcher=mpirun(2), kill_grace_sec=600, env={"STAND_IN_STOP_SECONDS": "3"})
+    sweep(shell, collect=nsys, launcher=mpirun(2), kill_grace_sec=600, env={"STAND_IN_SAVE_SECONDS": "3"})
     assert exports() == 2
     assert lines("log") == ["asked", "saved"]
 
 
+def test_a_program_that_needs_most_of_its_grace_gets_no_second_signal(nsys):
+    sweep(SAVES.replace("sleep 1", "sleep 5"), collect=nsys, timeout_per_trial=2, kill_grace_sec=9)
+    assert lines("log") == ["asked", "saved"]
+
+
+def test_nsys_is_left_to_finish_a_report_that_it_has_begun(nsys):
+    sweep("true", collect=nsys, timeout_per_trial=1.5, kill_grace_sec=600, env={"STAND_IN_SAVE_SECONDS": "3"})
+    assert result()["timed_out"] and exports() == 1
+
+
+def test_a_rank_that_is_out_of_aortas_reach_still_gets_a_signal(nsys):
+    program = nsys["nsys"]["program"]
+    profile = [program, "profile", "--session-new=s", "--output=report", "sh", "-c", SAVES]
+    helper = PREFIX / "lib/aorta/plugins/aorta-exec"
+    with subprocess.Popen([helper, "--before-signal", program, "stop", "--session=s", "--", *profile]) as rank:
+        wait_until(Path("ready").exists)
+        rank.kill()
+    wait_until(lambda: lines("log") == ["asked", "saved"])
+    assert Path("report.nsys-rep").exists()
+
+
 def test_a_stop_that_takes_too_long_is_named_as_the_cause(nsys):
     done = sweep(
-        "exec sleep 600", collect=nsys, timeout_per_trial=1, kill_grace_sec=1, env={"STAND_IN_STOP_SECONDS": "600"}
+        "exec sleep 600", collect=nsys, timeout_per_trial=1, kill_grace_sec=1, env={"STAND_IN_SAVE_SECONDS": "600"}
     )
     assert "raise kill_grace_sec" in done.stderr and "never used the GPU" not in done.stderr
 

@@ -165,14 +165,39 @@ def test_a_signal_is_forwarded_and_leaves_reports_of_what_finished(sent, name):
     assert not (RUN / "default/trial_2/result.json").exists() and not (RUN / ".aorta-probe.lock").exists()
 
 
-@pytest.mark.parametrize("around", ["exec flock lock {}", "exec setsid -w {}"])
-def test_a_program_has_time_to_end_at_ctrl_c_though_what_started_it_dies_at_once(around):
-    saves = "trap 'trap \"\" INT; sleep 1 && echo saved > log; exit' INT; touch ready; sleep 600 & wait"
-    running = start_sweep(around.format(script("job", saves)), kill_grace_sec=600)
+def interrupt(shell, **keys):
+    running = start_sweep(shell, **keys)
     wait_until(Path("ready").exists)
     running.send_signal(signal.SIGINT)
     running.communicate(timeout=60)
+
+
+@pytest.mark.parametrize("around", ["exec flock lock {}", "exec setsid -w {}"])
+def test_a_program_has_time_to_end_at_ctrl_c_though_what_started_it_dies_at_once(around):
+    saves = "trap 'trap \"\" INT; sleep 1 && echo saved > log; exit' INT; touch ready; sleep 600 & wait"
+    interrupt(around.format(script("job", saves)), kill_grace_sec=600)
     assert lines("log") == ["saved"]
+
+
+def test_at_ctrl_c_a_background_job_gets_sigterm_and_ends_before_its_daemon():
+    agent = script("agent", "trap 'echo agent >> ended; exit' INT; touch ready; sleep 600 & wait")
+    job = "trap 'sleep 0.5; echo job >> ended; exit' TERM; touch trapped; sleep 600 & wait"
+    wait = "until [ -e trapped ]; do sleep 0.01; done"
+    interrupt(f"({job}) & {wait}; setsid -f {agent}; wait", kill_grace_sec=600)
+    assert lines("ended") == ["job", "agent"]
+
+
+def test_a_zombie_is_not_waited_for():
+    child = "env --default-signal sh -c 'echo $$ > pid; touch ready; exec sleep 600'"
+    interrupt(f"({child} & exec sleep 600) & wait", kill_grace_sec=600)
+    assert not is_alive(lines("pid")[0])
+
+
+def test_a_worker_that_outlasts_ctrl_c_gets_sigterm_within_the_grace():
+    traps = "trap 'echo INT >> got' INT; trap 'echo TERM >> got' TERM"
+    worker = script("worker", f"{traps}; touch ready; while :; do sleep 0.05; done")
+    interrupt(f"exec flock lock {worker}", kill_grace_sec=2)
+    assert lines("got") == ["INT", "TERM"]
 
 
 def test_a_second_ctrl_c_does_not_wait_for_the_grace_period():

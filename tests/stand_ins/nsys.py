@@ -2,7 +2,7 @@
 
 The program gets a session of its own, and nsys waits for its orphans too. A signal is passed on to the program's group.
 Once it is stopped, nsys exits at a signal without waiting, and always with 0. The records are saved only by a clean
-exit or by `stop`, which takes $STAND_IN_STOP_SECONDS.
+exit or by `stop`, which takes $STAND_IN_SAVE_SECONDS. `stop` fails unless a collection is running.
 """
 
 import contextlib
@@ -19,12 +19,32 @@ REPORT = "NVIDIA Tegra Profiler Report 2025@3@1\n"
 PR_SET_CHILD_SUBREAPER = 36
 
 
+def save(report):
+    time.sleep(float(os.environ.get("STAND_IN_SAVE_SECONDS", "0")))
+    report.write_text(REPORT)
+
+
+def start_helper():
+    """It outlasts signals, and ends when nothing holds the returned descriptor."""
+    readable, writable = os.pipe()
+    if os.fork() == 0:
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: None)
+        os.close(writable)
+        os.read(readable, 1)
+        os._exit(0)
+    return writable
+
+
 def profile(words):
     flags = dict(word.split("=", 1) for word in words if word.startswith("--"))
     report = Path(flags["--output"] + ".nsys-rep")
-    Path(flags["--session-new"]).write_text(str(report))
+    session = Path(flags["--session-new"])
+    session.write_text(str(report))
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-    program = subprocess.Popen(words[len(flags) :], start_new_session=True)
+    held = start_helper()
+    program = subprocess.Popen(words[len(flags) :], start_new_session=True, pass_fds=[held])
+    os.close(held)
 
     def pass_on(number, _frame):
         with contextlib.suppress(ProcessLookupError):
@@ -42,13 +62,18 @@ def profile(words):
         return 0
     if status < 0:
         return 128 - status
-    report.write_text(REPORT)
+    session.unlink()
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    save(report)
     return status
 
 
 def stop(words):
-    time.sleep(float(os.environ.get("STAND_IN_STOP_SECONDS", "0")))
-    Path(Path(words[0].removeprefix("--session=")).read_text()).write_text(REPORT)
+    session = Path(words[0].removeprefix("--session="))
+    if not session.exists():
+        return "Collection stop is not allowed in this state."
+    return save(Path(session.read_text()))
 
 
 def export(words):

@@ -13,7 +13,9 @@
 #include <csignal>
 #include <ctime>
 #include <limits>
+#include <optional>
 
+#include "core/trial/launcher/shutdown.hpp"
 #include "support/process_tree.hpp"
 
 namespace aorta::launch {
@@ -21,8 +23,6 @@ namespace {
 
 constexpr std::int64_t ns_per_second = 1'000'000'000;
 constexpr std::int64_t never = std::numeric_limits<std::int64_t>::max();
-// Helpers such as a `tee` often end a moment after the command, and should get to finish.
-constexpr std::int64_t settle_ns = ns_per_second / 4;
 constexpr std::int64_t kill_again_ns = ns_per_second / 50;
 // A process stuck inside a GPU driver can outlast SIGKILL. The sweep must not wait for it for ever.
 constexpr std::int64_t give_up_ns = 60 * ns_per_second;
@@ -55,9 +55,6 @@ __attribute__((noinline)) int start(const Command& command, pid_t& pid) {
   return child < 0 ? errno : error;
 }
 
-bool is_in_own_session(const Descendant& descendant) { return ::getsid(descendant.pid) == ::getsid(0); }
-bool has_any_in_own_session() { return std::ranges::any_of(descendants_of(::getpid()), is_in_own_session); }
-
 class Supervisor {
  public:
   Supervisor(const Request& request, int signal_fd) : request_(request), signal_fd_(signal_fd) {}
@@ -78,18 +75,13 @@ class Supervisor {
   }
 
  private:
-  // Processes in other sessions are asked last. One may be a daemon that the command needs in order to end well, as
-  // nsys needs its agent to write a report.
-  enum class Stage { running, asked_own_session, asked_all, killing };
-  enum class Sessions { own, others, all };
+  enum class Stage { running, asking, killing };
 
   void wait_for_event() {
     std::array<pollfd, 2> events{{{signal_fd_, POLLIN, 0}, {orphaned_ ? -1 : socket_fd, POLLIN, 0}}};
-    // Only a child's end is an event, and a recipient may be a grandchild.
-    const auto latest = stage_ == Stage::running ? deadline_ : std::min(deadline_, now_ns() + settle_ns);
-    const auto left = std::max<std::int64_t>(0, latest - now_ns());
+    const auto left = std::max<std::int64_t>(0, deadline_ - now_ns());
     const timespec timeout{left / ns_per_second, left % ns_per_second};
-    ::ppoll(events.data(), events.size(), latest == never ? nullptr : &timeout, nullptr);
+    ::ppoll(events.data(), events.size(), deadline_ == never ? nullptr : &timeout, nullptr);
     woke_ = now_ns();
     signalfd_siginfo info{};
     // A scheduler signals every process of a job. aorta gets the signal too, and decides.
@@ -125,62 +117,32 @@ class Supervisor {
 
   // False to give up.
   bool escalate() {
-    if (stage_ == Stage::asked_own_session && has_waited_enough()) ask(Sessions::others);
-    // What outlasts the command and another signal still needs its SIGTERM.
-    if (stage_ == Stage::asked_all && sent_signal_ != SIGTERM && leader_ == 0 && has_waited_enough()) {
-      stage_ = Stage::running;
-      deadline_ = woke_ + settle_ns;
-    }
-    if (woke_ < deadline_) return true;
-    if (stage_ != Stage::running) {
+    if (stage_ == Stage::running && woke_ >= deadline_) {
+      if (leader_ != 0) result_.timed_out = 1;
+      if (leader_ == 0) result_.stragglers = static_cast<std::uint32_t>(descendants_of(::getpid()).size());
+      ask_to_stop(SIGTERM);
+    } else if (stage_ == Stage::asking && shutdown_ && woke_ < grace_ends_) {
+      deadline_ = shutdown_->go_on(leader_, woke_);
+    } else if (woke_ >= deadline_) {
       kill_all();
       return woke_ - killing_since_ < give_up_ns;
     }
-    if (leader_ != 0) result_.timed_out = 1;
-    const auto count = ask_to_stop(SIGTERM);
-    if (leader_ == 0) result_.stragglers = count;
     return true;
   }
 
-  // A wrapper may die of the signal at once, while the program that it started is still saving its work.
-  bool has_waited_enough() const {
-    return woke_ >= deadline_ || (leader_ == 0 && !recipients_.is_any_left(::getpid()));
-  }
-
-  std::uint32_t ask_to_stop(int signal) {
-    recipients_ = {};
-    sent_signal_ = signal;
-    asked_ = woke_;
-    return ask(has_any_in_own_session() ? Sessions::own : Sessions::all);
-  }
-
-  std::uint32_t ask(Sessions sessions) {
-    stage_ = sessions == Sessions::own ? Stage::asked_own_session : Stage::asked_all;
-    deadline_ = asked_ + request_.grace_ns / (sessions == Sessions::own ? 2 : 1);
-    const auto count = send(sent_signal_, sessions);
-    send(SIGCONT, Sessions::all);
-    return count;
+  void ask_to_stop(int signal) {
+    stage_ = Stage::asking;
+    grace_ends_ = woke_ + request_.grace_ns;
+    deadline_ = shutdown_.emplace(signal, grace_ends_).go_on(leader_, woke_);
   }
 
   void kill_all() {
     if (stage_ != Stage::killing) killing_since_ = woke_;
     stage_ = Stage::killing;
     deadline_ = woke_ + kill_again_ns;
-    send(SIGKILL, Sessions::all);
-  }
-
-  // Each process gets the signal once. The group's id is used only while its leader is unreaped, and so cannot
-  // have been given to another.
-  std::uint32_t send(int signal, Sessions sessions) {
     const auto descendants = descendants_of(::getpid());
-    if (leader_ != 0 && sessions != Sessions::others) ::kill(-leader_, signal);
-    for (const auto& descendant : descendants) {
-      const auto its = is_in_own_session(descendant) ? Sessions::own : Sessions::others;
-      if (sessions != Sessions::all && sessions != its) continue;
-      if (signal == sent_signal_) recipients_.add(descendant, signal);
-      if (descendant.group != leader_) ::kill(descendant.pid, signal);
-    }
-    return static_cast<std::uint32_t>(descendants.size());
+    if (leader_ != 0) ::kill(-leader_, SIGKILL);
+    for (const auto& descendant : descendants) ::kill(descendant.pid, SIGKILL);
   }
 
   const Request& request_;
@@ -188,12 +150,11 @@ class Supervisor {
   Result result_;
   pid_t leader_ = 0;  // 0 once reaped
   Stage stage_ = Stage::running;
-  int sent_signal_ = 0;
-  Recipients recipients_;
+  std::optional<Shutdown> shutdown_;
   bool orphaned_ = false;
   std::int64_t started_ = 0;
   std::int64_t woke_ = 0;
-  std::int64_t asked_ = 0;
+  std::int64_t grace_ends_ = 0;
   std::int64_t deadline_ = never;
   std::int64_t killing_since_ = 0;
 };

@@ -2,6 +2,7 @@
 
 #include <csignal>
 
+#include "support/console.hpp"
 #include "support/digest.hpp"
 
 namespace aorta {
@@ -87,7 +88,13 @@ std::optional<std::string> ServedTrial::end_pass(Collectors::Session& session, c
   auto served = cell_;
   served.command = cell_.service;
   // Python runs its exit handlers after SIGINT, and profilers write in those.
+  const double asked = monotonic_seconds();
   const auto own_ending = server_->stop(SIGINT);
+  if (monotonic_seconds() - asked > recipe_.grace) {
+    show_warning(
+        "the profiled server took longer than kill_grace_sec to end. Unless it was writing a long profile, one of its "
+        "processes outlasts SIGINT, and every profiled trial waits for it.");
+  }
   return session.finish(served, own_ending, pass, server_->stderr_path());
 }
 

@@ -47,14 +47,17 @@ void prepare(const sdk::Call& call, const sdk::Launch& launch) {
   launch.set_argv(argv);
 }
 
+void explain_missing_report(const sdk::Call& call, int status) {
+  const auto pointer =
+      text_of("nsys ended with status {} and wrote no report. Its reason is in stderr.log or stdout.log.", status);
+  if (status == 1) throw sdk::Invalid(pointer);
+  call.warn_of_loss(status >= 0 ? pointer
+                                : "nsys was ended before it had written its report. It gets half of kill_grace_sec for "
+                                  "that, which counts as at least 120 around a server; raise kill_grace_sec.");
+}
+
 void finish(const sdk::Call& call, const sdk::Input& input) {
-  if (input.files().empty() && input.outcome()->exit_code == 1)
-    throw sdk::Invalid("nsys ended with status 1 and wrote no report. Its reason is in stderr.log or stdout.log.");
-  if (input.files().empty()) {
-    call.warn_of_loss(
-        "nsys was ended before it had written its report. It gets half of kill_grace_sec for that, and at least 60 s "
-        "around a server; raise kill_grace_sec.");
-  }
+  if (input.files().empty()) explain_missing_report(call, input.outcome()->exit_code);
   for (const auto& path : input.files()) {
     try {
       if (is_report(path) || path.ends_with(".qdstrm"))

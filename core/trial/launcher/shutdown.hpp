@@ -1,0 +1,42 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <vector>
+
+namespace aorta::launch {
+
+// Asks the descendants of this process to end, in steps. Those in other sessions come last: one may be a daemon that
+// the command needs in order to end well, as nsys needs its agent to write a report. Once the leader has ended, what
+// outlasts another signal gets SIGTERM, since a shell's background jobs ignore SIGINT.
+//
+// A step lasts until the leader and those who got its signal have ended, or for half of the time that is left.
+// `leader` is 0 once it has been reaped.
+class Shutdown {
+ public:
+  Shutdown(int signal, std::int64_t ends_ns);
+
+  // Takes the steps that are due, and returns when to call again.
+  std::int64_t go_on(pid_t leader, std::int64_t now_ns);
+
+ private:
+  struct Step {
+    bool is_for_own_session;
+    int signal;
+  };
+
+  void take(Step step, pid_t leader);
+  bool is_any_recipient_left() const;
+
+  int signal_;
+  std::int64_t ends_ns_;
+  std::int64_t step_ends_ns_ = 0;
+  std::vector<Step> steps_;        // those to come
+  std::vector<pid_t> recipients_;  // of the last step's signal, without those that ignore it
+};
+
+// Helpers such as a `tee` often end a moment after the command, and should get to finish.
+inline constexpr std::int64_t settle_ns = 250'000'000;
+
+}  // namespace aorta::launch
