@@ -226,6 +226,15 @@ def test_nsys_has_the_kernels_of_a_command_that_runs(launches):
     assert calls == [23] if launches == 20 else sum(calls) > 100, notes()
 
 
+@needs_nsys
+@needs_torch
+def test_nsys_has_the_kernels_of_a_forked_worker_if_asked():
+    work = "import torch; x = torch.ones(1024, device='cuda'); [x.sin_() for _ in range(30)]; torch.cuda.synchronize()"
+    parent = f"import os; os.wait() if os.fork() else exec({work!r}, {{}})"
+    sweep(None, "--strict", collect={"nsys": {"forks": True}}, command=[sys.executable, write("fork.py", parent).name])
+    assert [row["calls"] for row in summary()["kernels"] if "sin_kernel" in row["name"]] == [30], notes()
+
+
 @pytest.mark.alone
 def test_more_work_takes_more_energy_and_fails_the_gate():
     keys = {"params": {"n": [100, 300]}, "command": [GEMM, 4096, "{n}"], "trials": 3}

@@ -131,7 +131,9 @@ def test_a_vanished_kernel_falls_by_all_of_its_time_and_no_more():
 
 def test_many_cells_get_an_overview_and_the_largest_changes_first():
     levels = {"base": 100, "bad": 110, "worst": 150, "good": 90, "best": 50, "equal": 100}
-    done = kernel_sweep({cell: noisy({f"k{at}": ns for at in range(20)}, 3, 0) for cell, ns in levels.items()})
+    trials = {cell: noisy({f"k{at}": ns for at in range(20)}, 3, 0) for cell, ns in levels.items()}
+    # Wall time is real. If it differed by chance, that would earn `equal` a sentence.
+    done = kernel_sweep(trials, shell="case $AORTA_CELL$AORTA_TRIAL in base0 | equal1) sleep 0.3; esac")
     overview = "Of 5 cells against the baseline, by GPU time: 2 faster, 2 slower, 1 as fast."
     assert f"Best: best, with GPU time 0.001000 ms (-50.0% against base).\n{overview}" in done.stdout
     assert overview in done.stdout and overview in (RUN / "verdicts.md").read_text()
