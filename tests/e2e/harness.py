@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import time
 from pathlib import Path
@@ -50,6 +51,14 @@ def start(*arguments):
 
 def start_sweep(shell, *flags, **keys):
     return start("sweep", "run", "--recipe", recipe(**keys), *flags, "--", "sh", "-c", shell)
+
+
+def interrupt(shell, **keys):
+    """Run a sweep, and press Ctrl-C once its command has made the file `ready`."""
+    running = start_sweep(shell, **keys)
+    wait_until(Path("ready").exists)
+    running.send_signal(signal.SIGINT)
+    running.communicate(timeout=60)
 
 
 def write(path, content):

@@ -1,6 +1,5 @@
 """Running a command under nsys, and ending it so that its records are saved."""
 
-import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -13,11 +12,11 @@ from harness import (
     analyze,
     aorta,
     cells,
+    interrupt,
     is_alive,
     lines,
     result,
     script,
-    start_sweep,
     sweep,
     totals,
     wait_until,
@@ -79,10 +78,7 @@ def test_a_server_that_is_slow_to_end_is_pointed_out(nsys):
 def test_ctrl_c_reaches_a_program_behind_a_shell_and_in_another_session(nsys):
     job = script("job", SAVES.replace("INT TERM", "INT"))
     shell = f"sleep 600 & echo $! > pid; setsid {job}; true"
-    running = start_sweep(shell, collect=nsys, kill_grace_sec=600)
-    wait_until(Path("ready").exists)
-    running.send_signal(signal.SIGINT)
-    running.communicate(timeout=60)
+    interrupt(shell, collect=nsys, kill_grace_sec=600)
     assert lines("log") == ["asked", "saved"]
     assert not is_alive(lines("pid")[0])
 

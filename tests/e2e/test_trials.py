@@ -13,6 +13,7 @@ from harness import (
     RUN,
     aorta,
     cells,
+    interrupt,
     is_alive,
     lines,
     load,
@@ -163,13 +164,6 @@ def test_a_signal_is_forwarded_and_leaves_reports_of_what_finished(sent, name):
     assert lines("got") == [name] and survivors() == []
     assert (cells()["default"]["trials"], cells()["default"]["passed_count"]) == (2, 2)
     assert not (RUN / "default/trial_2/result.json").exists() and not (RUN / ".aorta-probe.lock").exists()
-
-
-def interrupt(shell, **keys):
-    running = start_sweep(shell, **keys)
-    wait_until(Path("ready").exists)
-    running.send_signal(signal.SIGINT)
-    running.communicate(timeout=60)
 
 
 @pytest.mark.parametrize("around", ["exec flock lock {}", "exec setsid -w {}"])

@@ -19,6 +19,7 @@ class Shutdown {
 
   // Takes the steps that are due, and returns when to call again.
   std::int64_t go_on(pid_t leader, std::int64_t now_ns);
+  std::int64_t ends_ns() const { return ends_ns_; }
 
  private:
   struct Step {

@@ -75,7 +75,7 @@ class Supervisor {
   }
 
  private:
-  enum class Stage { running, asking, killing };
+  bool is_stopping() const { return shutdown_ || killing_since_; }
 
   void wait_for_event() {
     std::array<pollfd, 2> events{{{signal_fd_, POLLIN, 0}, {orphaned_ ? -1 : socket_fd, POLLIN, 0}}};
@@ -90,7 +90,7 @@ class Supervisor {
     Request message;
     orphaned_ = ::recv(socket_fd, &message, sizeof message, MSG_WAITALL) != sizeof message;
     if (leader_ != 0) result_.stopped = 1;
-    if (orphaned_ || stage_ != Stage::running) {
+    if (orphaned_ || is_stopping()) {
       kill_all();
     } else {
       ask_to_stop(message.stop_signal);
@@ -111,34 +111,32 @@ class Supervisor {
       leader_ = 0;
       result_.wait_status = status;
       result_.wall_ns = woke_ - started_;
-      if (stage_ == Stage::running) deadline_ = woke_ + settle_ns;
+      if (!is_stopping()) deadline_ = woke_ + settle_ns;
     }
   }
 
   // False to give up.
   bool escalate() {
-    if (stage_ == Stage::running && woke_ >= deadline_) {
+    if (!is_stopping() && woke_ >= deadline_) {
       if (leader_ != 0) result_.timed_out = 1;
       if (leader_ == 0) result_.stragglers = static_cast<std::uint32_t>(descendants_of(::getpid()).size());
       ask_to_stop(SIGTERM);
-    } else if (stage_ == Stage::asking && shutdown_ && woke_ < grace_ends_) {
+    } else if (shutdown_ && woke_ < shutdown_->ends_ns()) {
       deadline_ = shutdown_->go_on(leader_, woke_);
     } else if (woke_ >= deadline_) {
       kill_all();
-      return woke_ - killing_since_ < give_up_ns;
+      return woke_ - killing_since_.value_or(woke_) < give_up_ns;
     }
     return true;
   }
 
   void ask_to_stop(int signal) {
-    stage_ = Stage::asking;
-    grace_ends_ = woke_ + request_.grace_ns;
-    deadline_ = shutdown_.emplace(signal, grace_ends_).go_on(leader_, woke_);
+    deadline_ = shutdown_.emplace(signal, woke_ + request_.grace_ns).go_on(leader_, woke_);
   }
 
   void kill_all() {
-    if (stage_ != Stage::killing) killing_since_ = woke_;
-    stage_ = Stage::killing;
+    shutdown_.reset();
+    if (!killing_since_) killing_since_ = woke_;
     deadline_ = woke_ + kill_again_ns;
     const auto descendants = descendants_of(::getpid());
     if (leader_ != 0) ::kill(-leader_, SIGKILL);
@@ -149,14 +147,12 @@ class Supervisor {
   int signal_fd_;
   Result result_;
   pid_t leader_ = 0;  // 0 once reaped
-  Stage stage_ = Stage::running;
   std::optional<Shutdown> shutdown_;
   bool orphaned_ = false;
   std::int64_t started_ = 0;
   std::int64_t woke_ = 0;
-  std::int64_t grace_ends_ = 0;
   std::int64_t deadline_ = never;
-  std::int64_t killing_since_ = 0;
+  std::optional<std::int64_t> killing_since_;
 };
 
 }  // namespace

@@ -87,8 +87,8 @@ std::optional<std::string> ServedTrial::end_pass(Collectors::Session& session, c
   if (!profiles_server_) return server_->failure() ? std::nullopt : session.finish(cell_, ending, pass, stderr_path);
   auto served = cell_;
   served.command = cell_.service;
-  // Python runs its exit handlers after SIGINT, and profilers write in those.
   const double asked = monotonic_seconds();
+  // Python runs its exit handlers after SIGINT, and profilers write in those.
   const auto own_ending = server_->stop(SIGINT);
   if (monotonic_seconds() - asked > recipe_.grace) {
     show_warning(
