@@ -161,6 +161,21 @@ class ExportReader {
          });
   }
 
+  // nsys doubts the events of every process that outlives the recording, as a server does. If the process then gave
+  // its buffers up, their tally says whether any are missing.
+  bool may_lack_events() {
+    std::set<std::int64_t> doubted;
+    std::set<std::int64_t> tallied;
+    bool are_missing = false;
+    each("DIAGNOSTIC_EVENT", "globalPid, text", [&](const Statement& row) {
+      const auto text = row.text(1);
+      if (has_text(text, "Not all CUDA events")) doubted.insert(row.integer(0));
+      if (text.starts_with("Number of CUPTI events produced")) tallied.insert(row.integer(0));
+      are_missing |= has_text(text, "Some CUPTI events might be missing");
+    });
+    return are_missing || !std::ranges::includes(tallied, doubted);
+  }
+
   void report(const std::string& label, const sdk::Call& call) {
     if (blank_rows_ > 0)
       call.warn_of_loss(text_of("{} is damaged: the times of {} are missing", label, count_of(blank_rows_, "row")));
@@ -172,10 +187,7 @@ class ExportReader {
                   "--cuda-graph-trace=node.",
                   label, count_of(graphs, "CUDA graph run")));
     }
-    bool is_incomplete = false;
-    each("DIAGNOSTIC_EVENT", "text",
-         [&](const Statement& row) { is_incomplete |= has_text(row.text(0), "Not all CUDA events"); });
-    if (is_incomplete) call.warn(label + ": nsys says that not all CUDA events might have been collected");
+    if (may_lack_events()) call.warn(label + ": nsys says that not all CUDA events might have been collected");
     if (sum_.first == 0 && graphs == 0)
       call.warn(label +
                 " holds no GPU kernel: the program used no GPU, or it ended by a signal or _exit before nsys could "
