@@ -44,6 +44,7 @@ std::vector<Descendant> all_processes() {
     links.push_back({.pid = pid,
                      .parent = static_cast<pid_t>(numbers[4]),
                      .group = static_cast<pid_t>(numbers[5]),
+                     .session = static_cast<pid_t>(numbers[6]),
                      .is_zombie = is_zombie,
                      .ignored_signals = numbers[33]});
   }

@@ -11,6 +11,7 @@ struct Descendant {
   pid_t pid;
   pid_t parent;
   pid_t group;
+  pid_t session;
   bool is_zombie;
   std::uint64_t ignored_signals;
 

@@ -1,5 +1,6 @@
 """Running a command under nsys, and ending it so that its records are saved."""
 
+import sqlite3
 import subprocess
 import sys
 from pathlib import Path
@@ -26,7 +27,10 @@ from launching import mpirun
 from trace_files import GEMM, training, write_nsys_export
 
 JOB = training()
-SAVES = "trap 'echo asked >> log; sleep 1 && echo saved >> log; exit' INT TERM; echo up; touch ready; sleep 600 & wait"
+SAVES = (
+    "trap 'echo asked >> log; sleep 1 && kill -0 $STAND_IN_AGENT && echo saved >> log; exit' INT TERM; "
+    "echo up; touch ready; sleep 600 & wait"
+)
 
 
 @pytest.fixture
@@ -48,6 +52,29 @@ def test_a_report_is_exported_if_nsys_is_here_and_else_the_command_is_given(nsys
     assert (summary["dispatch_count"], summary["gpu_time_ns"]) == JOB.kernels()
     sweep("true", collect=nsys)
     assert totals(cells()["default"])[GEMM] == (48, 48e6)
+
+
+DOUBT = "Not all CUDA events might have been collected."
+TALLY = "Number of CUPTI events produced: \t244, CUPTI buffers: "
+
+
+@pytest.mark.parametrize(
+    ("diagnostics", "warnings"),
+    [
+        ([(1, DOUBT), (1, TALLY + "50.")], 0),
+        ([(1, DOUBT), (1, TALLY + "49 of 50. Some CUPTI events might be missing.")], 1),
+        ([(1, DOUBT), (2, TALLY + "50.")], 1),
+        ([(1, "CUPTI dropped 9 records. Some CUPTI events might be missing.")], 1),
+    ],
+    ids=["stopped while idle", "stopped while busy", "never flushed", "dropped"],
+)
+def test_nsyss_doubt_is_passed_on_unless_its_own_tally_is_whole(diagnostics, warnings):
+    write_nsys_export(JOB, "r.sqlite")
+    with sqlite3.connect("r.sqlite") as database:
+        database.execute("CREATE TABLE DIAGNOSTIC_EVENT (globalPid, text)")
+        database.executemany("INSERT INTO DIAGNOSTIC_EVENT VALUES (?, ?)", diagnostics)
+    database.close()
+    assert sum("not all CUDA events" in each for each in analyze("r.sqlite")["warnings"]) == warnings
 
 
 @pytest.mark.parametrize(
@@ -91,7 +118,12 @@ def test_a_rank_outlasts_mpirun_to_save_its_records(nsys):
 
 
 def test_a_program_that_needs_most_of_its_grace_gets_no_second_signal(nsys):
-    sweep(SAVES.replace("sleep 1", "sleep 5"), collect=nsys, timeout_per_trial=2, kill_grace_sec=9)
+    sweep(
+        SAVES.replace("sleep 1 && kill -0 $STAND_IN_AGENT", "sleep 5"),
+        collect=nsys,
+        timeout_per_trial=2,
+        kill_grace_sec=9,
+    )
     assert lines("log") == ["asked", "saved"]
 
 

@@ -3,6 +3,7 @@
 The program gets a session of its own, and nsys waits for its orphans too. A signal is passed on to the program's group.
 Once it is stopped, nsys exits at a signal without waiting, and always with 0. The records are saved only by a clean
 exit or by `stop`, which takes $STAND_IN_SAVE_SECONDS. `stop` fails unless a collection is running.
+Its agent is a daemon that dies of a signal; the program's new processes would then fail. $STAND_IN_AGENT is its id.
 """
 
 import contextlib
@@ -24,9 +25,11 @@ def save(report):
     report.write_text(REPORT)
 
 
-def start_helper():
-    """It outlasts signals, and ends when nothing holds the returned descriptor."""
+def start_helpers():
+    """The agent, and one that outlasts signals. Both end when nothing holds the returned descriptor."""
     readable, writable = os.pipe()
+    agent = subprocess.check_output(["setsid", "-f", "sh", "-c", "echo $$; exec cat >/dev/null"], stdin=readable)
+    os.environ["STAND_IN_AGENT"] = agent.decode().strip()
     if os.fork() == 0:
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: None)
@@ -41,8 +44,8 @@ def profile(words):
     report = Path(flags["--output"] + ".nsys-rep")
     session = Path(flags["--session-new"])
     session.write_text(str(report))
+    held = start_helpers()
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-    held = start_helper()
     program = subprocess.Popen(words[len(flags) :], start_new_session=True, pass_fds=[held])
     os.close(held)
 

@@ -7,9 +7,9 @@
 
 namespace aorta::launch {
 
-// Asks the descendants of this process to end, in steps. Those in other sessions come last: one may be a daemon that
-// the command needs in order to end well, as nsys needs its agent to write a report. Once the leader has ended, what
-// outlasts another signal gets SIGTERM, since a shell's background jobs ignore SIGINT.
+// Asks the descendants of this process to end, in steps: its own session, then others, and daemons last. The command
+// may need one in order to end well: without its agent, nsys writes no report and its program can start no process.
+// Once the leader has ended, what outlasts another signal gets SIGTERM, since a shell's background jobs ignore SIGINT.
 //
 // A step lasts until the leader and those who got its signal have ended, or for half of the time that is left.
 // `leader` is 0 once it has been reaped.
@@ -22,17 +22,21 @@ class Shutdown {
   std::int64_t ends_ns() const { return ends_ns_; }
 
  private:
+  enum class Reach : std::uint8_t { own_session, other_sessions, daemons };
   struct Step {
-    bool is_for_own_session;
+    Reach reach;
     int signal;
   };
 
-  void take(Step step, pid_t leader);
+  Reach reach_of(pid_t session) const;
+  // False if it found nobody.
+  bool take(Step step, pid_t leader);
   bool is_any_recipient_left() const;
 
   int signal_;
   std::int64_t ends_ns_;
   std::int64_t step_ends_ns_ = 0;
+  std::vector<pid_t> daemons_;     // children that led a session when this began, and so had been orphaned
   std::vector<Step> steps_;        // those to come
   std::vector<pid_t> recipients_;  // of the last step's signal, without those that ignore it
 };
