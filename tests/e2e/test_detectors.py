@@ -52,6 +52,29 @@ def test_tier1_quotes_the_commands_last_words_and_not_the_profilers():
     assert "exited with status 3; stderr ends with: no such mesh\n" in done.stdout
 
 
+ANSWERS_A_SIGNAL = "trap 'echo Traceback \\(most recent call last\\): >&2; echo $held; exit 1' TERM; "
+
+
+@pytest.mark.parametrize(
+    ("before", "expected"),
+    [
+        ("true", ["tier1:timeout"]),
+        ("echo NCCL error >&2", ["tier4:nccl_rccl_error", "tier1:timeout"]),
+        ("held='loss: nan'", ["tier4:nan_signature", "tier1:timeout"]),  # as a buffer that is flushed at exit
+    ],
+)
+def test_what_aortas_own_signal_makes_a_command_print_is_no_cause(before, expected):
+    done = sweep(f"{ANSWERS_A_SIGNAL}{before}; echo step 7 >&2; sleep 600 & wait", timeout_per_trial=1)
+    assert fired() == expected
+    assert "stderr ends with: step 7\n" in done.stdout
+    assert "Traceback" in (RUN / "default/trial_0/stderr.log").read_text()
+
+
+def test_a_recipes_own_pattern_sees_the_answer_to_a_signal():
+    sweep(ANSWERS_A_SIGNAL + "sleep 600 & wait", timeout_per_trial=1, custom_patterns=[pattern("Traceback")])
+    assert fired() == ["custom:p", "tier1:timeout"]
+
+
 def test_tier2_a_hang_turns_a_timeout_into_a_failure():
     sweep("sleep 600", timeout_per_trial=1.5, **QUICK_HANG)
     assert (result()["verdict"], fired()) == ("fail", ["tier2:hang", "tier1:timeout"])

@@ -21,10 +21,12 @@ from harness import (
     matrix,
     metrics,
     record,
+    result,
     sweep,
     totals,
     write,
 )
+from launching import torchrun
 
 pytestmark = pytest.mark.skipif(not Path("/dev/nvidiactl").exists(), reason="needs an NVIDIA GPU")
 needs_torch = pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="needs PyTorch")
@@ -216,6 +218,7 @@ http.server.HTTPServer(("127.0.0.1", int(sys.argv[1])), Handler).serve_forever()
     client = [sys.executable, "-c", fetch, "http://127.0.0.1:{port}/30"]
     sweep(None, "--strict", collect=[collector], service=service, command=client, warmup=1)
     assert [("sin_kernel" in row["name"], row["calls"]) for row in summary()["kernels"]] == [(True, 30)], notes()
+    assert "not all CUDA events" not in notes()
 
 
 @needs_nsys
@@ -227,12 +230,31 @@ def test_nsys_has_the_kernels_of_a_command_that_runs(launches):
 
 
 @needs_nsys
+def test_a_program_can_start_others_to_save_its_work_once_nsys_has_been_stopped():
+    shell = f"trap 'sleep 1; cp recipe.json saved; exit' TERM; {GEMM} 256 5; sleep 600 & wait"
+    sweep(shell, collect=["nsys"], timeout_per_trial=15, kill_grace_sec=60)
+    assert Path("saved").exists()
+    assert [row["calls"] for row in summary()["kernels"]] == [8]
+
+
+@needs_nsys
 @needs_torch
 def test_nsys_has_the_kernels_of_a_forked_worker_if_asked():
     work = "import torch; x = torch.ones(1024, device='cuda'); [x.sin_() for _ in range(30)]; torch.cuda.synchronize()"
     parent = f"import os; os.wait() if os.fork() else exec({work!r}, {{}})"
     sweep(None, "--strict", collect={"nsys": {"forks": True}}, command=[sys.executable, write("fork.py", parent).name])
     assert [row["calls"] for row in summary()["kernels"] if "sin_kernel" in row["name"]] == [30], notes()
+
+
+@needs_nsys
+@needs_torch
+@pytest.mark.parametrize("end", ["os._exit(0)", *(f"os.kill(os.getpid(), {number})" for number in (9, 11, 15))])
+def test_nsys_has_the_kernels_of_a_program_that_ends_abruptly_or_says_that_it_may_not(end):
+    work = "x = torch.ones(1024, device='cuda'); [x.sin_() for _ in range(100_000)]; torch.cuda.synchronize()"
+    sweep(None, collect=["nsys"], command=[sys.executable, "-c", f"import os, torch; {work}; {end}"])
+    calls = sum(row["calls"] for row in summary()["kernels"] if "sin_kernel" in row["name"])
+    print(calls, notes())
+    assert calls == 100_000 or "not all CUDA events" in notes() or "holds no GPU kernel" in notes()
 
 
 @pytest.mark.alone
@@ -327,10 +349,20 @@ torch.cuda.synchronize()
 ranks.destroy_process_group()
 """,
     )
-    launcher = "torchrun --nproc-per-node 2 --master-addr 127.0.0.1 --master-port 29517"
-    sweep(None, "--strict", "--launcher", launcher, collect=["cupti"], command=["ranks.py"])
+    sweep(None, "--strict", "--launcher", torchrun(2), collect=["cupti"], command=["ranks.py"])
     assert [(row["rank"], row["calls"]) for row in summary()["processes"]] == [(0, 10), (1, 20)]
     assert len({path.parent for path in RUN.rglob("*.aorta-cupti")}) == 2
+
+
+@needs_nsys
+@needs_torch
+def test_torchrun_ranks_that_hang_time_out_and_keep_their_kernels_under_nsys():
+    work = "x = torch.ones(1024, device='cuda'); [x.sin_() for _ in range(30)]; torch.cuda.synchronize()"
+    write("hangs.py", f"import time, torch; {work}; time.sleep(600)")
+    keys = {"launcher": torchrun(2), "timeout_per_trial": 40, "kill_grace_sec": 60}
+    sweep(None, collect=["nsys"], command=["hangs.py"], **keys)
+    assert (result()["failure_detectors_fired"], result()["error_detectors_fired"]) == ([], ["tier1:timeout"])
+    assert [(row["rank"], row["calls"]) for row in summary()["processes"]] == [(0, 31), (1, 31)]
 
 
 @pytest.fixture(scope="module")

@@ -268,6 +268,13 @@ def shell_service(shell, **keys):
     return {"service": {"command": ["sh", "-c", f"{shell}; echo up; exec sleep 600"], "ready": {"log": "^up$"}, **keys}}
 
 
+def test_the_last_words_of_a_server_that_never_gets_ready_are_from_before_it_is_stopped():
+    shell = "trap 'echo CUDA error: shutting down >&2; exit' TERM; echo loading weights >&2; sleep 600 & wait"
+    done = sweep("true", **shell_service(shell, ready={"log": "^up$", "timeout": "1s"}))
+    assert "its last words: loading weights\n" in done.stdout and "cuda_error" not in done.stdout
+    assert "shutting down" in (RUN / "default/trial_0/service/stderr.log").read_text()
+
+
 def test_a_server_that_may_hang_is_not_passed_on():
     shell = "test {c} != 3 || touch wedged; test ! -e wedged || sleep 60"
     sweep(shell, "--timeout", "1", trials=2, params={"c": [1, 2, 3]}, **shell_service("rm -f wedged"))

@@ -21,6 +21,11 @@ const char* exit_detector(int exit_code) {
   return exit_code == -SIGBUS ? "tier1:sigbus" : "tier1:exit_nonzero";
 }
 
+Logs before_stop(Logs logs, const Ending& ending) {
+  logs.stderr_end = ending.stderr_bytes_at_stop;
+  return logs;
+}
+
 }  // namespace
 
 Classifier::Classifier(const Recipe& recipe, std::vector<Regex> chatter)
@@ -57,7 +62,7 @@ void Classifier::fire(Strings& list, const char* id, std::string_view evidence, 
 
 void Classifier::check_exit(const Ending& ending, const std::string& trial_folder) {
   const auto evidence = [&] {
-    const auto line = last_error_line(logs_, chatter_);
+    const auto line = last_error_line(before_stop(logs_, ending), chatter_);
     return ending.describe() + (line.empty() ? "" : "; stderr ends with: " + line);
   };
   if (ending.timed_out) {
@@ -100,13 +105,13 @@ void Classifier::check_system() {
   }
 }
 
-void Classifier::check_built_in_patterns() {
+void Classifier::check_built_in_patterns(const Ending& ending) {
   if (open_file_size(logs_.stdout_fd) + open_file_size(logs_.stderr_fd) == 0) return;
   std::vector<std::optional<LogLine>> lines(output_patterns_.size());
   std::vector<LogSearch> searches;
   for (const auto& pattern : output_patterns_)
     searches.push_back(search_for_first(pattern.regex, lines[searches.size()]));
-  scan_logs(logs_, searches, chatter_);
+  scan_logs(before_stop(logs_, ending), searches, chatter_);
   for (std::size_t index = 0; index < lines.size(); ++index) {
     if (!searches[index].problem.empty()) findings_.notes.push_back(searches[index].problem);
     if (!lines[index]) continue;
@@ -207,7 +212,7 @@ void Classifier::classify_service(const Logs& logs, const std::optional<std::str
                                    words.empty() ? "" : "; its last words: ", words),
                            (has_stderr || words.empty() ? "stderr" : "stdout") + logs.suffix);
   }
-  check_built_in_patterns();
+  check_built_in_patterns(ending);
   check_custom_patterns(ending, false);
   if (failure) kernel_lines_.clear();
   check_memory(ending);
@@ -240,7 +245,7 @@ Findings Classifier::classify(const Ending& ending, const std::string& trial_fol
     findings_.tier_ms[1] = lap();
     check_system();
     findings_.tier_ms[2] = lap();
-    check_built_in_patterns();
+    check_built_in_patterns(ending);
     findings_.tier_ms[3] = lap();
     check_custom_patterns(ending);
     findings_.tier_ms[4] = lap();

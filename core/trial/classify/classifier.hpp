@@ -36,7 +36,7 @@ class Classifier {
   void check_exit(const Ending& ending, const std::string& trial_folder);
   void check_hang(const Ending& ending);
   void check_system();
-  void check_built_in_patterns();
+  void check_built_in_patterns(const Ending& ending);
   void check_memory(const Ending& ending);
   void check_custom_patterns(const Ending& ending, bool requires_pass_signals = true);
   bool condition_holds(const CustomPattern& pattern, const Value& captured, const Ending& ending);

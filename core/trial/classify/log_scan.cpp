@@ -28,7 +28,7 @@ class LogScanner {
       : logs_(logs),
         chatter_(chatter),
         stderr_start_(open_file_size(logs.stdout_fd) + 1),
-        size_(stderr_start_ + open_file_size(logs.stderr_fd)) {}
+        size_(stderr_start_ + logs.stderr_size()) {}
 
   void scan(std::vector<LogSearch>& searches) {
     std::vector<Progress> progress(searches.size());
@@ -153,6 +153,8 @@ std::string take_launchers_notice(Strings& lines) {
 
 }  // namespace
 
+std::uint64_t Logs::stderr_size() const { return std::min(open_file_size(stderr_fd), stderr_end.value_or(UINT64_MAX)); }
+
 UniqueFd create_log(const std::string& path) {
   constexpr int flags = O_RDWR | O_CREAT | O_EXCL | O_APPEND;
   if (UniqueFd log(::open(path.c_str(), flags | O_CLOEXEC, 0666)); log.is_open()) return log;
@@ -161,7 +163,7 @@ UniqueFd create_log(const std::string& path) {
 }
 
 std::string last_error_line(const Logs& logs, const std::vector<Regex>& chatter) {
-  const auto size = open_file_size(logs.stderr_fd);
+  const auto size = logs.stderr_size();
   std::string tail(std::min<std::uint64_t>(size, longest_log_match), '\0');
   tail.resize(read_at(logs.stderr_fd, tail.data(), tail.size(), size - tail.size(), "stderr"));
   auto lines = split(tail, "\r\n");

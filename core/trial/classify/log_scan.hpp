@@ -13,7 +13,10 @@ namespace aorta {
 struct Logs {
   int stdout_fd = -1;
   int stderr_fd = -1;
-  std::string suffix{};  // of both files' names, after "stdout" and "stderr"
+  std::string suffix{};                       // of both files' names, after "stdout" and "stderr"
+  std::optional<std::uint64_t> stderr_end{};  // what follows is not read
+
+  std::uint64_t stderr_size() const;
 };
 
 // Detectors read it back through this descriptor, so it does not matter what the command does to the name.

@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -60,6 +61,7 @@ class Supervisor {
   Supervisor(const Request& request, int signal_fd) : request_(request), signal_fd_(signal_fd) {}
 
   Result run(const Command& command) {
+    stderr_fd_ = command.streams[2];
     started_ = now_ns();
     result_.start_error = start(command, leader_);
     if (leader_ < 0) return result_;
@@ -131,6 +133,7 @@ class Supervisor {
   }
 
   void ask_to_stop(int signal) {
+    if (struct stat log{}; leader_ != 0 && ::fstat(stderr_fd_, &log) == 0) result_.stderr_bytes_at_stop = log.st_size;
     deadline_ = shutdown_.emplace(signal, woke_ + request_.grace_ns).go_on(leader_, woke_);
   }
 
@@ -145,6 +148,7 @@ class Supervisor {
 
   const Request& request_;
   int signal_fd_;
+  int stderr_fd_ = -1;
   Result result_;
   pid_t leader_ = 0;  // 0 once reaped
   std::optional<Shutdown> shutdown_;

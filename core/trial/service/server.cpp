@@ -25,7 +25,7 @@ Server::Server(const ServiceSettings& settings, const WrappedCommand& command, c
   launcher_.start(command.argv, command.env, own);
   is_running_ = true;
   failure_ = wait_until_ready(settings);
-  if (failure_) stop();
+  if (failure_) stderr_end_ = stop().stderr_bytes_at_stop;
   throw_if_interrupted();
 }
 
@@ -86,9 +86,10 @@ void Server::skip_output() {
 void Server::copy_output(const Logs& logs) const {
   std::string buffer(1U << 16U, '\0');
   for (const std::size_t at : {0, 1}) {
-    const auto end = open_file_size(logs_.at(at).get());
+    const auto end = at == 1 && stderr_end_ ? *stderr_end_ : open_file_size(logs_.at(at).get());
     for (auto offset = skipped_.at(at); offset < end; offset += buffer.size()) {
-      const auto size = read_at(logs_.at(at).get(), buffer.data(), buffer.size(), offset, paths_.at(at));
+      const auto wanted = std::min<std::uint64_t>(buffer.size(), end - offset);
+      const auto size = read_at(logs_.at(at).get(), buffer.data(), wanted, offset, paths_.at(at));
       write_all(at == 0 ? logs.stdout_fd : logs.stderr_fd, {buffer.data(), size}, "a trial's copy of " + paths_.at(at));
     }
   }

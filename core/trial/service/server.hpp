@@ -48,6 +48,7 @@ class Server {
   std::array<std::string, 2> paths_;
   std::array<UniqueFd, 2> logs_;
   std::array<std::uint64_t, 2> skipped_{};
+  std::optional<std::uint64_t> stderr_end_;  // of one that never got ready: its answer to being stopped is no cause
   Launcher launcher_;
   bool is_running_ = false;
   bool start_up_was_taken_ = false;
