@@ -91,8 +91,9 @@ def test_nsys_is_stopped_and_then_its_program_gets_one_signal_and_time_to_end(ns
     assert lines("log") == ["asked", "saved"]
 
 
-def test_a_server_in_the_background_of_a_script_is_not_waited_for(nsys):
-    service = {"command": ["sh", "-c", f"{script('server', SAVES)} & wait"], "ready": {"log": "up"}}
+@pytest.mark.parametrize("then", ["wait", "exit"])
+def test_a_server_in_the_background_of_a_script_is_not_waited_for(nsys, then):
+    service = {"command": ["sh", "-c", f"{script('server', SAVES)} & {then}"], "ready": {"log": "up"}}
     sweep("true", collect=nsys, service=service, kill_grace_sec=6000)
     assert lines("log") == ["asked", "saved"]
 
@@ -114,6 +115,14 @@ def test_a_rank_outlasts_mpirun_to_save_its_records(nsys):
     shell = f"[ $AORTA_RANK = 0 ] || {{ until [ -e ready ]; do sleep 0.05; done; exit 7; }}; exec 2>&1 >out; {SAVES}"
     sweep(shell, collect=nsys, launcher=mpirun(2), kill_grace_sec=600, env={"STAND_IN_SAVE_SECONDS": "3"})
     assert exports() == 2
+    assert lines("log") == ["asked", "saved"]
+
+
+def test_a_rank_whose_nsys_has_gone_when_its_launcher_ends_gets_its_signal_at_once(nsys):
+    job = script("job", SAVES.replace(" && kill -0 $STAND_IN_AGENT", ""))
+    launcher = script("launcher", '"$@" & until [ -e ready ]; do sleep 0.05; done; kill $!; wait; exit 7')
+    sweep(None, command=[job], collect=nsys, launcher=[launcher], kill_grace_sec=6000)
+    assert exports() == 1
     assert lines("log") == ["asked", "saved"]
 
 

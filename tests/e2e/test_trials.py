@@ -142,6 +142,14 @@ def test_a_daemon_outlasts_the_commands_own_ending_and_then_gets_its_signal(then
     assert lines("ended") == ["command", "agent"]
 
 
+@pytest.mark.parametrize("detach", ["setsid -f {}", "setsid -f sh -c '{} &'"], ids=["forked once", "forked twice"])
+def test_a_daemon_outlasts_a_program_in_another_session(detach):
+    agent = script("agent", "trap 'echo agent >> ended; exit' TERM; sleep 600 & wait")
+    job = script("job", "trap 'sleep 0.5; echo job >> ended; exit' TERM; sleep 600 & wait")
+    sweep(f"{detach.format(agent)}; setsid {job}; true", timeout_per_trial=1, kill_grace_sec=600)
+    assert lines("ended") == ["job", "agent"]
+
+
 def test_a_command_that_ignores_sigterm_is_killed_with_its_daemons():
     sweep(f"trap '' TERM; {DAEMONS} sleep 600", timeout_per_trial=1, kill_grace_sec=0.1)
     assert result()["timed_out"] and result()["walltime_sec"] >= 1.1

@@ -14,8 +14,11 @@ Shutdown::Shutdown(int signal, std::int64_t ends_ns) : signal_(signal), ends_ns_
     steps_.push_back({reach, signal});
     if (signal != SIGTERM) steps_.push_back({reach, SIGTERM});
   }
-  for (const auto& each : descendants_of(::getpid())) {
-    if (each.parent == ::getpid() && each.session == each.pid) daemons_.push_back(each.pid);
+  const auto descendants = descendants_of(::getpid());
+  for (const auto& each : descendants) {
+    if (each.parent != ::getpid()) continue;
+    if (each.session == each.pid || std::ranges::count(descendants, each.session, &Descendant::pid) == 0)
+      daemons_.push_back(each.session);
   }
 }
 

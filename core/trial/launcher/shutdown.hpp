@@ -36,7 +36,7 @@ class Shutdown {
   int signal_;
   std::int64_t ends_ns_;
   std::int64_t step_ends_ns_ = 0;
-  std::vector<pid_t> daemons_;     // children that led a session when this began, and so had been orphaned
+  std::vector<pid_t> daemons_;     // sessions that an orphan led, or was left in, when this began
   std::vector<Step> steps_;        // those to come
   std::vector<pid_t> recipients_;  // of the last step's signal, without those that ignore it
 };
