@@ -65,8 +65,9 @@ TALLY = "Number of CUPTI events produced: \t244, CUPTI buffers: "
         ([(1, DOUBT), (1, TALLY + "49 of 50. Some CUPTI events might be missing.")], 1),
         ([(1, DOUBT), (2, TALLY + "50.")], 1),
         ([(1, "CUPTI dropped 9 records. Some CUPTI events might be missing.")], 1),
+        ([(1, DOUBT), (1, TALLY + "50."), (1, "Number of incomplete CUPTI events dropped: 1.")], 1),
     ],
-    ids=["stopped while idle", "stopped while busy", "never flushed", "dropped"],
+    ids=["stopped while idle", "stopped while busy", "never flushed", "dropped", "stopped in a kernel"],
 )
 def test_nsyss_doubt_is_passed_on_unless_its_own_tally_is_whole(diagnostics, warnings):
     write_nsys_export(JOB, "r.sqlite")

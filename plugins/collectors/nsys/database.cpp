@@ -171,7 +171,7 @@ class ExportReader {
       const auto text = row.text(1);
       if (has_text(text, "Not all CUDA events")) doubted.insert(row.integer(0));
       if (text.starts_with("Number of CUPTI events produced")) tallied.insert(row.integer(0));
-      are_missing |= has_text(text, "Some CUPTI events might be missing");
+      are_missing |= has_text(text, "Some CUPTI events might be missing") || has_text(text, "CUPTI events dropped");
     });
     return are_missing || !std::ranges::includes(tallied, doubted);
   }
