@@ -52,7 +52,7 @@ def test_tier1_quotes_the_commands_last_words_and_not_the_profilers():
     assert "exited with status 3; stderr ends with: no such mesh\n" in done.stdout
 
 
-ANSWERS_A_SIGNAL = "trap 'echo Traceback \\(most recent call last\\): >&2; echo $held; exit 1' TERM; "
+ANSWERS_A_SIGNAL = "trap 'echo Traceback \\(most recent call last\\): >&2; echo $held >&2; exit 1' TERM; "
 
 
 @pytest.mark.parametrize(
@@ -60,10 +60,11 @@ ANSWERS_A_SIGNAL = "trap 'echo Traceback \\(most recent call last\\): >&2; echo 
     [
         ("true", ["tier1:timeout"]),
         ("echo NCCL error >&2", ["tier4:nccl_rccl_error", "tier1:timeout"]),
+        ("echo 'Traceback (most recent call last):' >&2", ["tier4:python_traceback", "tier1:timeout"]),
         ("held='loss: nan'", ["tier4:nan_signature", "tier1:timeout"]),  # as a buffer that is flushed at exit
     ],
 )
-def test_what_aortas_own_signal_makes_a_command_print_is_no_cause(before, expected):
+def test_a_traceback_that_answers_aortas_own_signal_is_no_cause(before, expected):
     done = sweep(f"{ANSWERS_A_SIGNAL}{before}; echo step 7 >&2; sleep 600 & wait", timeout_per_trial=1)
     assert fired() == expected
     assert "stderr ends with: step 7\n" in done.stdout

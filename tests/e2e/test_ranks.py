@@ -118,6 +118,7 @@ def test_a_timeout_under_torchrun_is_no_failure():
     assert "timed out" in done.stdout and "ends with: waiting" in done.stdout and "traceback" not in done.stdout
 
 
+@pytest.mark.slow
 def test_torchruns_tracebacks_do_not_hide_the_cause():
     assert "stderr ends with: no halo" in sweep("echo no halo >&2; exit 7", launcher=torchrun(1)).stdout
     assert "ValueError: Unsupported nproc_per_node" in sweep("true", launcher=torchrun("many"), status=1).stderr

@@ -20,6 +20,7 @@ from harness import (
     matrix,
     metrics,
     recipe,
+    result,
     start_sweep,
     sweep,
     wait_until,
@@ -269,10 +270,11 @@ def shell_service(shell, **keys):
 
 
 def test_the_last_words_of_a_server_that_never_gets_ready_are_from_before_it_is_stopped():
-    shell = "trap 'echo CUDA error: shutting down >&2; exit' TERM; echo loading weights >&2; sleep 600 & wait"
+    answer = "echo Traceback \\(most recent call last\\): >&2; echo NCCL error >&2"
+    shell = f"trap '{answer}; exit' TERM; echo loading weights >&2; sleep 600 & wait"
     done = sweep("true", **shell_service(shell, ready={"log": "^up$", "timeout": "1s"}))
-    assert "its last words: loading weights\n" in done.stdout and "cuda_error" not in done.stdout
-    assert "shutting down" in (RUN / "default/trial_0/service/stderr.log").read_text()
+    assert "its last words: loading weights\n" in done.stdout
+    assert result()["failure_detectors_fired"] == ["tier1:service_not_ready", "tier4:nccl_rccl_error"]
 
 
 def test_a_server_that_may_hang_is_not_passed_on():

@@ -9,6 +9,7 @@ namespace aorta {
 namespace {
 
 constexpr std::int64_t vram_growth_mib = 256;
+constexpr std::string_view traceback_detector = "tier4:python_traceback";
 
 struct FirstMatch {
   std::optional<LogLine> line;
@@ -19,11 +20,6 @@ const char* exit_detector(int exit_code) {
   if (exit_code == -SIGSEGV) return "tier1:sigsegv";
   if (exit_code == -SIGABRT) return "tier1:sigabrt";
   return exit_code == -SIGBUS ? "tier1:sigbus" : "tier1:exit_nonzero";
-}
-
-Logs before_stop(Logs logs, const Ending& ending) {
-  logs.stderr_end = ending.stderr_bytes_at_stop;
-  return logs;
 }
 
 }  // namespace
@@ -60,9 +56,15 @@ void Classifier::fire(Strings& list, const char* id, std::string_view evidence, 
   findings_.add_evidence(id, evidence, std::move(source));
 }
 
+Logs Classifier::before_stop() const {
+  auto logs = logs_;
+  logs.stderr_end = stderr_bytes_at_stop_;
+  return logs;
+}
+
 void Classifier::check_exit(const Ending& ending, const std::string& trial_folder) {
   const auto evidence = [&] {
-    const auto line = last_error_line(before_stop(logs_, ending), chatter_);
+    const auto line = last_error_line(before_stop(), chatter_);
     return ending.describe() + (line.empty() ? "" : "; stderr ends with: " + line);
   };
   if (ending.timed_out) {
@@ -105,18 +107,21 @@ void Classifier::check_system() {
   }
 }
 
-void Classifier::check_built_in_patterns(const Ending& ending) {
+void Classifier::check_built_in_patterns() {
   if (open_file_size(logs_.stdout_fd) + open_file_size(logs_.stderr_fd) == 0) return;
   std::vector<std::optional<LogLine>> lines(output_patterns_.size());
   std::vector<LogSearch> searches;
   for (const auto& pattern : output_patterns_)
     searches.push_back(search_for_first(pattern.regex, lines[searches.size()]));
-  scan_logs(before_stop(logs_, ending), searches, chatter_);
+  scan_logs(logs_, searches, chatter_);
   for (std::size_t index = 0; index < lines.size(); ++index) {
     if (!searches[index].problem.empty()) findings_.notes.push_back(searches[index].problem);
+    const auto& [id, regex] = output_patterns_[index];
     if (!lines[index]) continue;
-    findings_.failures.emplace_back(output_patterns_[index].id);
-    findings_.add_evidence(output_patterns_[index].id, lines[index]->text, lines[index]->file, lines[index]->number);
+    // Python answers a signal with a traceback. Other errors may only have been held back until then.
+    if (stderr_bytes_at_stop_ && id == traceback_detector && !is_in_logs(regex, before_stop(), chatter_)) continue;
+    findings_.failures.emplace_back(id);
+    findings_.add_evidence(id, lines[index]->text, lines[index]->file, lines[index]->number);
   }
 }
 
@@ -198,21 +203,23 @@ void Classifier::check_custom_patterns(const Ending& ending, bool requires_pass_
 }
 
 void Classifier::classify_service(const Logs& logs, const std::optional<std::string>& failure,
-                                  const std::optional<Ending>& death, Findings& of_client) {
+                                  const std::optional<Ending>& death, std::optional<std::uint64_t> stderr_bytes_at_stop,
+                                  Findings& of_client) {
   logs_ = logs;
+  stderr_bytes_at_stop_ = stderr_bytes_at_stop;
   findings_ = Findings();
   const auto& ending = or_none(death);
   if (failure || death) {  // even with tier 1 disabled: the client had nothing to measure
     const auto* id = failure ? "tier1:service_not_ready" : "tier1:service_died";
-    const bool has_stderr = !last_error_line(logs, chatter_).empty();
-    const auto words = last_error_line({logs.stdout_fd, has_stderr ? logs.stderr_fd : logs.stdout_fd}, chatter_);
+    const bool has_stderr = !last_error_line(before_stop(), chatter_).empty();
+    const auto words = last_error_line(has_stderr ? before_stop() : Logs{logs.stdout_fd, logs.stdout_fd}, chatter_);
     findings_.failures.emplace_back(id);
     findings_.add_evidence(id,
                            text_of("the service {}{}{}", failure.value_or(ending.describe()),
                                    words.empty() ? "" : "; its last words: ", words),
                            (has_stderr || words.empty() ? "stderr" : "stdout") + logs.suffix);
   }
-  check_built_in_patterns(ending);
+  check_built_in_patterns();
   check_custom_patterns(ending, false);
   if (failure) kernel_lines_.clear();
   check_memory(ending);
@@ -230,6 +237,7 @@ void Classifier::classify_service(const Logs& logs, const std::optional<std::str
 }
 
 Findings Classifier::classify(const Ending& ending, const std::string& trial_folder) {
+  stderr_bytes_at_stop_ = ending.stderr_bytes_at_stop;
   if (ending.start_error) {  // even with tier 1 disabled: nothing ran, so it cannot have passed
     findings_.errors.emplace_back("tier1:exec_failed");
     findings_.add_evidence("tier1:exec_failed", *ending.start_error);
@@ -245,7 +253,7 @@ Findings Classifier::classify(const Ending& ending, const std::string& trial_fol
     findings_.tier_ms[1] = lap();
     check_system();
     findings_.tier_ms[2] = lap();
-    check_built_in_patterns(ending);
+    check_built_in_patterns();
     findings_.tier_ms[3] = lap();
     check_custom_patterns(ending);
     findings_.tier_ms[4] = lap();

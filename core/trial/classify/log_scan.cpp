@@ -177,6 +177,13 @@ std::string last_error_line(const Logs& logs, const std::vector<Regex>& chatter)
   return abbreviate(printable(trim(lines.back())), 200);
 }
 
+bool is_in_logs(const Regex& regex, const Logs& logs, const std::vector<Regex>& chatter) {
+  std::optional<LogLine> line;
+  std::vector searches{search_for_first(regex, line)};
+  scan_logs(logs, searches, chatter);
+  return line.has_value();
+}
+
 LogSearch search_for_first(const Regex& regex, std::optional<LogLine>& line) {
   return {&regex, [&line](const Regex::Match&, const LogSearch::Locate& locate) {
             line = locate();

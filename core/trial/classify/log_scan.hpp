@@ -51,5 +51,6 @@ std::string last_error_line(const Logs& logs, const std::vector<Regex>& chatter)
 // Searches stdout, a newline, then stderr as one text of any size, in constant memory. Matches on a line of
 // stderr that a `chatter` pattern recognises are passed over.
 void scan_logs(const Logs& logs, std::vector<LogSearch>& searches, const std::vector<Regex>& chatter);
+bool is_in_logs(const Regex& regex, const Logs& logs, const std::vector<Regex>& chatter);
 
 }  // namespace aorta

@@ -50,7 +50,7 @@ WrappedCommand ServedTrial::begin_pass(Classifier& classifier, Collectors::Sessi
   // Servers catch errors as they probe the machine, so these fail no trial.
   if (const auto logs = server_->take_start_up_logs()) {
     Findings found;
-    classifier.classify_service(*logs, {}, {}, found);
+    classifier.classify_service(*logs, {}, {}, {}, found);
     for (const auto& each : found.evidence)
       append_unique(trial_.notes, text_of("as the service started, {} fired: {}", each.id, abbreviate(each.text, 200)));
   }
@@ -77,7 +77,7 @@ void ServedTrial::judge_server(Classifier& classifier, std::uint32_t pass, Findi
   const auto err = create_log(paths_.logs_folder + "/stderr" + suffix);
   const Logs logs{out.get(), err.get(), suffix};
   server_->copy_output(logs);
-  classifier.classify_service(logs, server_->failure(), death, findings);
+  classifier.classify_service(logs, server_->failure(), death, server_->stderr_bytes_at_stop(), findings);
 }
 
 std::optional<std::string> ServedTrial::end_pass(Collectors::Session& session, const Ending& ending, std::uint32_t pass,

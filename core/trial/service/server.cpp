@@ -25,7 +25,7 @@ Server::Server(const ServiceSettings& settings, const WrappedCommand& command, c
   launcher_.start(command.argv, command.env, own);
   is_running_ = true;
   failure_ = wait_until_ready(settings);
-  if (failure_) stderr_end_ = stop().stderr_bytes_at_stop;
+  if (failure_) stderr_bytes_at_stop_ = stop().stderr_bytes_at_stop;
   throw_if_interrupted();
 }
 
@@ -36,13 +36,6 @@ Server::~Server() {
   }
 }
 
-bool Server::has_logged(const Regex& pattern) const {
-  std::optional<LogLine> line;
-  std::vector searches{search_for_first(pattern, line)};
-  scan_logs({logs_[0].get(), logs_[1].get()}, searches, {});
-  return line.has_value();
-}
-
 std::optional<std::string> Server::wait_until_ready(const ServiceSettings& settings) {
   const double started = monotonic_seconds();
   for (double waited = 0; interrupt_count() == 0; waited = monotonic_seconds() - started) {
@@ -51,7 +44,7 @@ std::optional<std::string> Server::wait_until_ready(const ServiceSettings& setti
                      ending->is_clean() ? "; it must stay in the foreground" : "");
     }
     auto response = settings.endpoint ? ask_endpoint(*settings.endpoint, port_) : Readiness{true, true};
-    if (response.is_ready && settings.log && !has_logged(*settings.log))
+    if (response.is_ready && settings.log && !is_in_logs(*settings.log, {logs_[0].get(), logs_[1].get()}, {}))
       response = {true, false, "its log has no match for 'log'"};
     if (response.is_ready) return std::nullopt;
     if (waited > settings.timeout)
@@ -86,10 +79,9 @@ void Server::skip_output() {
 void Server::copy_output(const Logs& logs) const {
   std::string buffer(1U << 16U, '\0');
   for (const std::size_t at : {0, 1}) {
-    const auto end = at == 1 && stderr_end_ ? *stderr_end_ : open_file_size(logs_.at(at).get());
+    const auto end = open_file_size(logs_.at(at).get());
     for (auto offset = skipped_.at(at); offset < end; offset += buffer.size()) {
-      const auto wanted = std::min<std::uint64_t>(buffer.size(), end - offset);
-      const auto size = read_at(logs_.at(at).get(), buffer.data(), wanted, offset, paths_.at(at));
+      const auto size = read_at(logs_.at(at).get(), buffer.data(), buffer.size(), offset, paths_.at(at));
       write_all(at == 0 ? logs.stdout_fd : logs.stderr_fd, {buffer.data(), size}, "a trial's copy of " + paths_.at(at));
     }
   }
