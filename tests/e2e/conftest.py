@@ -19,7 +19,7 @@ def clean_room(tmp_path, monkeypatch):
     (tmp_path / "kernel.log").touch()
     monkeypatch.setenv("AORTA_KERNEL_LOG", str(tmp_path / "kernel.log"))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
-    for name in ("AORTA_PLUGIN_PATH", "ROCPROF_BIN", "HSA_XNACK", "OMP_NUM_THREADS", "NO_COLOR"):
+    for name in ("AORTA_PLUGIN_PATH", "ROCPROF_BIN", "HSA_XNACK", "OMP_NUM_THREADS", "NO_COLOR", "COLUMNS"):
         monkeypatch.delenv(name, raising=False)
 
 

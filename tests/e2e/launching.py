@@ -15,9 +15,10 @@ def mpirun(ranks):
 
 
 def torchrun(ranks):
-    program = os.environ.get("AORTA_TORCHRUN") or shutil.which("torchrun")
+    python = os.environ.get("AORTA_TORCH_PYTHON")
+    program = shutil.which("torchrun", path=os.path.dirname(python) if python else None)
     if not program:
-        pytest.skip("PyTorch is not installed, and AORTA_TORCHRUN does not name a torchrun")
+        pytest.skip("there is no torchrun beside AORTA_TORCH_PYTHON or, without that, on PATH")
     return f"{program} --nproc_per_node {ranks} --master_addr 127.0.0.1 --master_port {free_ports(1)[0]}"
 
 
