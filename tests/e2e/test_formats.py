@@ -159,7 +159,7 @@ def test_totals_alone_give_no_quantiles_and_refuse_launch_filters():
 SAME_RUN = [files.write_csv, files.write_stats, files.write_json, files.write_rocpd]
 
 
-@pytest.mark.parametrize("pair", itertools.combinations(SAME_RUN, 2), ids=lambda pair: [w.__name__ for w in pair][-1])
+@pytest.mark.parametrize("pair", list(itertools.combinations(SAME_RUN, 2)), ids=lambda pair: pair[-1].__name__)
 def test_two_formats_of_one_run_count_once(pair):
     for writer in pair:
         writer(RUN, "out")

@@ -29,6 +29,7 @@ def test_a_pytorch_that_cannot_be_hooked_still_runs():
 
 
 def test_a_triton_launch_is_inside_a_range_even_when_it_raises():
+    write("lib/triton/__init__.py", "")  # or an installed Triton comes first
     write(
         "lib/triton/runtime/jit.py", "class JITFunction:\n fn = abs\n def run(self, x): print('launch'); return 1 / x"
     )

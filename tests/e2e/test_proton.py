@@ -46,6 +46,7 @@ PROFILE = profile(
 
 
 def run(options, *command, dry=False, status=0, env=None):
+    write("site/triton/__init__.py", "")  # or an installed Triton comes first
     write("site/triton/profiler/proton.py", FRONT_END)
     write("site/triton/profiler/profile.py", "def start(name, backend, mode=None): open('mode', 'w').write(str(mode))")
     arguments = ["--recipe", recipe(collect={"proton": options}), *["--dry-run"] * dry, "--", *command]
