@@ -127,4 +127,14 @@ std::optional<Regex::Match> Regex::search(std::string_view text, Window window) 
   return match;
 }
 
+std::string Regex::replace(std::string_view text, const std::function<std::string(const Match&)>& replacement) const {
+  std::string out;
+  std::size_t done = 0;
+  while (const auto match = done < text.size() ? search(text, {done, text.size(), false}) : std::nullopt) {
+    out.append(text.substr(done, match->begin - done)).append(replacement(*match));
+    done = match->end;
+  }
+  return out.append(text.substr(done));
+}
+
 }  // namespace aorta

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -45,6 +46,8 @@ class Regex {
   std::optional<Match> search(std::string_view text, Window window) const;
   std::optional<Match> search(std::string_view text) const { return search(text, {0, text.size(), false}); }
   bool found_in(std::string_view text) const { return search(text).has_value(); }
+  // The text, with what `replacement` gives in place of each match. The pattern must not match empty text.
+  std::string replace(std::string_view text, const std::function<std::string(const Match&)>& replacement) const;
 
  private:
   struct Compiled;

@@ -3,6 +3,7 @@
 #include "core/cli/sweep_plan.hpp"
 #include "core/cli/sweep_run.hpp"
 #include "core/judge/likeness.hpp"
+#include "core/model/secrets.hpp"
 #include "core/recipe/variables_file.hpp"
 #include "core/store/cell_file.hpp"
 #include "core/store/snapshot.hpp"
@@ -32,20 +33,27 @@ Variables variables_of_side(const std::string& path) {
   Strings warnings;
   auto variables = is_folder(path) ? variables_of_run(path) : read_variables_file(path, warnings);
   for (const auto& warning : first_of(warnings, 5)) show_warning(warning);
-  // A dump of the environment holds these, and they would be stored with the run.
-  Strings secrets;
-  std::erase_if(variables, [&](const Variable& each) {
-    if (looks_like_secret(each.name, or_none(each.value))) secrets.push_back(each.name);
-    return contains(secrets, each.name) || contains(Strings{"_", "PWD", "OLDPWD", "SHLVL"}, each.name);
+  // A dump of the environment holds these, and the shell sets them anew.
+  std::erase_if(variables, [](const Variable& each) {
+    return contains(Strings{"_", "PWD", "OLDPWD", "SHLVL"}, each.name);
   });
-  if (!secrets.empty())
-    show_warning(text_of("{}: left as they are, since they look like credentials: {}", path, list_words(secrets, 8)));
   return variables;
 }
 
-Value ends_of_settings(const Strings& paths) {
-  const auto good = variables_of_side(paths[0]);
-  const auto bad = variables_of_side(paths[1]);
+// The ends are stored with the run, so credentials go into `secrets`, and the trials get them from there.
+Variables with_stand_ins(Variables variables, NamedList<std::string>& secrets) {
+  for (auto& [name, value] : variables) {
+    if (!value || !is_secret(name, *value)) continue;
+    auto stand_in = stand_in_for(*value);
+    while (entry_named(secrets, stand_in) != *value && !entry_named(secrets, stand_in).empty()) stand_in += '+';
+    entry_named(secrets, stand_in) = std::exchange(*value, stand_in);
+  }
+  return variables;
+}
+
+Value ends_of_settings(const Strings& paths, NamedList<std::string>& secrets) {
+  const auto good = with_stand_ins(variables_of_side(paths[0]), secrets);
+  const auto bad = with_stand_ins(variables_of_side(paths[1]), secrets);
   const auto is_alike = [&](const Variable& each) {
     return value_named(good, each.name) == value_named(bad, each.name);
   };
@@ -82,7 +90,8 @@ void warn_of_the_checkout(SweepPlan& plan) {
 }
 
 int run_bisect_command(const Arguments& arguments) {
-  auto ends = arguments.has("settings") ? ends_of_settings(arguments.words) : ends_of_commits(arguments.words);
+  NamedList<std::string> secrets;
+  auto ends = arguments.has("settings") ? ends_of_settings(arguments.words, secrets) : ends_of_commits(arguments.words);
   if (const auto cell = arguments.value("cell")) ends.set("cell", *cell);
   arguments.choice("format", {"table", "json"});
   auto plan = plan_from_arguments(arguments, [&](Node& root) {
@@ -99,6 +108,7 @@ int run_bisect_command(const Arguments& arguments) {
       root.put("setup",
                Node::from_value(words_of_command(Node::from_value(*arguments.value("setup"), "--setup")), "--setup"));
   });
+  plan.recipe.secrets = std::move(secrets);
   if (plan.recipe.scaling.on_slurm)
     plan.resolved.require("executor")
         .reject("a bisection runs its trials itself. Start it inside a Slurm job, with --executor local.");

@@ -2,12 +2,14 @@
 
 #include "core/cli/matrix_flags.hpp"
 #include "core/cli/shared_flags.hpp"
+#include "core/model/secrets.hpp"
 #include "core/recipe/document.hpp"
 #include "core/recipe/mitigations.hpp"
 #include "core/store/summary_file.hpp"
 #include "core/sweep/output_path.hpp"
 #include "core/sweep/policies.hpp"
 #include "support/digest.hpp"
+#include "support/json.hpp"
 
 namespace aorta {
 namespace {
@@ -80,7 +82,11 @@ void load_recipe_file(const Arguments& arguments, SweepPlan& plan) {
   }
   if (!path_exists(*path) || is_folder(*path)) throw UsageError(text_of("--recipe: there is no file '{}'", *path));
   if (is_summary_file(*path)) {
-    plan.resolved = stored_recipe(read_summarised_run(*path).manifest.recipe);
+    const auto recipe = read_summarised_run(*path).manifest.recipe;
+    // Its variables are inherited in their place, but there is no such way for a word of a command.
+    if (holds_hidden_text(to_json(recipe)))
+      fail("{} leaves out a credential that its commands need. Give the recipe itself with --recipe.", *path);
+    plan.resolved = stored_recipe(recipe);
     return;
   }
   const auto bytes = read_document_bytes(*path);

@@ -81,9 +81,9 @@ const Catalog::Entry& Catalog::find(const PluginRequest& request, std::optional<
   const auto hint = has_text(request.name, "/") || request.name.ends_with(".so")
                         ? " Give the NAME of aorta-NAME.so, and its folder with --plugin-path."
                         : did_you_mean(request.name, names_and_aliases);
-  fail("{}", request.source.located(text_of(
-                 "unknown {} '{}'.{}\n  {}s here: {}\n  searched: {}; --plugin-path or AORTA_PLUGIN_PATH adds a folder",
-                 kind, request.name, hint, kind, join(names, ", "), join(folders_, ", "))));
+  request.source.reject(
+      text_of("unknown {} '{}'.{}\n  {}s here: {}\n  searched: {}; --plugin-path or AORTA_PLUGIN_PATH adds a folder",
+              kind, request.name, hint, kind, join(names, ", "), join(folders_, ", ")));
 }
 
 // A team's aorta.toml may name plugins that are not installed here, so only a near miss is worth a word.
@@ -115,8 +115,8 @@ std::vector<ChosenPlugin> Catalog::choose(PluginRole role, const PluginRequests&
     }
     if (!entry.info) fail("cannot use {} '{}': {} {}", name_of(role), entry.name, entry.path, entry.refusal.message);
     if (!entry.info->plays(role)) {
-      fail("{}", request.source.located(text_of("'{}' is not a {}; name it under {}", entry.name, name_of(role),
-                                                role == PluginRole::collector ? "report" : "collect")));
+      request.source.reject(text_of("'{}' is not a {}; name it under {}", entry.name, name_of(role),
+                                    role == PluginRole::collector ? "report" : "collect"));
     }
     if (std::ranges::any_of(chosen, [&](const ChosenPlugin& other) { return other.info.name == entry.name; })) continue;
     ChosenPlugin plugin{*entry.info};

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "core/judge/comparisons.hpp"
+#include "core/judge/eligibility.hpp"
+#include "core/judge/slow_trials.hpp"
 #include "core/judge/wording.hpp"
 #include "support/display.hpp"
 #include "support/format.hpp"
@@ -15,7 +17,6 @@ struct Contender {
   std::size_t cell;
   Samples samples;
   double value;
-  std::optional<std::string> flaw{};  // why it cannot be the best; empty if that is no news
 };
 
 class Contest {
@@ -29,12 +30,11 @@ class Contest {
       ranked_.push_back({cell, std::move(samples), value});
     }
     std::ranges::stable_sort(ranked_, {}, [&](const Contender& each) { return as_cost(each.value, metric_.better); });
-    note_flaws();
   }
 
   std::optional<Best> best() const {
-    const auto winner = std::ranges::find_if(ranked_, [](const Contender& each) { return !each.flaw; });
-    if (winner == ranked_.end()) return std::nullopt;
+    const auto* winner = choose_winner();
+    if (winner == nullptr) return std::nullopt;
     const auto& cell = run_.cells[winner->cell].cell;
     Best best{cell.name, cell.params, ties_of(*winner)};
     best.command = typed_command(cell.env, cell.whole_command());
@@ -54,8 +54,10 @@ class Contest {
     }
     if (const auto& doubtful = judgement_.cells[winner->cell].requirements.doubtful; !doubtful.empty())
       best.text += text_of(" It meets {} only within the noise.", list_words(doubtful, 3));
-    if (const auto& first = ranked_.front(); first.flaw && !first.flaw->empty())
-      best.text += text_of(" {} shows {}, but {}.", run_.cells[first.cell].cell.name, figure(first), *first.flaw);
+    if (const auto failures = describe_failures(*winner); !failures.empty()) best.text += text_of(" It {}.", failures);
+    const auto& first = ranked_.front();
+    if (const auto flaw = &first != winner ? describe_flaw(first) : ""; !flaw.empty())
+      best.text += text_of(" {} shows {}, but {}.", run_.cells[first.cell].cell.name, figure(first), flaw);
     return best;
   }
 
@@ -64,32 +66,62 @@ class Contest {
     return find_comparison(judgement_.cells[contender.cell].comparisons, objective_);
   }
 
-  bool has_lost_the_race(const Contender& contender) const {
-    return run_.cells[contender.cell].cell.stopped == Stop::dropped;
+  const Eligibility& eligibility_of(const Contender& contender) const {
+    return judgement_.cells[contender.cell].eligibility;
   }
 
-  void note_flaws() {
-    double least_unclean = 1;
-    for (const auto& each : ranked_) {
-      if (judgement_.cells[each.cell].requirements.broken.empty() && !has_lost_the_race(each))
-        least_unclean = std::min(least_unclean, run_.cells[each.cell].unclean_share());
+  bool is_in_the_running(const Contender& contender) const {
+    return eligibility_of(contender).flaw == Flaw::none && run_.cells[contender.cell].cell.stopped != Stop::dropped;
+  }
+
+  double unclean_share(const Contender& contender) const { return unclean_trials(run_.cells[contender.cell]).share(); }
+
+  // The first by the objective, unless it may fail more often than another. It then stays tied with the one that is
+  // named. Of cells that are tied anyway, one that failed less is named.
+  const Contender* choose_winner() const {
+    auto winner = std::ranges::find_if(
+        ranked_, [&](const Contender& each) { return is_in_the_running(each) && !eligibility_of(each).may_fail_more; });
+    if (winner == ranked_.end())
+      winner = std::ranges::find_if(ranked_, [&](const Contender& each) { return is_in_the_running(each); });
+    if (winner == ranked_.end()) return nullptr;
+    const auto ties = unclean_share(*winner) > 0 ? ties_of(*winner) : Strings();
+    const auto cleaner = std::ranges::find_if(ranked_, [&](const Contender& each) {
+      return contains(ties, run_.cells[each.cell].cell.name) && unclean_share(each) < unclean_share(*winner);
+    });
+    return &*(cleaner != ranked_.end() ? cleaner : winner);
+  }
+
+  // Empty unless it did not pass as often as another cell, and that is no flaw.
+  std::string describe_failures(const Contender& contender) const {
+    const auto& cleanest = run_.cells[eligibility_of(contender).cleanest];
+    const auto own = unclean_trials(run_.cells[contender.cell]);
+    const auto fewest = unclean_trials(cleanest);
+    if (own.share() <= fewest.share()) return "";
+    return text_of("passed {} of {} against {} of {} in {}, which could be chance", own.trials - own.events,
+                   count_of(own.trials, "trial"), fewest.trials - fewest.events, fewest.trials, cleanest.cell.name);
+  }
+
+  // To follow "but". Empty if there is nothing to say, as of a cell that lost a race.
+  std::string describe_flaw(const Contender& contender) const {
+    const auto& cell = run_.cells[contender.cell];
+    const auto& judged = judgement_.cells[contender.cell];
+    switch (judged.eligibility.flaw) {
+      case Flaw::requirement: return "it breaks " + list_words(judged.requirements.broken, 3);
+      case Flaw::less_work: return describe_shortfall(run_, or_none(judged.eligibility.shortfall));
+      case Flaw::not_finite: return "it gave NaN or infinity in some trials";
+      case Flaw::failures:
+        return text_of("only {} of its {} passed", cell.count(TrialVerdict::pass),
+                       count_of(cell.trials.size(), "trial"));
+      case Flaw::cut_recording: return "its recordings are cut short";
+      case Flaw::slow_trials: return "that hides its slow trials";
+      case Flaw::carry_over: return "it owes that to the order of the trials";
+      case Flaw::gate:
+        return text_of("it trips the gate '{}'",
+                       std::ranges::find(judged.gates, GateStatus::tripped, &GateResult::status)->gate);
+      case Flaw::none: break;
     }
-    for (auto& each : ranked_) {
-      const auto& cell = run_.cells[each.cell];
-      const auto* compared = with_baseline(each);
-      if (const auto& broken = judgement_.cells[each.cell].requirements.broken; !broken.empty()) {
-        each.flaw = "it breaks " + list_words(broken, 3);
-      } else if (cell.unclean_share() > least_unclean) {
-        each.flaw =
-            text_of("only {} of its {} passed", cell.count(TrialVerdict::pass), count_of(cell.trials.size(), "trial"));
-      } else if (follows_from_kernels(metric_) && cell.lacks_records()) {
-        each.flaw = "its recordings are cut short";
-      } else if (compared != nullptr && compared->of_candidate == Bias::slow_trials) {
-        each.flaw = "that hides its slow trials";
-      } else if (has_lost_the_race(each)) {
-        each.flaw = "";
-      }
-    }
+    const auto failures = describe_failures(contender);
+    return failures.empty() ? "" : "it " + failures;
   }
 
   // The true best is left out only if another beats it significantly, so one test for each rival is enough.
@@ -98,7 +130,7 @@ class Contest {
     std::vector<Estimate> estimates;
     std::vector<double> p_values;
     for (const auto& each : ranked_) {
-      if (each.flaw || &each == &winner) continue;
+      if (!is_in_the_running(each) || &each == &winner) continue;
       rivals.push_back(&each);
       p_values.push_back(estimates.emplace_back(estimate_ratio(winner.samples, each.samples, run_.looks())).p);
     }
@@ -115,6 +147,11 @@ class Contest {
     // Where one of the two is the baseline, the answer must be that of the conclusion.
     if (run_.cells[winner.cell].baseline == rival.cell) return with_baseline(winner)->verdict == Verdict::better;
     if (run_.cells[rival.cell].baseline == winner.cell) return with_baseline(rival)->verdict == Verdict::worse;
+    const auto slow_trials_of = [&](const Contender& each) {
+      return find_slow_trials(each.samples, metric_.better, run_.recipe.judging.threshold);
+    };
+    if (run_.looks() == Looks::any_number && may_be_often_slow(slow_trials_of(winner), slow_trials_of(rival), 0))
+      return false;
     return significant && !estimate.is_within(run_.recipe.judging.threshold) &&
            estimate.rose == (metric_.better == Direction::lower);
   }

@@ -4,8 +4,9 @@
 #include <cmath>
 
 #include "core/judge/comparisons.hpp"
-#include "core/judge/sequential.hpp"
-#include "support/averages.hpp"
+#include "core/judge/limits.hpp"
+#include "core/judge/shortfall.hpp"
+#include "core/judge/slow_trials.hpp"
 #include "support/format.hpp"
 
 namespace aorta {
@@ -14,75 +15,113 @@ namespace {
 
 // A timeout takes a cell's slowest trials away. Trimming would have taken a few of them anyway.
 bool times_out_more(const StoredCell& cell, const StoredCell& other) {
-  if (cell.timeouts() == 0 || other.trials.empty()) return false;
-  const double expected =
-      static_cast<double>(other.timeouts() * cell.trials.size()) / static_cast<double>(other.trials.size());
-  return static_cast<double>(cell.timeouts()) - expected > static_cast<double>(trim_count(cell.trials.size()));
+  const Incidence own{cell.timeouts(), cell.trials.size()};
+  return !other.trials.empty() &&
+         own.excess_over({other.timeouts(), other.trials.size()}) > static_cast<double>(trim_count(own.trials));
+}
+
+// Empty for single kernels, counters and operators, of which there can be thousands.
+Samples compared_samples(const Run& run, const StoredCell& cell, const Comparison& comparison) {
+  if (comparison.kind == Comparison::Kind::kernel_gate)
+    return kernel_time_samples(run, cell, run.recipe.judging.gates[comparison.id].kernel.value());
+  if (comparison.kind != Comparison::Kind::metric || run.metrics[comparison.id].is_detail()) return {};
+  return metric_samples(cell, comparison.id);
 }
 
 // With `tail` counted, its side is worse than the other by more than `margin`.
-bool tail_does_harm(const SlowTail& tail, const SlowTail& other, Direction better, double margin) {
-  if (tail.count * other.trials <= other.count * tail.trials || other.plain_mean <= 0) return false;
-  return as_cost(tail.plain_mean / other.plain_mean - 1, better) > margin;
+bool tail_does_harm(const SlowTail& tail, const SlowTail& other, double margin) {
+  return tail.slow.excess_over(other.slow) > 0 && tail.harm_against(other) > margin;
 }
 
 void note_slow_tails(const Run& run, const StoredCell& cell, const StoredCell& base, Comparison& comparison) {
-  const auto& metric = run.metrics[comparison.id];
-  if (metric.is_detail() || metric.better == Direction::neither) return;
-  const auto own = find_slow_tail(run, cell, comparison.id);
-  const auto theirs = find_slow_tail(run, base, comparison.id);
-  if (own.count + theirs.count == 0) return;
+  const auto better = better_direction(run, comparison);
+  const auto own_samples = compared_samples(run, cell, comparison);
+  const auto base_samples = compared_samples(run, base, comparison);
+  const bool is_watched = run.looks() == Looks::any_number;
+  if (better == Direction::neither || own_samples.empty() || base_samples.empty()) return;
+  if (!is_watched && trim_count(std::max(own_samples.size(), base_samples.size())) == 0) return;
   const double threshold = run.recipe.judging.threshold;
-  comparison.has_doubtful_tail =
-      comparison.verdict != Verdict::worse && tail_does_harm(own, theirs, metric.better, threshold);
-  comparison.baseline_has_doubtful_tail =
-      comparison.verdict != Verdict::better && tail_does_harm(theirs, own, metric.better, threshold);
-  if (rates_differ_p(own.count, own.trials, theirs.count, theirs.trials) >= 0.05) return;
   const double margin = is_decided(comparison.verdict) ? 0 : threshold;
-  if (tail_does_harm(own, theirs, metric.better, margin)) comparison.of_candidate = Bias::slow_trials;
-  if (tail_does_harm(theirs, own, metric.better, margin)) comparison.of_baseline = Bias::slow_trials;
+
+  const auto slow = find_slow_trials(own_samples, better, threshold);
+  // A fixed number of trials cannot go on until one odd trial is shown to be chance, so it is taken to be.
+  comparison.has_doubtful_tail = comparison.verdict != Verdict::worse && (is_watched || slow.slow.events > 1) &&
+                                 may_be_often_slow(slow, find_slow_trials(base_samples, better, threshold), margin);
+
+  const auto own = find_far_slower_trials(own_samples, better);
+  const auto theirs = find_far_slower_trials(base_samples, better);
+  comparison.baseline_has_doubtful_tail =
+      comparison.verdict != Verdict::better && tail_does_harm(theirs, own, threshold);
+  if (tail_does_harm(own, theirs, margin) && own.slow.surely_exceeds(theirs.slow))
+    comparison.of_candidate = Bias::slow_trials;
+  if (tail_does_harm(theirs, own, margin) && theirs.slow.surely_exceeds(own.slow))
+    comparison.of_baseline = Bias::slow_trials;
 }
 
-struct SideBias {
-  bool timeouts;
-  bool cut_recording;
+// A verdict stands if it would be the same with each cell running only after itself.
+void note_carry_over(const Run& run, std::size_t cell, std::size_t baseline, std::span<const CarryOver> carry_overs,
+                     Comparison& comparison) {
+  const auto found = std::ranges::find_if(carry_overs, [&](const CarryOver& each) {
+    return each.metric == comparison.id && (each.cell == cell || each.cell == baseline);
+  });
+  if (found == carry_overs.end()) return;
+  const double factor = found->correction_of(cell) / found->correction_of(baseline);
+  comparison.carry_over_factor = static_cast<float>(factor);
+  const auto& estimate = comparison.estimate;
+  const bool still_differs =
+      estimate.rose ? factor * estimate.low.value_or(0) > 1 : factor * estimate.high.value_or(HUGE_VAL) < 1;
+  if (is_decided(comparison.verdict) && still_differs) return;
+  const bool flatters_candidate = as_cost(factor - 1, better_direction(run, comparison)) > 0;
+  (flatters_candidate ? comparison.of_candidate : comparison.of_baseline) = Bias::carry_over;
+}
 
-  void note(bool is_from_kernels, Bias& bias) const {
-    if (timeouts) bias = Bias::timeouts;
-    if (cut_recording && is_from_kernels) bias = Bias::cut_recording;
+// What may flatter one side, whichever figure is compared.
+class SideBias {
+ public:
+  SideBias(const Run& run, std::size_t cell, std::size_t other, std::optional<std::uint32_t> objective)
+      : run_(run),
+        cell_(cell),
+        other_(other),
+        objective_(objective),
+        times_out_more_(times_out_more(run.cells[cell], run.cells[other])),
+        lacks_records_(run.cells[cell].lacks_records()) {}
+
+  void note(const Comparison& comparison, Bias& bias) const {
+    const bool is_metric = comparison.kind == Comparison::Kind::metric;
+    const auto id = comparison.id;
+    if (is_metric && (id == objective_ || is_gated(run_, id))) {
+      if (find_shortfall(run_, cell_, other_, id, Strictness::flattering)) bias = Bias::less_work;
+    }
+    if (is_metric && run_.metrics[id].role >= MetricRole::printed &&
+        run_.cells[cell_].not_finite_trials(run_.metrics[id].name) > 0)
+      bias = Bias::not_finite;
+    if (times_out_more_) bias = Bias::timeouts;
+    if (lacks_records_ && (!is_metric || follows_from_kernels(run_.metrics[id]))) bias = Bias::cut_recording;
   }
+
+ private:
+  const Run& run_;
+  std::size_t cell_;
+  std::size_t other_;
+  std::optional<std::uint32_t> objective_;
+  bool times_out_more_;
+  bool lacks_records_;
 };
 
 }  // namespace
 
-SlowTail find_slow_tail(const Run& run, const StoredCell& cell, std::uint32_t metric) {
-  std::vector<double> values;
-  for (const auto& sample : metric_samples(cell, metric)) values.push_back(sample.value);
-  SlowTail tail{.trials = values.size(), .plain_mean = mean_of(values)};
-  const bool may_hide = run.looks() == Looks::once ? trim_count(values.size()) > 0 : values.size() >= least_to_tame;
-  if (!may_hide || std::ranges::min(values) <= 0) return tail;
-  const auto log_cost = [&](double value) { return as_cost(std::log(value), run.metrics[metric].better); };
-  std::vector<double> costs(values.size());
-  std::ranges::transform(values, costs.begin(), log_cost);
-  const double centre = median_of(costs);
-  const double limit = centre + std::max(std::log(1.25), 5 * robust_deviation(costs));
-  tail.count = std::erase_if(values, [&](double value) { return log_cost(value) > limit; });
-  tail.mean_of_rest = mean_of(values);
-  tail.worst = std::exp(std::ranges::max(costs) - centre);
-  return tail;
-}
-
-void withhold_biased(const Run& run, const StoredCell& cell, std::span<Comparison> comparisons) {
-  if (!cell.baseline) return;
-  const auto& base = run.cells[*cell.baseline];
-  const SideBias own{times_out_more(cell, base), cell.lacks_records()};
-  const SideBias theirs{times_out_more(base, cell), base.lacks_records()};
+void withhold_biased(const Run& run, std::size_t cell, std::optional<std::uint32_t> objective,
+                     std::span<const CarryOver> carry_overs, std::span<Comparison> comparisons) {
+  const auto baseline = run.cells[cell].baseline;
+  if (!baseline) return;
+  const SideBias own(run, cell, *baseline, objective);
+  const SideBias theirs(run, *baseline, cell, objective);
   for (auto& comparison : comparisons) {
     const bool is_metric = comparison.kind == Comparison::Kind::metric;
-    if (is_metric) note_slow_tails(run, cell, base, comparison);
-    const bool is_from_kernels = !is_metric || follows_from_kernels(run.metrics[comparison.id]);
-    own.note(is_from_kernels, comparison.of_candidate);
-    theirs.note(is_from_kernels, comparison.of_baseline);
+    note_slow_tails(run, run.cells[cell], run.cells[*baseline], comparison);
+    if (is_metric) note_carry_over(run, cell, *baseline, carry_overs, comparison);
+    own.note(comparison, comparison.of_candidate);
+    theirs.note(comparison, comparison.of_baseline);
     // Lost records can move a rate either way, unlike a sum.
     const bool is_rate = is_metric && run.metrics[comparison.id].role == MetricRole::counter;
     const auto accounts_for = [&](Bias bias, Verdict unharmed) {
@@ -90,19 +129,33 @@ void withhold_biased(const Run& run, const StoredCell& cell, std::span<Compariso
     };
     comparison.withheld =
         accounts_for(comparison.of_candidate, Verdict::worse) || accounts_for(comparison.of_baseline, Verdict::better);
-    if (!comparison.withheld) continue;
+    if (!comparison.withheld && (!comparison.has_doubtful_tail || comparison.verdict == Verdict::inconclusive))
+      continue;
+    // A gate may be tighter than the threshold, and a sure regression stays one if there are slow trials on top.
+    comparison.significant &= !comparison.withheld && comparison.verdict == Verdict::same;
     comparison.verdict = Verdict::inconclusive;
-    comparison.significant = false;
     comparison.more_trials.reset();
   }
 }
 
+double untrimmed_harm(const Run& run, const StoredCell& cell, const Comparison& comparison) {
+  const auto tail_of = [&](const StoredCell& side) {
+    return find_far_slower_trials(compared_samples(run, side, comparison), better_direction(run, comparison));
+  };
+  return tail_of(cell).harm_against(tail_of(run.cells[cell.baseline.value_or(0)]));
+}
+
 std::string describe_bias(const Comparison& comparison) {
   const bool is_own = comparison.of_candidate != Bias::none;
-  const auto bias = is_own ? comparison.of_candidate : comparison.of_baseline;
-  if (bias == Bias::cut_recording) return text_of("{} recordings are cut short", is_own ? "its" : "the baseline's");
-  return text_of("{} {}", is_own ? "it" : "the baseline",
-                 bias == Bias::timeouts ? "timed out more often" : "has more trials that are far slower than the rest");
+  const char* side = is_own ? "it" : "the baseline";
+  switch (is_own ? comparison.of_candidate : comparison.of_baseline) {
+    case Bias::cut_recording: return text_of("{} recordings are cut short", is_own ? "its" : "the baseline's");
+    case Bias::timeouts: return text_of("{} timed out more often", side);
+    case Bias::less_work: return text_of("{} did less work", side);
+    case Bias::not_finite: return text_of("{} gave NaN or infinity in some trials", side);
+    case Bias::carry_over: return "a trial's figure depends on which cell ran before it";
+    default: return text_of("{} has more trials that are far slower than the rest", side);
+  }
 }
 
 }  // namespace aorta

@@ -5,20 +5,14 @@
 
 namespace aorta {
 
-// Trials far worse than the rest, which a trimmed mean hides.
-struct SlowTail {
-  std::size_t count = 0;
-  std::size_t trials = 0;
-  double worst = 0;       // as a multiple of the median
-  double plain_mean = 0;  // of every trial
-  double mean_of_rest = 0;
-};
+// Withholds each of the cell's verdicts that something other than its speed could account for: missing or trimmed
+// trials, missing records, less work, or the order of the trials. What flatters the candidate cannot account for
+// "worse", nor what flatters the baseline for "better".
+void withhold_biased(const Run& run, std::size_t cell, std::optional<std::uint32_t> objective,
+                     std::span<const CarryOver> carry_overs, std::span<Comparison> comparisons);
 
-SlowTail find_slow_tail(const Run& run, const StoredCell& cell, std::uint32_t metric);
-
-// Withholds each of the cell's verdicts that missing or trimmed trials, or missing records, could account for. What
-// flatters the candidate cannot account for "worse", nor what flatters the baseline for "better".
-void withhold_biased(const Run& run, const StoredCell& cell, std::span<Comparison> comparisons);
+// The change in the plain mean of every trial, as a fraction that is positive if the cell is worse than its baseline.
+double untrimmed_harm(const Run& run, const StoredCell& cell, const Comparison& comparison);
 
 // Why, to follow "because": "it timed out more often".
 std::string describe_bias(const Comparison& comparison);

@@ -4,10 +4,11 @@
 #include <cmath>
 #include <map>
 
-#include "core/judge/bias.hpp"
 #include "core/judge/comparisons.hpp"
+#include "core/judge/settling.hpp"
+#include "core/judge/shortfall.hpp"
+#include "core/judge/slow_trials.hpp"
 #include "core/judge/wording.hpp"
-#include "core/store/windows.hpp"
 #include "support/display.hpp"
 #include "support/format.hpp"
 
@@ -114,22 +115,21 @@ class CellCautions {
     const auto& metric = run_.metrics[id];
     const auto samples = metric_samples(cell_, id);
     if (samples.empty()) return;
-    const bool is_recorded = follows_from_kernels(metric) || is_of_recorded_steps(run_, metric);
-    const auto could_give = count_passing([&](const StoredTrial& trial) {
-      return !trial.is_screening &&
-             (run_.recipe.profile_trials == 0 || trial.profiled_metrics.has_value() == is_recorded);
-    });
+    const auto able = count_passing([&](const StoredTrial& trial) { return could_give(run_, trial, metric); });
     check_overhead(id, samples);
-    if (samples.size() < could_give)
+    if (samples.size() < able)
       add(CautionKind::partial_metric, text_of("only {} gave {}", of_passed(samples.size()), metric.name));
     if (metric.better == Direction::neither) return;
-    const auto tail = find_slow_tail(run_, cell_, id);
-    const double shift = tail.count > 0 ? tail.plain_mean / tail.mean_of_rest : 1;
-    if (tail.count == 0 || std::abs(shift - 1) <= run_.recipe.judging.threshold) return;
+    const bool may_hide = samples.size() >= least_trials_to_settle && run_.looks() == Looks::any_number;
+    if (!may_hide && trim_count(samples.size()) == 0) return;
+    const auto tail = find_far_slower_trials(samples, metric.better);
+    const double harm = tail.harm_against({.mean_cost = tail.cost_of_rest});
+    if (harm <= run_.recipe.judging.threshold) return;
     add(CautionKind::slow_trials,
         text_of("{} of {} trials had a far worse {} than the rest, by up to {:.1f} times. The figures play them down; "
                 "they move the mean by {}",
-                tail.count, tail.trials, noun_of(metric), tail.worst, change_text(shift, {}, {})));
+                tail.slow.events, tail.slow.trials, noun_of(metric), tail.worst,
+                change_text(metric.better == Direction::higher ? 1 / (1 + harm) : 1 + harm, {}, {})));
   }
 
   void check_neighbours() {
@@ -206,6 +206,39 @@ std::optional<Caution> find_time_apart(const Run& run, const StoredCell& cell, c
                  "--fresh runs them together.", cell.cell.name);
 }
 
+std::optional<Caution> find_less_work(const Run& run, const Judgement& judgement, std::size_t cell) {
+  const auto& name = run.cells[cell].cell.name;
+  if (const auto& shortfall = judgement.cells[cell].eligibility.shortfall) {
+    return Caution{CautionKind::less_work,
+                   text_of("{} did less work: {}. If it does finish its job, add a pattern with required_for_pass that "
+                           "shows so.",
+                           name, describe_shortfall(run, *shortfall)),
+                   name};
+  }
+  const auto baseline = run.cells[cell].baseline;
+  if (!baseline || !judgement.objective) return std::nullopt;
+  const auto shortfall = find_shortfall(run, cell, *baseline, *judgement.objective, Strictness::any);
+  if (!shortfall) return std::nullopt;
+  return Caution{CautionKind::less_work,
+                 text_of("{} may have done less work: {}.", name, describe_shortfall(run, *shortfall)), name};
+}
+
+// A cell that breaks a requirement outright needs no caution, since its conclusion says so.
+std::optional<Caution> find_close_requirement(const Run& run, const Judgement& judgement, std::size_t cell) {
+  const auto& name = run.cells[cell].cell.name;
+  const auto& check = judgement.cells[cell].requirements;
+  if (!check.broken.empty() && check.broken.size() == check.broken_at_times.size())
+    return Caution{CautionKind::requirement,
+                   text_of("{} meets {} only in its typical trials, or within the noise. Every trial must meet it.",
+                           name, list_words(check.broken_at_times, 3)),
+                   name};
+  if (check.doubtful.empty() || (or_none(judgement.best).cell != name && run.cells.size() > 1)) return std::nullopt;
+  return Caution{
+      CautionKind::requirement,
+      text_of("{} meets {} only within the noise.{}", name, list_words(check.doubtful, 3), advice_on_trials(run)),
+      name};
+}
+
 }  // namespace
 
 void add_cell_cautions(const Run& run, Judgement& judgement) {
@@ -231,6 +264,9 @@ void add_cell_cautions(const Run& run, Judgement& judgement) {
               ? Caution{kind,
                         run.cells.size() > 1 && kind < CautionKind::two_collectors ? "in every cell, " + text : text}
               : Caution{kind, text_of("in {}, {}", cell.cell.name, text), cell.cell.name});
+    }
+    for (const auto& caution : {find_less_work(run, judgement, index), find_close_requirement(run, judgement, index)}) {
+      if (caution) add(*caution);
     }
     const auto* compared = find_comparison(judgement.cells[index].comparisons, judgement.objective);
     if (compared == nullptr || compared->estimate.paired) continue;

@@ -1,5 +1,6 @@
 #include "core/judge/comparisons.hpp"
 #include "core/judge/bias.hpp"
+#include "core/store/windows.hpp"
 
 #include <array>
 #include <map>
@@ -124,7 +125,9 @@ double alpha_of(Family family, const std::vector<Comparison*>& members, Looks lo
   const auto is_trimmed = [](const Comparison* each) { return trim_count(each->estimate.trials) > 0; };
   const bool needs_margin =
       members.size() > 1 && (looks == Looks::any_number || std::ranges::any_of(members, is_trimmed));
-  return (family == Family::objective || family == Family::gates) && !needs_margin ? 0.04 : family_alpha;
+  if (needs_margin || (family != Family::objective && family != Family::gates)) return family_alpha;
+  // The bound of a confidence sequence is for a sweep that never ends, which is margin enough.
+  return looks == Looks::any_number ? 0.05 : 0.04;
 }
 
 void decide(const Run& run, const std::vector<Comparison*>& family, double alpha) {
@@ -167,7 +170,24 @@ Samples metric_samples(const StoredCell& cell, std::uint32_t metric) {
   return samples;
 }
 
-std::vector<std::vector<Comparison>> compare_cells(const Run& run, std::optional<std::uint32_t> objective) {
+bool could_give(const Run& run, const StoredTrial& trial, const MetricInfo& metric) {
+  const bool is_recorded = follows_from_kernels(metric) || is_of_recorded_steps(run, metric);
+  return trial.is_sample() && !trial.is_screening &&
+         (trial.profiled_metrics ? is_recorded : !is_recorded || run.recipe.profile_trials == 0);
+}
+
+Incidence trials_without(const Run& run, const StoredCell& cell, std::uint32_t metric) {
+  Incidence silent;
+  for (const auto& trial : cell.trials) {
+    if (!could_give(run, trial, run.metrics[metric]) || trial.lost_records) continue;
+    ++silent.trials;
+    silent.events += trial.metric(metric) ? 0 : 1;
+  }
+  return silent;
+}
+
+std::vector<std::vector<Comparison>> compare_cells(const Run& run, std::optional<std::uint32_t> objective,
+                                                   std::span<const CarryOver> carry_overs) {
   Estimator estimator(run);
   std::vector<std::vector<Comparison>> by_cell;
   std::map<Family, std::vector<Comparison*>> families;
@@ -176,7 +196,8 @@ std::vector<std::vector<Comparison>> compare_cells(const Run& run, std::optional
       families[family_of(run, comparison, objective, estimator)].push_back(&comparison);
   }
   for (const auto& [family, members] : families) decide(run, members, alpha_of(family, members, run.looks()));
-  for (std::size_t cell = 0; cell < by_cell.size(); ++cell) withhold_biased(run, run.cells[cell], by_cell[cell]);
+  for (std::size_t cell = 0; cell < by_cell.size(); ++cell)
+    withhold_biased(run, cell, objective, carry_overs, by_cell[cell]);
   return by_cell;
 }
 

@@ -3,7 +3,9 @@
 #include <cmath>
 #include <functional>
 #include <set>
+#include <utility>
 #include "core/judge/bias.hpp"
+#include "core/judge/shortfall.hpp"
 #include "core/judge/wording.hpp"
 #include "support/display.hpp"
 
@@ -35,7 +37,9 @@ class GateCheck {
     if (comparison.kind == Kind::kernel && !estimate.ratio) return;
     considered_ = true;
     const auto better = better_direction(run_, comparison);
-    note_certainty(comparison, better);
+    const bool is_named = std::exchange(is_first_, false) || comparison.kind == Kind::kernel_gate ||
+                          (comparison.kind == Kind::metric && !gate_.metric.empty());
+    note_certainty(comparison, better, is_named);
     // Not the verdict: a gate may be tighter than the threshold within which a change is "same".
     const bool is_regression = comparison.significant && estimate.rose != (better == Direction::higher);
     if (better == Direction::neither && comparison.kind == Kind::metric &&
@@ -53,6 +57,10 @@ class GateCheck {
     } else if (comparison.withheld) {
       raise(gate_.trips_if_inconclusive || hides_a_regression(comparison) ? GateStatus::tripped : GateStatus::warned,
             text_of("{} gets no verdict, because {}", subject(comparison), describe_bias(comparison)));
+    } else if (comparison.has_doubtful_tail && is_named) {
+      raise(gate_.trips_if_inconclusive ? GateStatus::tripped : GateStatus::warned,
+            text_of("{} is inconclusive: {} in typical trials, but some were much slower.{}", subject(comparison),
+                    change(comparison), advice_on_trials(run_)));
     } else if (comparison.verdict == Verdict::inconclusive && !is_surely_within(comparison, better)) {
       raise(gate_.trips_if_inconclusive ? GateStatus::tripped : GateStatus::warned,
             text_of("{} is inconclusive: {}.{}", subject(comparison), change(comparison), advice_on_trials(run_)));
@@ -87,12 +95,9 @@ class GateCheck {
 
   // What a gate names must be settled. Of all else that it watches, only what looks like a regression keeps it open,
   // since some of a hundred small kernels would stay in doubt for ever.
-  void note_certainty(const Comparison& comparison, Direction better) {
+  void note_certainty(const Comparison& comparison, Direction better, bool is_named) {
     if (better == Direction::neither) return;
     const auto harm = harm_interval(comparison, better);
-    const bool is_named =
-        comparison.kind == Kind::kernel_gate || (comparison.kind == Kind::metric && !gate_.metric.empty()) || is_first_;
-    is_first_ = false;
     is_in_doubt_ |= is_named && comparison.has_doubtful_tail;
     if (!harm) {
       is_in_doubt_ |= is_named && comparison.estimate.ratio && !comparison.significant;
@@ -111,17 +116,31 @@ class GateCheck {
 
   // A recording that only the candidate has cut short is as good as missing. Timeouts are judged by their rate.
   bool hides_a_regression(const Comparison& comparison) const {
-    if (comparison.of_baseline != Bias::none) return false;
-    if (comparison.of_candidate != Bias::slow_trials) return comparison.of_candidate == Bias::cut_recording;
     const auto better = better_direction(run_, comparison);
-    const auto mean = [&](const StoredCell& cell) { return find_slow_tail(run_, cell, comparison.id).plain_mean; };
-    const double change = in_unit(comparison, mean(cell_) / mean(run_.cells[cell_.baseline.value_or(0)]));
-    return (better == Direction::higher ? -change : change) > gate_.limit;
+    const auto index = static_cast<std::size_t>(&cell_ - run_.cells.data());
+    if (comparison.of_baseline != Bias::none) return false;
+    switch (comparison.of_candidate) {
+      case Bias::cut_recording: return true;
+      case Bias::slow_trials: return in_unit(comparison, 1 + untrimmed_harm(run_, cell_, comparison)) > gate_.limit;
+      case Bias::less_work:
+        return or_none(find_shortfall(run_, index, cell_.baseline.value_or(0), comparison.id, Strictness::flattering))
+            .is_sure;
+      case Bias::carry_over: return is_over_the_limit_on_its_own(comparison, better);
+      default: return false;
+    }
+  }
+
+  bool is_over_the_limit_on_its_own(Comparison comparison, Direction better) const {
+    for (auto* end : {&comparison.estimate.low, &comparison.estimate.high}) {
+      if (*end) **end *= comparison.carry_over_factor;
+    }
+    const auto harm = harm_interval(comparison, better);
+    return harm && harm->first > 0 && (harm->first + harm->second) / 2 > gate_.limit;
   }
 
   double in_unit(const Comparison& comparison, double ratio) const {
     if (gate_.relative) return ratio - 1;
-    return (ratio - 1) * comparison.estimate.baseline / (comparison.kind == Kind::metric ? 1 : 1e6);
+    return (ratio - 1) * std::abs(comparison.estimate.baseline) / (comparison.kind == Kind::metric ? 1 : 1e6);
   }
 
   // The change, in the unit of the limit.
@@ -229,38 +248,64 @@ GateResult apply_any_regression(const Run& run, std::size_t cell, std::optional<
   });
 }
 
-// A figure that neither side gave may be the one that regressed. It only warns where that may be meant: a line may be
-// printed now and then, and a metric may belong to other cells.
-void judge_absent_figures(GateResult& result, const Run& run, const StoredCell& cell, const StoredCell& base) {
-  const auto check = [&](const std::string& name, bool may_be_absent) {
-    const auto metric = run.find_metric(name);
-    const auto gave_it = [&](const StoredCell& each) { return metric && !metric_samples(each, *metric).empty(); };
-    if (gave_it(cell) || gave_it(base)) return;
-    const auto status =
-        may_be_absent || std::ranges::any_of(run.cells, gave_it) ? GateStatus::warned : GateStatus::tripped;
-    if (result.status == GateStatus::tripped || result.status == status) return;
-    result.status = status;
-    result.is_settled |= status == GateStatus::tripped;
-    result.message = text_of("neither side gave {}, so a regression in it would go unseen", name);
-  };
-  if (const auto& objective = run.recipe.judging.objective) check(*objective, false);
-  for (const auto& declared : run.recipe.metrics) {
-    if (declared.better != Direction::neither) check(declared.name, declared.regex.has_value());
+// Whatever the figures that are left may show.
+void trip_for_good(GateResult& result, std::string message) {
+  result.status = GateStatus::tripped;
+  result.is_settled = true;
+  result.message = std::move(message);
+}
+
+void judge_not_finite(GateResult& result, const std::string& metric, const StoredCell& cell, const StoredCell& base) {
+  for (const auto* side : {&base, &cell}) {
+    if (const auto count = side->not_finite_trials(metric); count > 0)
+      trip_for_good(result, text_of("{} is NaN or infinite in {} of {}", metric, count_of(count, "trial"),
+                                    side == &cell ? "this cell" : "the baseline"));
   }
 }
 
-// Trials that never ended say nothing of the figure, and a gate must not pass on those that are left.
-void judge_errors(GateResult& result, const char* what, std::size_t count, const StoredCell& cell,
-                  std::size_t base_count, const StoredCell& base, bool trips_if_inconclusive) {
-  const auto trials = cell.trials.size();
-  if (result.status == GateStatus::tripped || count * base.trials.size() <= base_count * trials) return;
-  const bool is_sure =
-      rates_differ_p(count, trials, base_count, base.trials.size()) < 0.05 || (base_count == 0 && 2 * count >= trials);
+// A figure that neither side gave may be the one that regressed. If other cells gave it, it may be theirs alone.
+void judge_absent_figure(GateResult& result, const Run& run, const std::string& name, const StoredCell& cell,
+                         const StoredCell& base) {
+  const auto metric = run.find_metric(name);
+  const auto gave_it = [&](const StoredCell& each) { return metric && !metric_samples(each, *metric).empty(); };
+  if (result.status == GateStatus::tripped || gave_it(cell) || gave_it(base)) return;
+  const auto message = text_of("neither side gave {}, so a regression in it would go unseen", name);
+  if (std::ranges::none_of(run.cells, gave_it))
+    return trip_for_good(result, message + ". Check that the recipe still matches what the command writes.");
+  if (result.status == GateStatus::warned) return;
+  result.status = GateStatus::warned;
+  result.message = message;
+}
+
+// The metrics that the recipe asks for and that say which way is better.
+Strings expected_metrics(const Recipe& recipe) {
+  Strings names;
+  if (recipe.judging.objective) names.push_back(*recipe.judging.objective);
+  if (recipe.step_time_regex) append_unique(names, step_time_metric);
+  for (const auto& declared : recipe.metrics) {
+    if (declared.better != Direction::neither) append_unique(names, declared.name);
+  }
+  return names;
+}
+
+// Trials that never ended, or gave no figure, say nothing of it, and a gate must not pass on those that are left.
+void judge_lost_trials(GateResult& result, std::string_view what, const Incidence& own, const Incidence& base,
+                       bool trips_if_inconclusive) {
+  if (result.status == GateStatus::tripped || own.share() <= base.share() || base.trials == 0) return;
+  const bool is_sure = own.surely_exceeds(base) || (base.events == 0 && 2 * own.events == own.trials);
   result.status = is_sure || trips_if_inconclusive ? GateStatus::tripped : GateStatus::warned;
   result.is_settled = is_sure;
   result.message =
-      text_of("it {} in {} of {} against the baseline's {} of {}{}", what, count, count_of(trials, "trial"), base_count,
-              base.trials.size(), is_sure ? "" : ", which could be chance");
+      text_of("it {} in {} of {} against the baseline's {} of {}{}", what, own.events, count_of(own.trials, "trial"),
+              base.events, base.trials, is_sure ? "" : ", which could be chance");
+}
+
+void judge_silent_trials(GateResult& result, const Run& run, const std::string& name, const StoredCell& cell,
+                         const StoredCell& base, bool trips_if_inconclusive) {
+  judge_not_finite(result, name, cell, base);
+  if (const auto metric = run.find_metric(name))
+    judge_lost_trials(result, "gave no " + name, trials_without(run, cell, *metric), trials_without(run, base, *metric),
+                      trips_if_inconclusive);
 }
 
 // Failing more often is a regression too.
@@ -285,8 +330,10 @@ std::vector<GateResult> apply_gates(const Run& run, std::size_t cell, std::optio
   const auto& base = run.cells[*baseline];
   for (std::uint32_t index = 0; index < run.recipe.judging.gates.size(); ++index) {
     auto& result = results.emplace_back(apply_gate(run, index, cell, comparisons));
-    judge_errors(result, "timed out", own.timeouts(), own, base.timeouts(), base,
-                 run.recipe.judging.gates[index].trips_if_inconclusive);
+    const auto& gate = run.recipe.judging.gates[index];
+    judge_lost_trials(result, "timed out", {own.timeouts(), own.trials.size()}, {base.timeouts(), base.trials.size()},
+                      gate.trips_if_inconclusive);
+    judge_silent_trials(result, run, gate.metric, own, base, gate.trips_if_inconclusive);
     if (const auto unclean = own.trials.size() - own.count(TrialVerdict::pass);
         result.status == GateStatus::passed && unclean > 0)
       result.message += text_of(". This leaves out the {} of {} trials that {}.", unclean, own.trials.size(),
@@ -295,10 +342,13 @@ std::vector<GateResult> apply_gates(const Run& run, std::size_t cell, std::optio
   if (!run.recipe.judging.fail_on_regression) return results;
   auto& result = results.emplace_back(apply_any_regression(run, cell, objective, comparisons));
   const auto errors = own.count(TrialVerdict::error);
-  judge_errors(result, errors == own.timeouts() ? "timed out" : "ended in an error", errors, own,
-               base.count(TrialVerdict::error), base, false);
+  judge_lost_trials(result, errors == own.timeouts() ? "timed out" : "ended in an error", {errors, own.trials.size()},
+                    {base.count(TrialVerdict::error), base.trials.size()}, false);
   judge_failures(result, rate, rates[*baseline]);
-  judge_absent_figures(result, run, own, base);
+  for (const auto& name : expected_metrics(run.recipe)) {
+    judge_silent_trials(result, run, name, own, base, false);
+    judge_absent_figure(result, run, name, own, base);
+  }
   return results;
 }
 

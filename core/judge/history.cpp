@@ -16,7 +16,7 @@ constexpr std::size_t kernels_followed = 5;
 // The runs of one hardware that have a figure. Noise in times is proportional, so logs are taken where there are any.
 class Nights {
  public:
-  Nights(const Trend& trend, const std::vector<PastRun>& runs, const std::string& hardware) {
+  Nights(const Trend& trend, std::span<const PastRun> runs, const std::string& hardware) {
     for (std::size_t at = 0; at < runs.size(); ++at) {
       if (const auto value = trend.values[at]; value && runs[at].digest.hardware == hardware) {
         places.push_back(at);
@@ -42,12 +42,12 @@ class Nights {
 };
 
 std::optional<double> ratio_of(double before, double after) {
-  return before != 0 ? std::optional(after / before) : std::nullopt;
+  return before != 0 ? std::optional(1 + (after - before) / std::abs(before)) : std::nullopt;
 }
 
 class Historian {
  public:
-  Historian(const std::vector<PastRun>& runs, const MetricInfo& objective, double threshold)
+  Historian(std::span<const PastRun> runs, const MetricInfo& objective, double threshold)
       : runs_(runs), objective_(objective), threshold_(threshold) {
     for (std::size_t at = 0; at < runs.size(); ++at) {
       const auto& [name, path, digest] = runs[at];
@@ -104,18 +104,47 @@ class Historian {
                    change_text(ratio_of(before, after), {}, {}));
   }
 
-  void add_change(const Trend& trend, std::size_t before, std::size_t at, ChangeOrigin kind) {
+  void add_change(const Trend& trend, std::size_t before, std::size_t at, ChangeOrigin kind, bool is_drift = false) {
     const auto metric = metric_of(trend);
     const double old = trend.levels[before].value_or(0);
     const double now = trend.levels[at].value_or(0);
     const auto& run = runs_[at];
     auto text = text_of("{} ({:.10}): in {}, {}.", run.name, run.digest.time, trend.cell, move_text(metric, old, now));
+    if (is_drift) text += text_of(" It drifted there little by little, since {}.", runs_[before].name);
     if (kind == ChangeOrigin::hardware)
       text += text_of(" The hardware changed there, from {} to {}, so this says nothing of the code.",
                       runs_[before].digest.hardware, run.digest.hardware);
     history_.changes.push_back({at, before, run.name, trend.cell, trend.name, kind, ratio_of(old, now),
                                 kind == ChangeOrigin::hardware ? Verdict::inconclusive : verdict_on(metric, old, now),
-                                text});
+                                text, is_drift ? std::optional(runs_[before].name) : std::nullopt});
+  }
+
+  // Small moves add up, so each is held against the last level that was reported, and not only against the one before.
+  void add_changes(const Trend& trend, const std::vector<std::size_t>& places, const std::vector<Level>& levels) {
+    const auto kind = trend.is_kernel ? ChangeOrigin::kernel : ChangeOrigin::objective;
+    const auto value = [&](std::size_t night) { return trend.levels[places[night]].value_or(0); };
+    std::size_t anchor = 0;
+    std::optional<std::size_t> drift_from;  // if the last change was a drift
+    const auto drift_to = [&](std::size_t night) {
+      const bool goes_on = drift_from && (value(night) > value(anchor)) == (value(anchor) > value(*drift_from));
+      if (!matters(value(anchor), value(night))) return;
+      if (goes_on && history_.changes.back().at == places[anchor])
+        history_.changes.pop_back();
+      else
+        drift_from = anchor;
+      add_change(trend, places[drift_from.value_or(anchor)], places[night], kind, true);
+      anchor = night;
+    };
+    for (const auto& level : levels) {
+      if (level.from > 0 && matters(value(level.from - 1), value(level.from))) {
+        add_change(trend, places[level.from - 1], places[level.from], kind);
+        anchor = level.from;
+        drift_from.reset();
+      }
+      const auto last = level.from + level.nights - 1;
+      drift_to(level.slope != 0 ? last : level.from);
+      if (level.slope == 0 && anchor == level.from) anchor = last;
+    }
   }
 
   // Each hardware has levels of its own, so a pool of two kinds of runner shows no change between them but the first.
@@ -130,13 +159,11 @@ class Historian {
       const Nights nights(trend, runs_, hardware);
       const auto found = find_levels(nights.values, one_of * static_cast<double>(hardware_.size()));
       if (nights.values.size() > 2 && nights.is_in_logs()) trend.noise = found.deviation;
-      for (const auto& [from, count, value] : found.levels) {
-        for (const auto place : std::span(nights.places).subspan(from, count))
-          trend.levels[place] = nights.figure(value);
-        if (from > 0 && matters(trend.levels[nights.places[from - 1]].value_or(0), nights.figure(value)))
-          add_change(trend, nights.places[from - 1], nights.places[from],
-                     trend.is_kernel ? ChangeOrigin::kernel : ChangeOrigin::objective);
+      for (const auto& level : found.levels) {
+        for (std::size_t night = 0; night < level.nights; ++night)
+          trend.levels[nights.places[level.from + night]] = nights.figure(level.value_after(night));
       }
+      add_changes(trend, nights.places, found.levels);
       auto before = nights.places.empty() || trend.is_kernel ? 0 : nights.places.front();
       while (before > 0 && !trend.levels[before - 1]) --before;
       if (before > 0) add_change(trend, before - 1, nights.places.front(), ChangeOrigin::hardware);
@@ -200,7 +227,7 @@ class Historian {
                               trend.cell, nights.values.size());
       return standing;
     }
-    const double usual = nights.figure(earlier.levels.back().value);
+    const double usual = nights.figure(earlier.levels.back().last_value());
     const double now = nights.figure(night);
     standing.ratio = ratio_of(usual, now);
     standing.verdict = *chance <= alpha() && matters(usual, now) ? verdict_on(objective_, usual, now) : Verdict::same;
@@ -213,7 +240,7 @@ class Historian {
     return standing;
   }
 
-  const std::vector<PastRun>& runs_;
+  std::span<const PastRun> runs_;
   const MetricInfo& objective_;
   double threshold_;
   Strings hardware_;  // in order of appearance
@@ -221,10 +248,48 @@ class Historian {
   History history_;
 };
 
+// Whether the regression was not known, or not known to be so large, before the newest run.
+bool is_news(const LastingChange& change, const History& before, std::size_t newest, double threshold) {
+  // The date of a change can move a little as nights are added.
+  constexpr std::size_t same_date = 2;
+  constexpr double recent_nights = 5;
+  const auto known = std::ranges::find_if(before.changes, [&](const LastingChange& each) {
+    return std::tie(each.cell, each.name, each.verdict) == std::tie(change.cell, change.name, change.verdict) &&
+           each.before <= change.at + same_date && change.before <= each.at + same_date;
+  });
+  if (known == before.changes.end()) return true;
+  if (!change.drift_from || change.at != newest) return false;
+  // A fast drift is news each night. A slow one is whenever it has grown by the threshold again.
+  const auto thresholds_in = [&](const LastingChange& each) {
+    return std::abs(each.ratio.value_or(1) - 1) / threshold;
+  };
+  return thresholds_in(change) * recent_nights > static_cast<double>(change.at - change.before) ||
+         std::floor(thresholds_in(change)) > std::floor(thresholds_in(*known));
+}
+
+// A regression can be plain from several nights together though no single one stood out. So that each fails the gate
+// at least once, it counts against the newest run on the night that it first shows.
+void blame_newest_for_news(History& history, const History& before, double threshold) {
+  for (const auto& change : history.changes) {
+    if (change.verdict != Verdict::worse || !is_news(change, before, history.runs.size() - 1, threshold)) continue;
+    auto standing = std::ranges::find(history.newest, change.cell, &Standing::cell);
+    if (standing == history.newest.end() || standing->verdict == Verdict::worse) continue;
+    *standing = {change.cell, Verdict::worse, change.ratio,
+                 text_of("{} shows a lasting regression: {} {} since {}.", change.cell,
+                         change.kind == ChangeOrigin::kernel ? short_kernel_name(change.name, 60) : change.name,
+                         change_text(change.ratio, {}, {}), history.runs[change.before].name)};
+  }
+}
+
 }  // namespace
 
 History judge_history(const std::vector<PastRun>& runs, const MetricInfo& objective, double threshold) {
-  return Historian(runs, objective, threshold).history();
+  auto history = Historian(runs, objective, threshold).history();
+  if (std::ranges::count(history.changes, Verdict::worse, &LastingChange::verdict) > 0) {
+    const auto before = Historian(std::span(runs).first(runs.size() - 1), objective, threshold).history();
+    blame_newest_for_news(history, before, threshold);
+  }
+  return history;
 }
 
 }  // namespace aorta

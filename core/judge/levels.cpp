@@ -11,6 +11,9 @@ namespace aorta {
 namespace {
 
 constexpr std::size_t most_changes = 60;
+constexpr std::size_t least_nights_of_drift = 10;
+// What a slope costs, against a change of level. Found by simulation, like that.
+constexpr double slope_penalty_share = 0.9;
 constexpr double least_variance = 1e-10;  // for figures that have no noise
 
 // One or two nights that stand far from their neighbours become like them. A step is left as it is.
@@ -35,21 +38,60 @@ class LevelFit {
  public:
   using Bounds = std::vector<std::size_t>;
 
-  LevelFit(const std::vector<double>& nights, double correlation, double penalty)
-      : nights_(nights), rho_(correlation), penalty_(penalty), sums_(nights.size()), squares_(nights.size()) {
+  // `scatter` is the variance of the move from one night to the next, less any drift.
+  LevelFit(const std::vector<double>& nights, double correlation, double penalty, double scatter)
+      : nights_(nights),
+        rho_(correlation),
+        penalty_(penalty),
+        slope_price_(slope_penalty_share * penalty * (least_variance + scatter * (1 + correlation) / 2)),
+        sums_(nights.size()),
+        timed_sums_(nights.size()),
+        squares_(nights.size()) {
     for (std::size_t at = 1; at < nights.size(); ++at) {
       const double news = nights[at] - rho_ * nights[at - 1];
       sums_[at] = sums_[at - 1] + news;
+      timed_sums_[at] = timed_sums_[at - 1] + news * static_cast<double>(at);
       squares_[at] = squares_[at - 1] + news * news;
     }
   }
 
-  // Twice the negative log likelihood, and the penalty for each change.
+  // Twice the negative log likelihood, and the penalty for each change and each slope.
   double score(const Bounds& bounds) const {
     const auto count = static_cast<double>(nights_.size());
     double squares = count * least_variance;
-    for (std::size_t at = 1; at < bounds.size(); ++at) squares += cost(bounds[at - 1], bounds[at]);
-    return count * std::log(squares) + static_cast<double>(bounds.size() - 1) * (penalty_ - std::log1p(-rho_ * rho_));
+    double penalties = 0;
+    for (std::size_t at = 1; at < bounds.size(); ++at) {
+      const auto fit = fit_of(bounds[at - 1], bounds[at]);
+      squares += fit.squares;
+      penalties += penalty_ * (fit.is_drifting ? 1 + slope_penalty_share : 1) - std::log1p(-rho_ * rho_);
+    }
+    return count * std::log(squares) + penalties;
+  }
+
+  struct Fit {
+    double squares = 0;
+    bool is_drifting = false;
+  };
+
+  // Least squares on what is new each night. The stretch gets a slope if that saves more than its price.
+  Fit fit_of(std::size_t from, std::size_t to) const {
+    const double first_weight = 1 - rho_ * rho_;
+    const double rest = 1 - rho_;
+    const auto later = static_cast<double>(to - from - 1);
+    const double news = sums_[to - 1] - sums_[from];
+    const double sum = first_weight * nights_[from] + rest * news;
+    const double weight = first_weight + rest * rest * later;
+    const double flat = std::max(
+        0.0, first_weight * nights_[from] * nights_[from] + squares_[to - 1] - squares_[from] - sum * sum / weight);
+    if (to - from < least_nights_of_drift) return {flat};
+    // With a slope of 1, the news of the k-th later night is rest * k + rho.
+    const double ks = later * (later + 1) / 2;
+    const double shared = rest * (rest * ks + rho_ * later);
+    const double own = rest * rest * ks * (2 * later + 1) / 3 + 2 * rest * rho_ * ks + rho_ * rho_ * later;
+    const double timed = timed_sums_[to - 1] - timed_sums_[from] - static_cast<double>(from) * news;
+    const double saved =
+        std::pow(rest * timed + rho_ * news - shared * sum / weight, 2) / (own - shared * shared / weight);
+    return saved > slope_price_ ? Fit{std::max(0.0, flat - saved), true} : Fit{flat};
   }
 
   // A rise and the fall after it pay only together, so it splits on for a while, and then merges again.
@@ -74,11 +116,8 @@ class LevelFit {
 
  private:
   double cost(std::size_t from, std::size_t to) const {
-    const double first_weight = 1 - rho_ * rho_;
-    const double sum = first_weight * nights_[from] + (1 - rho_) * (sums_[to - 1] - sums_[from]);
-    const double weight = first_weight + (1 - rho_) * (1 - rho_) * static_cast<double>(to - from - 1);
-    return std::max(
-        0.0, first_weight * nights_[from] * nights_[from] + squares_[to - 1] - squares_[from] - sum * sum / weight);
+    const auto fit = fit_of(from, to);
+    return fit.squares + (fit.is_drifting ? slope_price_ : 0);
   }
   double gain(std::size_t from, std::size_t at, std::size_t to) const {
     return cost(from, to) - cost(from, at) - cost(at, to);
@@ -118,9 +157,32 @@ class LevelFit {
   const std::vector<double>& nights_;
   double rho_;
   double penalty_;
+  double slope_price_;  // in squares
   std::vector<double> sums_;
+  std::vector<double> timed_sums_;
   std::vector<double> squares_;
 };
+
+double scatter_of_moves(const std::vector<double>& nights) {
+  std::vector<double> moves;
+  for (std::size_t at = 1; at < nights.size(); ++at) moves.push_back(nights[at] - nights[at - 1]);
+  return moves.empty() ? 0 : std::pow(robust_deviation(moves), 2);
+}
+
+// The mean of the nights, or the straight line through them.
+Level level_through(std::size_t from, const std::vector<double>& nights, bool is_drifting) {
+  Level level{from, nights.size(), mean_of(nights)};
+  if (!is_drifting) return level;
+  const double middle = static_cast<double>(nights.size() - 1) / 2;
+  double squares = 0;
+  for (std::size_t at = 0; at < nights.size(); ++at) {
+    level.slope += (static_cast<double>(at) - middle) * nights[at];
+    squares += std::pow(static_cast<double>(at) - middle, 2);
+  }
+  level.slope /= squares;
+  level.value -= level.slope * middle;
+  return level;
+}
 
 }  // namespace
 
@@ -132,21 +194,26 @@ Levels find_levels(const std::vector<double>& nights, double one_of) {
   const double origin = calm.front();
   for (double& night : calm) night -= origin;
 
+  const double scatter = scatter_of_moves(calm);
   Levels found;
   LevelFit::Bounds bounds;
   double least = HUGE_VAL;
   for (const double correlation : {0.0, 0.25, 0.45, 0.6, 0.75, 0.9}) {
-    const LevelFit fit(calm, correlation, penalty);
+    const LevelFit fit(calm, correlation, penalty, scatter);
     auto own = fit.best_bounds();
     if (const double score = fit.score(own); score < least || bounds.empty())
       std::tie(least, bounds, found.correlation) = std::tuple(score, own, correlation);
   }
+  const LevelFit fit(calm, found.correlation, penalty, scatter);
   double squares = 0;
   for (std::size_t at = 1; at < bounds.size(); ++at) {
     const std::vector own(calm.begin() + static_cast<std::ptrdiff_t>(bounds[at - 1]),
                           calm.begin() + static_cast<std::ptrdiff_t>(bounds[at]));
-    found.levels.push_back({bounds[at - 1], own.size(), origin + mean_of(own)});
-    squares += std::pow(deviation_of(own), 2) * static_cast<double>(own.size() - 1);
+    auto& level = found.levels.emplace_back(
+        level_through(bounds[at - 1], own, fit.fit_of(bounds[at - 1], bounds[at]).is_drifting));
+    for (std::size_t night = 0; night < own.size(); ++night)
+      squares += std::pow(own[night] - level.value_after(night), 2);
+    level.value += origin;
   }
   found.deviation = std::sqrt(
       least_variance + squares / static_cast<double>(std::max<std::size_t>(nights.size() - found.levels.size(), 1)));
@@ -166,7 +233,7 @@ std::optional<double> chance_of_night(const Levels& history, double night) {
   const double error =
       history.deviation *
       std::sqrt(1 + nights_worth_one / count + std::min(1.0, nights_worth_one / static_cast<double>(last.nights)));
-  return two_sided_p((night - last.value) / error, degrees) / 2;
+  return two_sided_p((night - last.last_value()) / error, degrees) / 2;
 }
 
 }  // namespace aorta

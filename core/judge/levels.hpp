@@ -3,13 +3,18 @@
 #include <optional>
 #include <vector>
 
-// A figure from night to night, taken as levels with noise of which part lasts into the next night (AR(1)).
+// A figure from night to night, taken as levels, each flat or drifting steadily, with noise of which part lasts into
+// the next night (AR(1)).
 namespace aorta {
 
 struct Level {
   std::size_t from = 0;  // the first night
   std::size_t nights = 0;
-  double value = 0;
+  double value = 0;  // on the first night
+  double slope = 0;  // for each further night
+
+  double value_after(std::size_t further_nights) const { return value + slope * static_cast<double>(further_nights); }
+  double last_value() const { return value_after(nights - 1); }
 };
 
 struct Levels {

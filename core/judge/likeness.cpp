@@ -6,6 +6,7 @@
 #include "core/judge/limits.hpp"
 #include "core/judge/objective.hpp"
 #include "core/judge/settling.hpp"
+#include "core/judge/slow_trials.hpp"
 #include "core/judge/wording.hpp"
 
 namespace aorta {
@@ -115,12 +116,17 @@ Difference difference_in_figure(const Question& question, Symptom symptom, doubl
   const double threshold = question.run.recipe.judging.threshold;
   const double allowed = symptom.limit ? 0 : tolerance_of(question.run, symptom, estimate);
   const double tolerance = is_last_step ? std::min(allowed, threshold) : allowed;
+  const auto tail_of = [&](const Samples& samples) { return find_slow_trials(samples, metric.better, threshold); };
+  const bool may_hide_slow_trials = may_be_often_slow(tail_of(bad), tail_of(good), tolerance);
   if (estimate.trials < least_trials_to_settle || estimate.p > alpha || estimate.is_within(tolerance))
-    return {
-        .is_ruled_out = estimate.is_within(tolerance), .estimate = estimate, .text = describe_change(estimate, metric)};
+    return {.is_ruled_out = estimate.is_within(tolerance) && !may_hide_slow_trials,
+            .estimate = estimate,
+            .text = describe_change(estimate, metric)};
   symptom.is_cure = estimate.rose == (metric.better == Direction::higher);
   if (symptom.is_cure && !may_be_cure)
-    return {.is_ruled_out = true, .is_better = true, .text = describe_amount(estimate, metric) + ", which is better"};
+    return {.is_ruled_out = !may_hide_slow_trials,
+            .is_better = true,
+            .text = describe_amount(estimate, metric) + ", which is better"};
   // A change that is certain but may be harmless is watched until its size is known.
   if (estimate.ratio && std::abs(*estimate.ratio - 1) <= tolerance)
     return {.estimate = estimate, .text = describe_change(estimate, metric)};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/model/inquiry.hpp"
+#include "core/model/judgement.hpp"
 #include "core/store/run.hpp"
 
 // The two questions of a bisection. Both may be asked after every round.

@@ -5,6 +5,7 @@
 #include "core/store/run.hpp"
 
 // What is asked of a cell's own figures, with no baseline: `require`, and the gates that have `max` or `min`.
+// Both hold for each passing trial, since a typical figure would hide the one trial that ran out of bounds.
 namespace aorta {
 
 RequirementCheck check_requirements(const Run& run, const StoredCell& cell);

@@ -1,7 +1,6 @@
 #include "core/judge/pareto.hpp"
 
 #include <cmath>
-#include <map>
 
 namespace aorta {
 
@@ -21,20 +20,19 @@ std::optional<ParetoFront> find_pareto_front(const Run& run, const Judgement& ju
   const auto second = run.find_metric(or_none(run.recipe.judging.second_objective));
   if (!judgement.objective || !second || run.metrics[*second].better == Direction::neither) return std::nullopt;
   const std::array metrics{&run.metrics[*judgement.objective], &run.metrics[*second]};
-  std::map<double, std::vector<CostPair>> by_unclean_share;
+  std::vector<CostPair> pairs;
   for (std::size_t cell = 0; cell < run.cells.size(); ++cell) {
     const auto& judged = judgement.cells[cell];
     const auto cost = [&](const MetricInfo* metric) {
       const auto* centre = find_named(judged.typical, metric->name);
       return centre == nullptr ? NAN : as_cost(centre->value, metric->better);
     };
-    if (judged.requirements.broken.empty() && !std::isnan(cost(metrics[0]) + cost(metrics[1])))
-      by_unclean_share[run.cells[cell].unclean_share()].push_back({cost(metrics[0]), cost(metrics[1]), cell});
+    if (judged.eligibility.flaw == Flaw::none && !std::isnan(cost(metrics[0]) + cost(metrics[1])))
+      pairs.push_back({cost(metrics[0]), cost(metrics[1]), cell});
   }
-  if (by_unclean_share.empty()) return std::nullopt;
+  if (pairs.empty()) return std::nullopt;
   ParetoFront front{{metrics[0]->name, metrics[1]->name}};
-  for (const auto cell : unbeaten_cells(by_unclean_share.begin()->second))
-    front.cells.push_back(run.cells[cell].cell.name);
+  for (const auto cell : unbeaten_cells(pairs)) front.cells.push_back(run.cells[cell].cell.name);
   return front;
 }
 

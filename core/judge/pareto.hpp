@@ -14,7 +14,7 @@ struct CostPair {
 // Those that no other beats on both, by the first cost.
 std::vector<std::size_t> unbeaten_cells(std::vector<CostPair> pairs);
 
-// By typical values, among the cells that meet the requirements and fail no more than any other. Nothing unless the run
+// By typical values, among the cells that could be the best. Nothing unless the run
 // has two objectives.
 std::optional<ParetoFront> find_pareto_front(const Run& run, const Judgement& judgement);
 

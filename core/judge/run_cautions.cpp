@@ -104,6 +104,17 @@ Finding find_slow_first_trials(const Run& run, std::uint32_t metric) {
                  abbreviate(join(slow, ", "), 300), run.recipe.warmup + 1);
 }
 
+Finding find_carry_over(const Run& run, const Judgement& judgement, std::uint32_t metric) {
+  const auto found = std::ranges::find(judgement.carry_overs, metric, &CarryOver::metric);
+  if (found == judgement.carry_overs.end()) return {};
+  return text_of(
+      "carry-over: a trial that follows {} has {:.1f}% {} {} than one that follows another cell, so the order of the "
+      "trials can pass for an effect. Restore the machine's state in 'prepare', such as with a pause to cool down, or "
+      "use --order sequential.",
+      run.cells[found->cell].cell.name, 100 * std::abs(found->factor - 1), found->factor > 1 ? "higher" : "lower",
+      run.metrics[metric].name);
+}
+
 Finding find_split_rounds(const Run& run) {
   std::map<std::int64_t, const Placement*> first_places;
   std::set<std::int64_t> split_rounds;
@@ -215,6 +226,7 @@ void add_run_cautions(const Run& run, Judgement& judgement) {
                                     (objective.role == MetricRole::step_time || info.name == steady_step_time_metric);
     if (!decides && (!info.is_time() || is_other_step_time)) continue;
     if (is_sweep) add(CautionKind::drift, find_drift(run, metric, all_are_paired(judgement, metric)), decides);
+    add(CautionKind::carry_over, find_carry_over(run, judgement, metric), decides);
     add(CautionKind::first_trial, find_slow_first_trials(run, metric), decides);
   }
   if (is_sweep) add(CautionKind::hardware, find_split_rounds(run), !all_are_paired(judgement, judgement.objective));

@@ -11,14 +11,13 @@ double sequential_p(double t, double degrees_of_freedom, double count);
 // Infinite while there are too few trials for any interval.
 double sequential_critical_t(double alpha, double degrees_of_freedom, double count);
 
-// Trimming starts at eight trials, which is too late for a sweep that may stop at five. These two tame spikes from
-// the start, as long as they are rare. Their effect on the error rate is simulated, not proved.
-inline constexpr std::size_t least_to_tame = 5;
-
-// Draws a value that is far from its own side's median back towards it. If `paired`, a round in which both sides are
-// far out is left alone, since the machine changed and the pair still holds.
-void tame_spikes(std::vector<double>& one, std::vector<double>& other, bool paired);
-// By size alone, which favours neither sign.
-void drop_wild_differences(std::vector<double>& differences);
+// The differences `other - one` of paired values, with the rounds that a spike has spoilt left out or cut down to the
+// usual size. Trimming starts at eight trials, which is too late for a sweep that may stop at five.
+//
+// The choice of rounds must not depend on which side had which value. The order within a round is shuffled, so when
+// the sides are alike each difference that is kept is as likely to be negative as positive, whatever the noise. A rule
+// that holds each side to its own median breaks that: on a machine with two speeds the medians can fall on different
+// speeds, and it then calls equal cells different.
+std::vector<double> differences_without_spikes(const std::vector<double>& one, const std::vector<double>& other);
 
 }  // namespace aorta

@@ -5,6 +5,7 @@
 
 #include "core/judge/comparisons.hpp"
 #include "core/judge/objective.hpp"
+#include "core/judge/slow_trials.hpp"
 #include "support/display.hpp"
 
 namespace aorta {
@@ -21,10 +22,22 @@ bool has_had_its_chance(const Run& run, std::size_t cell) {
   return own.error || own.judged_trials() >= least_trials_to_settle;
 }
 
-bool are_limits_settled(const CellJudgement& judged) {
-  const auto& check = judged.requirements;
-  return std::ranges::all_of(judged.gates, &GateResult::is_settled) &&
-         (check.is_surely_broken || (check.broken.empty() && check.doubtful.empty()));
+// One slow trial, or one over a limit, can be enough to rule a cell out. It takes more to rule a cell in.
+bool has_run_enough_to_clear(const Run& run, std::size_t cell) {
+  const auto& own = run.cells[cell];
+  return own.count(TrialVerdict::pass) == 0 || own.judged_trials() >= least_trials_to_clear;
+}
+
+bool are_requirements_settled(const Run& run, const Judgement& judgement, std::size_t cell) {
+  const auto& check = judgement.cells[cell].requirements;
+  return run.recipe.judging.requirements.empty() || !check.broken.empty() ||
+         (check.doubtful.empty() && has_run_enough_to_clear(run, cell));
+}
+
+// No further trial would lift such a bias.
+bool is_withheld_for_good(const Comparison& comparison) {
+  const auto lasts = [](Bias bias) { return bias == Bias::less_work || bias == Bias::not_finite; };
+  return comparison.withheld && (lasts(comparison.of_candidate) || lasts(comparison.of_baseline));
 }
 
 // Holm's correction lets one cell's verdict lean on the others'. With `alone`, it must hold whatever they do next.
@@ -32,7 +45,9 @@ bool is_objective_settled(const Run& run, const Judgement& judgement, std::size_
   const auto samples = objective_samples(run, judgement, cell);
   if (samples.empty()) return true;
   if (const auto* compared = find_comparison(judgement.cells[cell].comparisons, judgement.objective)) {
+    if (is_withheld_for_good(*compared)) return has_run_enough_to_clear(run, cell);
     if (compared->has_doubtful_tail || compared->baseline_has_doubtful_tail) return false;
+    if (compared->verdict != Verdict::worse && !has_run_enough_to_clear(run, cell)) return false;
     return compared->verdict == Verdict::same || (is_decided(compared->verdict) && (compared->stands_alone || !alone));
   }
   if (run.cells.size() > 1) return true;
@@ -40,79 +55,102 @@ bool is_objective_settled(const Run& run, const Judgement& judgement, std::size_
   return high && *high - value <= run.recipe.judging.threshold * std::abs(value);
 }
 
+// A cell loses a race once a leader surely beats it. That stands only as long as a cell that beat it can still win: if
+// the leader later shows slow trials, fails or breaks a requirement, the cells that it knocked out run again.
 class Race {
  public:
   Race(const Run& run, const Judgement& judgement, const std::vector<bool>& running)
-      : run_(run), judgement_(judgement) {
-    for (std::size_t cell = 0; cell < run.cells.size(); ++cell) {
-      samples_.push_back(objective_samples(run, judgement, cell));
-      if (running[cell] && !samples_.back().empty() && !judgement.cells[cell].requirements.is_surely_broken)
-        field_.push_back(cell);
-    }
-    // A failed trial, or a requirement that may not hold, can cost a cell the prize, so it must knock no other out.
-    for (const auto cell : field_) least_unclean_ = std::min(least_unclean_, run.cells[cell].unclean_share());
-    for (const auto cell : field_) {
-      const auto& check = judgement.cells[cell].requirements;
-      const auto* compared = find_comparison(judgement.cells[cell].comparisons, judgement.objective);
-      if (compared != nullptr && compared->has_doubtful_tail) continue;
-      if (can_win(cell) && check.broken.empty() && check.doubtful.empty()) leaders_.push_back(cell);
-    }
+      : run_(run), judgement_(judgement), tails_(run.cells.size()) {
     std::vector<double> costs(run.cells.size());
-    for (const auto cell : leaders_) costs[cell] = as_cost(estimate_centre(samples_[cell]).value, better());
-    std::ranges::stable_sort(leaders_, {}, [&](std::size_t cell) { return costs[cell]; });
-    leaders_.resize(std::min(leaders_.size(), most_leaders));
+    for (std::size_t cell = 0; cell < run.cells.size(); ++cell) {
+      const auto& samples = samples_.emplace_back(objective_samples(run, judgement, cell));
+      if (!running[cell] || samples.empty() || is_out_for_good(cell)) continue;
+      field_.push_back(cell);
+      tails_[cell] = find_slow_trials(samples, better(), threshold());
+      costs[cell] = as_cost(estimate_centre(samples).value, better());
+      if (is_sound(cell)) sound_.push_back(cell);
+    }
+    std::ranges::stable_sort(sound_, {}, [&](std::size_t cell) { return costs[cell]; });
+    for (const auto cell : sound_) {
+      if (!was_dropped(cell) && leaders_.size() < most_leaders) leaders_.push_back(cell);
+    }
   }
 
   bool has_lost(std::size_t cell) const {
     if (!has_had_its_chance(run_, cell)) return false;
     if (!contains(field_, cell)) return true;
-    const double alpha = 0.05 / static_cast<double>(std::max<std::size_t>(run_.cells.size(), 2) - 1);
-    return std::ranges::any_of(leaders_, [&](std::size_t leader) {
-      const auto estimate = against(leader, cell);
-      return leader != cell && estimate.p <= alpha && estimate.rose == (better() == Direction::lower) &&
-             !estimate.is_within(run_.recipe.judging.threshold);
-    });
+    return std::ranges::any_of(was_dropped(cell) ? sound_ : leaders_,
+                               [&](std::size_t rival) { return surely_beats(rival, cell); });
   }
 
   // Whether the leader has a verdict, and every cell that is left is as good as it, or cannot win anyway.
   bool is_over(const Stops& stops) const {
-    const auto* gain = leaders_.empty()
-                           ? nullptr
-                           : find_comparison(judgement_.cells[leaders_.front()].comparisons, judgement_.objective);
+    const auto is_out = [&](std::size_t cell) { return stops[cell] || !can_win(cell); };
+    if (leaders_.empty()) return std::ranges::all_of(field_, is_out);
+    const auto leader = leaders_.front();
+    const auto* gain = find_comparison(judgement_.cells[leader].comparisons, judgement_.objective);
     if (gain != nullptr && gain->verdict == Verdict::inconclusive && !gain->withheld &&
-        or_none(judgement_.best).cell == run_.cells[leaders_.front()].cell.name)
+        or_none(judgement_.best).cell == run_.cells[leader].cell.name)
       return false;
     return std::ranges::all_of(field_, [&](std::size_t cell) {
-      if (stops[cell] || !can_win(cell)) return true;
-      return !leaders_.empty() && has_had_its_chance(run_, cell) &&
-             (cell == leaders_.front() || against(leaders_.front(), cell).is_within(run_.recipe.judging.threshold));
+      if (is_out(cell)) return true;
+      return has_run_enough_to_clear(run_, cell) && !may_be_often_slow(tails_[cell], tails_[leader], threshold()) &&
+             (cell == leader || against(leader, cell).is_within(threshold()));
     });
   }
 
-  bool can_win(std::size_t cell) const { return run_.cells[cell].unclean_share() <= least_unclean_; }
+  bool can_win(std::size_t cell) const { return judgement_.cells[cell].eligibility.flaw == Flaw::none; }
 
  private:
   static constexpr std::size_t most_leaders = 3;
 
   Direction better() const { return run_.metrics[judgement_.objective.value_or(0)].better; }
+  double threshold() const { return run_.recipe.judging.threshold; }
+  bool was_dropped(std::size_t cell) const { return run_.cells[cell].cell.stopped == Stop::dropped; }
   Estimate against(std::size_t leader, std::size_t cell) const {
     return estimate_ratio(samples_[leader], samples_[cell], run_.looks());
+  }
+
+  // Other flaws may yet turn out to be chance.
+  bool is_out_for_good(std::size_t cell) const {
+    const auto& [flaw, may_fail_more, cleanest, shortfall] = judgement_.cells[cell].eligibility;
+    return flaw == Flaw::requirement || flaw == Flaw::not_finite || or_none(shortfall).is_sure;
+  }
+
+  // Failures, or a requirement that may not hold, can still cost a cell the prize, so it must knock no other out.
+  bool is_sound(std::size_t cell) const {
+    const auto& judged = judgement_.cells[cell];
+    return can_win(cell) && !judged.eligibility.may_fail_more && judged.requirements.doubtful.empty();
+  }
+
+  bool surely_beats(std::size_t rival, std::size_t cell) const {
+    if (rival == cell || may_be_often_slow(tails_[rival], tails_[cell], 0)) return false;
+    const double alpha = 0.05 / static_cast<double>(std::max<std::size_t>(run_.cells.size(), 2) - 1);
+    const auto estimate = against(rival, cell);
+    return estimate.p <= alpha && estimate.rose == (better() == Direction::lower) && !estimate.is_within(threshold());
   }
 
   const Run& run_;
   const Judgement& judgement_;
   std::vector<Samples> samples_;
-  std::vector<std::size_t> field_;
-  std::vector<std::size_t> leaders_;
-  double least_unclean_ = 1;
+  std::vector<SlowTail> tails_;
+  std::vector<std::size_t> field_;    // the cells that have a figure, and no flaw that is final
+  std::vector<std::size_t> sound_;    // those of them that may knock others out, best first
+  std::vector<std::size_t> leaders_;  // the first few of those that have not been dropped
 };
 
 }  // namespace
 
+bool are_gates_settled(const Run& run, const Judgement& judgement, std::size_t cell) {
+  return std::ranges::all_of(judgement.cells[cell].gates, [&](const GateResult& gate) {
+    return gate.is_settled && (gate.status == GateStatus::tripped || has_run_enough_to_clear(run, cell));
+  });
+}
+
 Stops settle_cells(const Run& run, const Judgement& judgement, const std::vector<bool>& running) {
   const auto is_settled = [&](std::size_t cell, bool alone) {
     return has_had_its_chance(run, cell) && is_objective_settled(run, judgement, cell, alone) &&
-           are_limits_settled(judgement.cells[cell]);
+           are_gates_settled(run, judgement, cell) && are_requirements_settled(run, judgement, cell);
   };
   bool is_last_round = true;
   for (std::size_t cell = 0; cell < running.size(); ++cell) is_last_round &= !running[cell] || is_settled(cell, false);
@@ -125,14 +163,11 @@ Stops settle_cells(const Run& run, const Judgement& judgement, const std::vector
 
 Stops race_cells(const Run& run, const Judgement& judgement, const std::vector<bool>& running) {
   const Race race(run, judgement, running);
-  const auto are_gates_settled = [&](std::size_t cell) {
-    return std::ranges::all_of(judgement.cells[cell].gates, &GateResult::is_settled);
-  };
   Stops stops(running.size());
   bool is_over = true;
   for (std::size_t cell = 0; cell < running.size(); ++cell) {
-    if (running[cell] && race.has_lost(cell) && are_gates_settled(cell)) stops[cell] = Stop::dropped;
-    is_over &= !running[cell] || (has_had_its_chance(run, cell) && are_gates_settled(cell));
+    if (running[cell] && race.has_lost(cell) && are_gates_settled(run, judgement, cell)) stops[cell] = Stop::dropped;
+    is_over &= !running[cell] || (has_had_its_chance(run, cell) && are_gates_settled(run, judgement, cell));
   }
   if (!is_over || !race.is_over(stops)) return stops;
   for (std::size_t cell = 0; cell < running.size(); ++cell) {

@@ -13,9 +13,12 @@ inline constexpr std::size_t least_trials_to_settle = 5;
 // in itself; it has to run as long as its cells do.
 std::vector<std::optional<Stop>> settle_cells(const Run& run, const Judgement& judgement,
                                               const std::vector<bool>& running);
-// The same where only the best cell is wanted.
+// The same where only the best cell is wanted. Cells that were dropped count as running, since they may come back.
 std::vector<std::optional<Stop>> race_cells(const Run& run, const Judgement& judgement,
                                             const std::vector<bool>& running);
+
+// Whether more trials could not change any gate of the cell.
+bool are_gates_settled(const Run& run, const Judgement& judgement, std::size_t cell);
 
 // In a race, and where the baseline gives no figure to compare with.
 bool wants_only_the_best(const Run& run, const Judgement& judgement);

@@ -34,6 +34,8 @@ Location locate(std::vector<double> values, bool trims = true) {
   const auto kept = static_cast<double>(values.size() - 2 * trim);
   const auto skip = static_cast<std::ptrdiff_t>(trim);
   Location location{std::accumulate(values.begin() + skip, values.end() - skip, 0.0) / kept, 0, kept - 1};
+  // A sum of equal values can be off in its last digit, which `==` in a requirement would notice.
+  if (values[trim] == values[values.size() - 1 - trim]) location.mean = values[trim];
   if (kept < 2) return location;
   // A coarse clock can make all the kept values equal by chance, which is no proof of zero noise.
   const double squares = sum_of_squares(values, trim);
@@ -78,14 +80,11 @@ Sides pairs_by_round(const Samples& baseline, const Samples& candidate, Transfor
 }
 
 Location locate_change(Sides sides, bool paired, Looks looks) {
-  const bool trims = looks == Looks::once;
-  if (!trims) tame_spikes(sides.baseline, sides.candidate, paired);
-  if (!paired)
-    return difference_of(locate(std::move(sides.baseline), trims), locate(std::move(sides.candidate), trims));
+  if (!paired) return difference_of(locate(std::move(sides.baseline)), locate(std::move(sides.candidate)));
+  if (looks == Looks::any_number) return locate(differences_without_spikes(sides.baseline, sides.candidate), false);
   auto& differences = sides.candidate;
   std::ranges::transform(differences, sides.baseline, differences.begin(), std::minus());
-  if (!trims) drop_wild_differences(differences);
-  return locate(std::move(differences), trims);
+  return locate(std::move(differences));
 }
 
 // Of a 95% interval. Infinite if there is none yet.
@@ -114,7 +113,7 @@ Estimate estimate_ratio(const Samples& baseline, const Samples& candidate, Looks
   estimate.baseline = locate(values_of(baseline, std::identity())).mean;
   estimate.candidate = locate(values_of(candidate, std::identity())).mean;
   // Noise in times is proportional, so logs are compared. Zeros and negative values have none; plain differences
-  // are used then, relative to the baseline.
+  // are used then, relative to the size of the baseline, so that a rise is always a ratio over 1.
   const auto is_positive = [](const Sample& sample) { return sample.value > 0; };
   const bool use_logs = std::ranges::all_of(baseline, is_positive) && std::ranges::all_of(candidate, is_positive);
   const auto transform = [&](double value) { return use_logs ? std::log(value) : value; };
@@ -132,7 +131,7 @@ Estimate estimate_ratio(const Samples& baseline, const Samples& candidate, Looks
   estimate.rose = change.mean > 0;
 
   const bool has_ratio = use_logs || estimate.baseline != 0 || (change.mean == 0 && error == 0);
-  const double scale = estimate.baseline != 0 ? estimate.baseline : 1;
+  const double scale = estimate.baseline != 0 ? std::abs(estimate.baseline) : 1;
   const auto to_ratio = [&](double value) { return use_logs ? std::exp(std::min(value, 700.0)) : 1 + value / scale; };
   if (has_ratio) estimate.ratio = to_ratio(change.mean);
   // Two equal readings are too few to say that there is no noise.
@@ -142,11 +141,11 @@ Estimate estimate_ratio(const Samples& baseline, const Samples& candidate, Looks
   const double t = error > 0 ? change.mean / error : (change.mean == 0 ? 0 : HUGE_VAL);
   estimate.p = looks == Looks::once ? two_sided_p(t, change.degrees)
                                     : sequential_p(t, change.degrees, static_cast<double>(estimate.trials));
-  estimate.relative_error = use_logs ? error : error / std::abs(scale);
+  estimate.relative_error = use_logs ? error : error / scale;
   if (!has_ratio) return estimate;
   const double margin = critical * error;
-  estimate.low = std::min(to_ratio(change.mean - margin), to_ratio(change.mean + margin));
-  estimate.high = std::max(to_ratio(change.mean - margin), to_ratio(change.mean + margin));
+  estimate.low = to_ratio(change.mean - margin);
+  estimate.high = to_ratio(change.mean + margin);
   if (use_logs || estimate.baseline <= 0 ||
       std::ranges::any_of(candidate, [](const Sample& sample) { return sample.value < 0; }))
     return estimate;
@@ -214,6 +213,16 @@ double rates_differ_p(std::size_t events_a, std::size_t trials_a, std::size_t ev
     if (const double each = chance(in_a); each <= observed) p += each;
   }
   return std::min(p, 1.0);
+}
+
+double Incidence::excess_over(const Incidence& other) const {
+  return static_cast<double>(events) - other.share() * static_cast<double>(trials);
+}
+
+bool Incidence::surely_exceeds(const Incidence& other, double alpha) const {
+  if (events * other.trials <= other.events * trials) return false;
+  return (other.events == 0 && 2 * events > trials) ||
+         rates_differ_p(events, trials, other.events, other.trials) < alpha;
 }
 
 }  // namespace aorta

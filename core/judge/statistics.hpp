@@ -25,7 +25,7 @@ Centre estimate_centre(const Samples& samples, Looks looks = Looks::once);
 
 // The ratio of candidate to baseline: the trimmed mean of each round's log ratio if most are paired, else the
 // difference of trimmed mean logs, with Yuen's standard errors (Biometrika 61, 1974). Neither side may be empty.
-// For any number of looks, sequential.hpp takes the place of the trimming and of Student's t.
+// For any number of looks, sequential.hpp takes the place of Student's t, and of the trimming of pairs.
 Estimate estimate_ratio(const Samples& baseline, const Samples& candidate, Looks looks = Looks::once);
 
 // The level for a whole family of comparisons. It is half of the promised 5%, because trimmed t statistics have
@@ -56,5 +56,17 @@ class TrialPlanner {
 RateInterval rate_interval(std::size_t events, std::size_t trials);
 // Fisher's exact test, two-sided, that two rates are equal.
 double rates_differ_p(std::size_t events_a, std::size_t trials_a, std::size_t events_b, std::size_t trials_b);
+
+// In how many of some trials a thing happened, such as a timeout.
+struct Incidence {
+  std::size_t events = 0;
+  std::size_t trials = 0;
+
+  double share() const { return trials > 0 ? static_cast<double>(events) / static_cast<double>(trials) : 0; }
+  // How many more events it has than it would at the other's rate.
+  double excess_over(const Incidence& other) const;
+  // By Fisher's test. That can never be sure of a handful of trials, so "in most of them, against never" counts too.
+  bool surely_exceeds(const Incidence& other, double alpha = 0.05) const;
+};
 
 }  // namespace aorta

@@ -190,6 +190,8 @@ Run join_runs(const Run& baseline, const std::string& baseline_label, const Run&
   joined.recipe.trials = candidate.recipe.max_trials();
   joined.recipe.judging = candidate.recipe.judging;
   joined.recipe.metrics = candidate.recipe.metrics;
+  joined.recipe.step_time_regex = candidate.recipe.step_time_regex;
+  joined.recipe.detectors = candidate.recipe.detectors;
   joined.environment = candidate.environment;
   joined.environment_differences = environment_differences(baseline, candidate);
   joined.wall_time_was_collected = baseline.wall_time_was_collected && candidate.wall_time_was_collected;

@@ -33,6 +33,19 @@ std::string describe_change(const Estimate& estimate, const MetricInfo& metric) 
   return text_of("{} {}", noun_of(metric), change_text(estimate.ratio, estimate.low, estimate.high));
 }
 
+std::string describe_shortfall(const Run& run, const Shortfall& shortfall) {
+  using Lacking = Shortfall::Lacking;
+  const auto& rival = run.cells[shortfall.rival].cell.name;
+  const auto who = shortfall.short_trials == shortfall.trials
+                       ? "it"
+                       : text_of("{} of its {} trials", shortfall.short_trials, shortfall.trials);
+  if (shortfall.lacking == Lacking::kernels) return text_of("{} launched no kernel, unlike {}", who, rival);
+  if (shortfall.lacking == Lacking::metrics) return text_of("{} gave none of the metrics, unlike {}", who, rival);
+  return text_of("{0} {1} {2} where {3} {1} {4:.0f}", who,
+                 shortfall.lacking == Lacking::printed_steps ? "printed" : "recorded",
+                 count_of(static_cast<std::size_t>(shortfall.own_count), "step"), rival, shortfall.rival_count);
+}
+
 const char* advice_on_trials(const Run& run) {
   if (run.kind != RunKind::sweep) return " As cells of one sweep, --trials auto would run them until it is settled.";
   if (run.recipe.steering.until_settled) return "";

@@ -6,6 +6,12 @@
 
 namespace aorta {
 
+// How much a command had written at some moment.
+struct LogSizes {
+  std::uint64_t stdout_bytes = UINT64_MAX;
+  std::uint64_t stderr_bytes = UINT64_MAX;
+};
+
 // How a command ended.
 struct Ending {
   std::optional<std::string> start_error;
@@ -18,8 +24,8 @@ struct Ending {
   std::int64_t system_ns = 0;
   std::int64_t peak_memory_bytes = 0;
   std::uint32_t stragglers = 0;
-  // Set if aorta ended it. What follows in stderr is its answer to the signal, such as torchrun's traceback.
-  std::optional<std::uint64_t> stderr_bytes_at_stop;
+  // Set if aorta ended it. What follows in its logs is its answer to the signal, such as torchrun's traceback.
+  std::optional<LogSizes> logs_at_stop;
 
   double wall_seconds() const { return static_cast<double>(wall_ns) / 1e9; }
   bool is_clean() const { return exit_code == 0 && !timed_out; }

@@ -32,6 +32,7 @@ void LastingChange::fields(Fields& field) {
   field("kind", kind);
   field("verdict", verdict);
   field("text", text);
+  field("drift_from", drift_from);
   field("causes", causes);
   field("environment_differences", differences);
   field("bisect", bisect);

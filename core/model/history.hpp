@@ -35,7 +35,7 @@ enum class ChangeOrigin { objective, kernel, hardware };
 constexpr auto names_of(ChangeOrigin /*any*/) { return std::array{"objective", "kernel", "hardware"}; }
 
 struct LastingChange {
-  std::size_t at = 0;  // the first run at the new level, and the one before it
+  std::size_t at = 0;  // the first run at the new level, and the last at the old one
   std::size_t before = 0;
   std::string run;
   std::string cell;
@@ -44,6 +44,7 @@ struct LastingChange {
   std::optional<double> ratio;
   Verdict verdict = Verdict::worse;
   std::string text;
+  std::optional<std::string> drift_from;  // the run at `before`, if the change came little by little since then
   std::vector<CauseShare> causes;
   std::vector<EnvironmentDifference> differences;
   std::optional<std::string> bisect;  // for a shell

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <map>
 #include <span>
 
@@ -27,7 +28,7 @@ struct Estimate {
 };
 
 // Why one side's figure may look better than it is.
-enum class Bias : std::uint8_t { none, timeouts, cut_recording, slow_trials };
+enum class Bias : std::uint8_t { none, timeouts, cut_recording, slow_trials, less_work, not_finite, carry_over };
 
 // One cell against its baseline, on one figure.
 struct Comparison {
@@ -46,11 +47,13 @@ struct Comparison {
   bool withheld = false;      // a bias could account for the verdict, which is therefore inconclusive
   Bias of_candidate = Bias::none;
   Bias of_baseline = Bias::none;
-  // Its far slower trials could be chance so far, and would change the verdict if they are not.
+  // Its slow trials could be chance so far, and would change the verdict if they are not.
   bool has_doubtful_tail = false;
   bool baseline_has_doubtful_tail = false;
   Verdict verdict = Verdict::inconclusive;
   std::optional<std::size_t> more_trials;
+  // What the ratio would be multiplied by if each cell ran only after itself; see CarryOver.
+  float carry_over_factor = 1;
 };
 
 // Null if the two cells do not both have the metric.
@@ -98,11 +101,47 @@ struct TypicalTime {
   const Timeline* median = nullptr;  // the run owns it
 };
 
+// One cell changes a metric of whichever trial runs next, as by heating the GPU or evicting a cache. In shuffled rounds
+// a cell follows others more often than itself, so it escapes most of what it would do to itself in real use.
+struct CarryOver {
+  std::size_t cell = 0;
+  std::uint32_t metric = 0;
+  double factor = 1;             // on the metric of the trial that follows
+  std::vector<double> exposure;  // for each cell, the share of its trials that followed this one
+
+  // What a cell's figure would be multiplied by if it ran only after itself.
+  double correction_of(std::size_t other) const { return std::pow(factor, (other == cell ? 1 : 0) - exposure[other]); }
+};
+
+// Trials of a cell that passed, but did less than those of another.
+struct Shortfall {
+  enum class Lacking { printed_steps, recorded_steps, kernels, metrics };
+
+  Lacking lacking = Lacking::printed_steps;
+  std::size_t rival = 0;  // the other cell
+  std::size_t short_trials = 0;
+  std::size_t trials = 0;
+  double own_count = 0;  // typical of the short trials
+  double rival_count = 0;
+  bool is_sure = false;  // that it is short more often than the rival
+};
+
+// Why a cell cannot be the best, whatever its figures.
+enum class Flaw { none, requirement, less_work, not_finite, failures, cut_recording, slow_trials, carry_over, gate };
+
+struct Eligibility {
+  Flaw flaw = Flaw::none;
+  // It has failed more often than the cell `cleanest`, by more than one trial, but that could still be chance.
+  bool may_fail_more = false;
+  std::size_t cleanest = 0;
+  std::optional<Shortfall> shortfall;
+};
+
 // Each is a requirement, with the figures that it was held against.
 struct RequirementCheck {
   Strings broken;
-  Strings doubtful;  // met, but only within the noise
-  bool is_surely_broken = false;
+  Strings broken_at_times;  // those of the broken ones that the typical figures meet
+  Strings doubtful;         // met by every trial, but only within the noise
 };
 
 struct CellJudgement {
@@ -118,6 +157,7 @@ struct CellJudgement {
   std::optional<Conclusion> conclusion;
   std::vector<GateResult> gates;
   RequirementCheck requirements;
+  Eligibility eligibility;
 };
 
 struct Judgement {
@@ -130,6 +170,7 @@ struct Judgement {
   Importance importance;
   std::optional<Halt> halt;
   std::optional<ParetoFront> pareto;
+  std::vector<CarryOver> carry_overs;
 
   bool any_gate_tripped() const {
     return std::ranges::any_of(cells, [](const CellJudgement& cell) {

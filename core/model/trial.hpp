@@ -23,6 +23,7 @@ struct Findings {
     double sum_ms = 0;
   } unlisted_steps;  // beyond the most that a record holds
   Metrics printed;
+  Strings not_finite;  // the metrics that it gave as NaN or infinite, which are not among the printed ones
   Strings notes;
   Strings asides;
 

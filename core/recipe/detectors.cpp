@@ -57,8 +57,13 @@ constexpr auto detector_catalogue = std::to_array<BuiltInDetector>({
     {"tier4:nccl_rccl_error", "An NCCL or RCCL error", R"(NCCL error|RCCL ERROR)"},
     {"tier4:collective_timeout", "PyTorch's watchdog saw a collective time out",
      R"(Watchdog caught collective operation timeout)"},
-    {"tier4:nan_signature", "A loss that is not a number",
-     R"((?i)loss['"]?(?: is | |[ \t]*[:=][ \t]*)(?:tensor\(|['"])?-?nan\b)"},
+    // The best loss so far, or a limit on it, starts out infinite. So is the gradient of a step that loss scaling
+    // skips.
+    {"tier4:nan_signature", "A loss that is NaN or infinite, or a gradient norm that is NaN",
+     R"((?i)(?:loss|grad(?:ient)?[ _-]?norm|gnorm)['"]?(?: is | |[ \t]*[:=][ \t]*)(?:tensor\(|['"])?-?nan\b|)"
+     R"(loss(?<!best.loss|lowest.loss|min.loss|max.loss|prev.loss|last.loss|target.loss))"
+     R"((?<!best.\w{3}.loss|best.\w{4}.loss|best.\w{5}.loss|best.validation.loss|min.val.loss))"
+     R"(['"]?(?: is | |[ \t]*[:=][ \t]*)(?:tensor\(|['"])?[-+]?inf(?:inity)?\b)"},
 });
 
 Expression read_condition(const Node& node, const Regex& regex) {

@@ -70,11 +70,8 @@ struct Recipe {
   Steering steering;
   std::optional<ServiceSettings> service;
   NamedList<std::string> labels;
-
-  // Whether {artifact_dir} stands for the trial's folder. To other recipes it is plain text, as it was in aorta 1.0.
-  bool places_artifacts() const {
-    return service || std::ranges::any_of(metrics, [](const auto& each) { return !each.regex; });
-  }
+  // The credentials that a bisection varies, by the stand-ins that its cells hold. They are never stored.
+  NamedList<std::string> secrets;
 
   // A warm-up has a negative index.
   bool runs_bare(std::int64_t index) const { return profile_trials > 0 && (index < 0 || index >= profile_trials); }

@@ -69,7 +69,7 @@ std::string trend_picture(const History& history, const Trend& trend) {
     if (change.cell != trend.cell || change.name != trend.name) continue;
     svg += text_of(
         R"(<g class="change {0}"><path d="M{1:.1f} 16v{2}"/><text x="{1:.1f}" y="11" text-anchor="middle">{3}</text></g>)",
-        name_of(change.verdict), x(static_cast<double>(change.at) - 0.5), height + 10,
+        name_of(change.verdict), x(static_cast<double>(change.before + change.at) / 2), height + 10,
         change.kind == ChangeOrigin::hardware ? "hardware" : change_text(change.ratio, {}, {}));
   }
   std::string levels;

@@ -119,7 +119,10 @@ void add_stored_trial(Run& run, std::size_t place, const TrialResult& read, cons
                     .failures = found.failures,
                     .errors = found.errors,
                     .warnings = found.warnings,
+                    .not_finite = found.not_finite,
                     .evidence = found.evidence};
+  if (run.recipe.step_time_regex) trial.printed_steps = static_cast<std::uint32_t>(found.step_times_ms.size());
+  if (contains(trial.not_finite, step_time_metric)) trial.not_finite.emplace_back(steady_step_time_metric);
   if (!read.setup_error) trial.exit_code = read.ending.exit_code;
 
   if (read.sitting) note_sitting(*read.sitting, read.placement, trial);

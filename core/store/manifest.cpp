@@ -52,6 +52,7 @@ void ListedCell::fields(Fields& field) {
 void Course::fields(Fields& field) {
   field("watched", was_watched);
   field("over", is_over);
+  field.if_any("setups_clash", setups_clash);
   field("seconds_spent", seconds_spent);
   field("seconds_setting_up", seconds_setting_up);
   field("finals_from", finals_from);

@@ -24,6 +24,7 @@ struct ListedCell : Cell {
 struct Course {
   bool was_watched = false;  // the number of its trials depends on what earlier ones showed
   bool is_over = false;
+  bool setups_clash = false;                // so that each runs again before every trial of its cell
   double seconds_spent = 0;                 // in all sittings
   double seconds_setting_up = 0;            // of those
   std::optional<std::int64_t> finals_from;  // the first round of the finalists' fresh trials

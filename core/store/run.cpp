@@ -26,9 +26,10 @@ std::size_t StoredCell::judged_trials() const {
   return static_cast<std::size_t>(std::ranges::count_if(trials, &StoredTrial::is_judged));
 }
 
-double StoredCell::unclean_share() const {
-  return 1 -
-         static_cast<double>(count(TrialVerdict::pass)) / static_cast<double>(std::max<std::size_t>(trials.size(), 1));
+std::size_t StoredCell::not_finite_trials(std::string_view metric) const {
+  return static_cast<std::size_t>(std::ranges::count_if(trials, [&](const StoredTrial& trial) {
+    return trial.is_sample() && trial.is_judged() && contains(trial.not_finite, metric);
+  }));
 }
 
 bool StoredCell::lacks_records() const {

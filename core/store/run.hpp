@@ -36,7 +36,8 @@ struct StoredTrial {
   bool lost_records = false;
   std::uint16_t lanes = 1;  // how many trials ran at once
   std::optional<std::uint32_t> warmup_steps;
-  std::size_t sitting = 0;  // equal for trials that one process ran
+  std::optional<std::uint32_t> printed_steps;  // none if the recipe has no pattern for them
+  std::size_t sitting = 0;                     // equal for trials that one process ran
   std::size_t pairing = 0;  // equal if they also ran in rounds, on the same hardware; 0 pairs with nothing
   std::int64_t started_at_us = 0;
   double wall_seconds = 0;
@@ -45,6 +46,7 @@ struct StoredTrial {
   Strings failures;
   Strings errors;
   Strings warnings;
+  Strings not_finite;  // the metrics that it gave as NaN or infinite
   std::vector<Evidence> evidence;
   std::vector<std::pair<std::uint32_t, double>> metrics;  // the first is into Run::metrics
   std::vector<KernelSample> kernels;                      // sorted by kernel; empty if none was recorded
@@ -90,8 +92,8 @@ struct StoredCell {
   std::size_t count(TrialVerdict verdict) const;
   std::size_t timeouts() const;
   std::size_t judged_trials() const;
-  // Of its trials, those that did not pass.
-  double unclean_share() const;
+  // How many of its passing trials gave the metric as NaN or infinite.
+  std::size_t not_finite_trials(std::string_view metric) const;
   // Takes those lists from the summary, unless it has some.
   void keep_other_records(const Summary& summary);
   // Whether its kernels' figures come from recordings that lost records.

@@ -5,6 +5,7 @@
 
 #include <array>
 
+#include "core/model/secrets.hpp"
 #include "support/amd_gpus.hpp"
 #include "support/csv_line.hpp"
 #include "support/fields.hpp"
@@ -76,22 +77,11 @@ MaybeText cuda_version() {
 
 }  // namespace
 
-bool looks_like_secret(std::string_view name, std::string_view value) {
-  static const Regex secret_name(
-      "(?i)TOKEN(?!S|IZER)|SECRET|PASSW|PASSPHRASE|CREDENTIAL|AUTH|COOKIE|PRIVATE|APIKEY|(?:^|_)(?:KEY|PASS|PAT)(?:_|$)"
-      "|_PWD$");
-  static const Regex secret_value(
-      R"((?i)://[^/\s]+@|(?:token|secret|password|key)=|-----BEGIN|\b(?:hf_|ghp_|sk-)\w{16})");
-  static const Regex switch_value(R"((?i)^(?:\d?|true|false|on|off|yes|no)$)");
-  if (!value.empty() && switch_value.found_in(value.substr(0, 6))) return false;
-  return secret_name.found_in(name) || secret_value.found_in(value.substr(0, 65536));
-}
-
 NamedList<std::string> relevant_variables() {
   auto variables = inherited_variables();
   std::erase_if(variables, [](const Named<std::string>& variable) {
     const auto starts_name = [&](const char* prefix) { return variable.name.starts_with(prefix); };
-    return std::ranges::none_of(relevant_prefixes, starts_name) || looks_like_secret(variable.name, variable.value);
+    return std::ranges::none_of(relevant_prefixes, starts_name) || is_secret(variable.name, variable.value);
   });
   return variables;
 }

@@ -57,6 +57,5 @@ struct Snapshot {
 Snapshot take_snapshot();
 std::vector<Gpu> find_gpus();
 NamedList<std::string> relevant_variables();
-bool looks_like_secret(std::string_view name, std::string_view value);
 
 }  // namespace aorta

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "core/store/hide_secrets.hpp"
 #include "support/json.hpp"
 
 namespace aorta {
@@ -52,6 +53,8 @@ struct KeptTrial {
     field.if_any("lost_records", trial.lost_records);
     field.if_any("failures", trial.failures);
     field.if_any("errors", trial.errors);
+    field.if_any("not_finite", trial.not_finite);
+    field.if_any("printed_steps", trial.printed_steps);
     field.if_any("kernels", kernels);
     field.if_any("step_kernels", step_kernels);
     field.if_any("timeline", timeline);
@@ -224,6 +227,7 @@ Run read_summarised_run(const std::string& path) {
   } catch (const Error& error) {
     fail("{} is damaged: {}", path, error.what());
   }
+  hide_secrets(run);  // aorta 1.1 kept them
   return std::move(run);
 }
 

@@ -104,6 +104,7 @@ struct OwnSection {
     field("placement", trial.placement);
     field.if_any("ranks", trial.ranks);
     field.if_any("asides", trial.asides);
+    field.if_any("not_finite", trial.findings.not_finite);
     field.if_any("warmup_steps", trial.warmup_steps);
     field.if_any("sitting", trial.sitting);
     field.if_any("spans", trial.spans);

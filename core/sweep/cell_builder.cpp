@@ -20,35 +20,65 @@ const char* CellBuilder::way_to_share_a_file() const {
 
 void CellBuilder::set_up_all(const std::vector<std::size_t>& cells) {
   const double started = monotonic_seconds();
-  std::vector<Digests> programs;
-  std::vector<std::optional<InputWatch>> inputs(cells.size());
-  for (const auto index : cells) {
-    const auto& cell = *ledger_.cells()[index].cell;
-    programs.push_back(set_up(index));
-    if (cell.setup != ledger_.cells()[cells.back()].cell->setup) inputs[programs.size() - 1].emplace(cell);
+  // A search that resumes does not build its cells again, and so would not find this out a second time.
+  if (recipe_.steering.search && built_programs_.empty() && read_manifest(directory_.real()).course.setups_clash)
+    ledger_.set_up_before_each_trial();
+  const auto first = built_programs_.size();
+  for (const auto index : cells) built_programs_.emplace_back(index, set_up(index));
+  // A search sets its cells up one by one, and must not find out in its finals that they share a program.
+  for (std::size_t at = 0; at < built_programs_.size(); ++at) {
+    if (at >= first || (at == 0 && recipe_.steering.search))
+      refuse_overwritten_program(cell_at(built_programs_[at].first), built_programs_[at].second);
   }
-  for (std::size_t at = 0; at < cells.size(); ++at) {
-    refuse_overwritten_program(*ledger_.cells()[cells[at]].cell, programs[at]);
-    if (inputs[at]) warn_of_overwritten_data(*inputs[at]);
-  }
-  if (recipe_.steering.search) check_against_first_setup(cells.front(), programs.front());
+  if (const auto clash = std::exchange(clash_, std::nullopt)) resolve(*clash);
   news_.seconds += monotonic_seconds() - started;
 }
 
-// A search sets its cells up one by one, and must not find out in its finals that they share a file.
-void CellBuilder::check_against_first_setup(std::size_t cell, const Digests& programs) {
-  if (first_setup_) {
-    refuse_overwritten_program(*ledger_.cells()[first_setup_->cell].cell, first_setup_->programs);
-    if (const auto inputs = std::exchange(first_setup_->inputs, std::nullopt)) warn_of_overwritten_data(*inputs);
-  } else if (!programs.empty() && !ledger_.cells()[cell].cell->setup.empty()) {
-    first_setup_.emplace(FirstSetup{cell, programs, InputWatch(*ledger_.cells()[cell].cell)});
+// Each trial gets its own cell's build if the setup runs again before it, as long as trials take turns.
+void CellBuilder::resolve(const SetupWatch::Clash& clash) {
+  const auto& victim = cell_at(clash.victim);
+  const auto& culprit = cell_at(clash.culprit);
+  const bool takes_turns = !recipe_.scaling.on_slurm && recipe_.scaling.lanes() == 1;
+  const auto what = clash.file.empty()
+                        ? text_of("cells {} and {} differ only in their setups, which wrote no file that aorta can see",
+                                  victim.name, culprit.name)
+                        : text_of("the setup of cell {} overwrote '{}', which cell {} may load", culprit.name,
+                                  clash.file, victim.name);
+  if (!clash.file.empty()) {
+    const auto overwritten = content_digest(clash.file);
+    const bool is_restored =
+        !runner_.set_up(victim, directory_.cell_folder(victim)) && content_digest(clash.file) != overwritten;
+    // Its build no longer needs the file.
+    if (!is_restored && clash.victim_has_own_program) return;
+    if (!is_restored)
+      fail(
+          "{}, and running the setup of {} does not bring it back. Give each cell its own file, or make every setup "
+          "write this one.",
+          what, victim.name);
+    if (!takes_turns) fail("{}. Give each cell its own file, as in build-{{n}}/, or run one trial at a time.", what);
+  } else {
+    keep_caution(text_of("{}. If a build found itself up to date, both measure the same program.", what), directory_);
+    if (!takes_turns) return;
   }
+  show_warning(text_of(
+      "{}. So that each cell is measured as its own setup leaves things, that runs again before every trial.", what));
+  ledger_.set_up_before_each_trial();
+  auto manifest = read_manifest(directory_.real());
+  manifest.course.setups_clash = true;
+  directory_.write(manifest);
 }
 
-std::optional<std::string> CellBuilder::build(const Cell& cell, const std::string& folder) {
+std::optional<std::string> CellBuilder::build(std::size_t index, const std::string& folder) {
+  const auto& cell = cell_at(index);
   if (!cell.setup.empty() || worktrees_) ledger_.show_activity(cell.name + " setup");
   if (auto error = worktrees_ ? worktrees_->check_out(cell) : std::nullopt) return error;
-  return runner_.set_up(cell, folder);
+  // Cells that run one after another may share what they like.
+  const bool may_clash =
+      (recipe_.interleaved || recipe_.steering.is_on()) && !clash_ && !ledger_.sets_up_before_each_trial();
+  if (may_clash) setups_.begin(cell);
+  auto error = runner_.set_up(cell, folder);
+  if (may_clash) clash_ = setups_.end(index, cell, !error);
+  return error;
 }
 
 // Returns the programs that it built. It must not rebuild one that Slurm's jobs may be running.
@@ -61,7 +91,7 @@ Digests CellBuilder::set_up(std::size_t index) {
   // Nor one that a search has measured and may choose: not every compiler writes the same bytes twice.
   const bool is_in_use = before.programs && !before.error &&
                          (has_jobs_ || (recipe_.steering.search && *before.programs == program_digests(cell)));
-  if (const auto error = is_in_use ? std::nullopt : build(cell, folder)) {
+  if (const auto error = is_in_use ? std::nullopt : build(index, folder)) {
     show_warning(text_of("cell {}: {}", cell.name, *error));
     ledger_.give_up(index);
     write_cell_file(folder, {state.identity, before.programs, error, before.stack});
@@ -99,18 +129,6 @@ void CellBuilder::refuse_overwritten_program(const Cell& cell, const Digests& pr
         "the setup of a later cell overwrote '{}', which cell {} runs. Give each cell its own file, as in "
         "./gemm-{{n}}, or {}.",
         name, cell.name, way_to_share_a_file());
-  }
-}
-
-// No more than a warning, because the file may be a log that all cells share.
-void CellBuilder::warn_of_overwritten_data(const InputWatch& inputs) const {
-  for (const auto& [name, digest] : inputs.finish()) {
-    if (digest) continue;
-    keep_caution(
-        text_of("the setup of a later cell wrote '{}', so every cell will see the last one's. If it is an input, "
-                "give each cell its own, or {}.",
-                name, way_to_share_a_file()),
-        directory_);
   }
 }
 

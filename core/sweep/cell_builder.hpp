@@ -2,8 +2,8 @@
 
 #include "core/sweep/bisect/worktrees.hpp"
 #include "core/sweep/ledger.hpp"
+#include "core/sweep/setup_watch.hpp"
 #include "core/sweep/software_stack.hpp"
-#include "core/trial/inputs.hpp"
 
 namespace aorta {
 
@@ -22,18 +22,12 @@ class CellBuilder {
   News take_news() { return std::exchange(news_, {}); }
 
  private:
-  struct FirstSetup {
-    std::size_t cell;
-    Digests programs;
-    std::optional<InputWatch> inputs;
-  };
-
+  const Cell& cell_at(std::size_t index) const { return *ledger_.cells()[index].cell; }
   Digests set_up(std::size_t index);
-  std::optional<std::string> build(const Cell& cell, const std::string& folder);
+  std::optional<std::string> build(std::size_t index, const std::string& folder);
   SoftwareStack stack_of(std::size_t index, const SoftwareStack& before);
-  void check_against_first_setup(std::size_t cell, const Digests& programs);
   void refuse_overwritten_program(const Cell& cell, const Digests& programs) const;
-  void warn_of_overwritten_data(const InputWatch& inputs) const;
+  void resolve(const SetupWatch::Clash& clash);
   const char* way_to_share_a_file() const;
 
   const Recipe& recipe_;
@@ -41,7 +35,9 @@ class CellBuilder {
   Ledger& ledger_;
   TrialRunner& runner_;
   bool has_jobs_;
-  std::optional<FirstSetup> first_setup_;
+  std::vector<std::pair<std::size_t, Digests>> built_programs_;  // by the cell's place, in the order of their setups
+  SetupWatch setups_;
+  std::optional<SetupWatch::Clash> clash_;
   std::optional<Worktrees> worktrees_;
   StackFinder stacks_;
   News news_;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "core/store/snapshot.hpp"
+#include "core/model/secrets.hpp"
 #include "core/sweep/checkouts.hpp"
 #include "core/sweep/interpreters.hpp"
 #include "core/trial/inputs.hpp"
@@ -21,7 +21,7 @@ bool may_name_an_input(std::string_view name, std::string_view value) {
   static const Regex not_an_input(
       "^(?:_|SHELL|EDITOR|VISUAL|PAGER|BROWSER|HISTFILE|MAIL|XAUTHORITY|TMUX)$|CERT|CA_BUNDLE|"
       "^(?:AORTA|SLURM|PBS|LSB|SSH|KRB5|GITHUB|CI|VSCODE|GIT|LMOD|MODULES)");
-  return !not_an_input.found_in(name) && !looks_like_secret(name, value) && names_plain_file(value) &&
+  return !not_an_input.found_in(name) && !is_secret(name, value) && names_plain_file(value) &&
          is_regular_file(std::string(value));
 }
 

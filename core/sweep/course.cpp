@@ -48,6 +48,7 @@ void carry_course(const SweepPlan& plan, const Manifest& earlier, Manifest& mani
   if (!recipe.steering.is_on() || earlier.cells.empty()) return;
 
   const bool is_same = asks_the_same(plan, earlier, manifest);
+  course.setups_clash = earlier.course.setups_clash;
   course.seconds_spent = earlier.course.seconds_spent;
   course.seconds_setting_up = earlier.course.seconds_setting_up;
   course.finals_from = is_same ? earlier.course.finals_from : std::nullopt;

@@ -21,7 +21,7 @@ void record_decision(const Decision& decision, Manifest& manifest) {
   for (const auto place : decision.cells) {
     cells[place].rounds = decision.rounds;
     cells[place].resumed = false;
-    if (cells[place].stopped != Stop::dropped) cells[place].stopped.reset();
+    cells[place].stopped.reset();
   }
   for (const auto& [place, stop] : decision.stops) cells[place].stopped = stop;
   manifest.course.inquiry = decision.inquiry;

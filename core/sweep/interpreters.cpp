@@ -69,6 +69,19 @@ Strings package_folders(const std::string& python, const Variables& env) {
   return folders;
 }
 
+Strings pythons_of(const Cell& cell) {
+  Strings pythons;
+  for (const auto* argv : {&cell.setup, &cell.gpu_command()}) {
+    if (argv->empty()) continue;
+    for (const auto& [word, path] : programs_named({.env = cell.env, .command = *argv})) {
+      const auto name = python_behind(word, path);
+      if (const auto python = name ? find_program(*name, search_path(cell.env)) : std::nullopt)
+        append_unique(pythons, absolute_path(*python));
+    }
+  }
+  return pythons;
+}
+
 NamedList<std::string> describe_interpreters(const std::vector<Cell>& cells) {
   NamedList<std::string> facts;
   const auto add_variables = [&](std::initializer_list<const char*> names) {

@@ -42,6 +42,13 @@ void Ledger::give_up(std::size_t cell) {
   scheduler_.give_up(cell);
 }
 
+void Ledger::set_up_again(TrialRunner& runner, const Cell& cell) {
+  if (!sets_up_before_each_trial_) return;
+  show_activity(cell.name + " setup");
+  if (const auto error = runner.set_up(cell, directory_.cell_folder(cell)))
+    fail("cell {}: {}. It had succeeded before. Run the same command again to resume.", cell.name, *error);
+}
+
 void Ledger::warm_up(TrialRunner& runner, std::size_t cell) {
   std::unique_lock lock(mutex_);
   // A server is warmed up each time that it starts.
@@ -49,6 +56,7 @@ void Ledger::warm_up(TrialRunner& runner, std::size_t cell) {
   if (!warm_up_is_counted_[cell]) progress_.add(static_cast<std::size_t>(recipe_.warmup));
   warm_up_is_counted_[cell] = false;
   const auto& warmed = *cells_[cell].cell;
+  set_up_again(runner, warmed);
   for (std::int64_t count = 1; count <= recipe_.warmup; ++count) {
     const auto label = text_of("{} warm-up {}", warmed.name, count);
     progress_.begin(label);
@@ -78,6 +86,7 @@ void Ledger::run_trial(TrialRunner& runner, std::size_t cell, std::int64_t index
   throw_if_interrupted();
   const auto& state = cells_[cell];
   const auto where = paths(cell, index);
+  set_up_again(runner, *state.cell);
   show_activity(text_of("{} trial {}", state.cell->name, index));
   auto trial = runner.run(*state.cell, where);
   directory_.check_usable();

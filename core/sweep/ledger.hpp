@@ -24,6 +24,9 @@ class Ledger {
   void show_outlook(const Outlook& outlook);
   // Its setup has failed.
   void give_up(std::size_t cell);
+  // For cells whose setups overwrite each other's files. Trials must then run one at a time.
+  void set_up_before_each_trial() { sets_up_before_each_trial_ = true; }
+  bool sets_up_before_each_trial() const { return sets_up_before_each_trial_; }
   void warm_up(TrialRunner& runner, std::size_t cell);
   // Runs and stores the trial, unless it is not needed.
   void run_trial(TrialRunner& runner, std::size_t cell, std::int64_t index);
@@ -32,6 +35,7 @@ class Ledger {
 
  private:
   std::size_t runs_left(std::size_t cell) const;
+  void set_up_again(TrialRunner& runner, const Cell& cell);
   void check_objective(const TrialResult& trial);
 
   const Recipe& recipe_;
@@ -41,6 +45,7 @@ class Ledger {
   std::vector<bool> warm_up_is_counted_;  // in the progress; further devices add theirs as they come to it
   std::map<std::size_t, std::string> warm_up_notes_;
   bool objective_is_checked_ = false;
+  bool sets_up_before_each_trial_ = false;
   Progress progress_;
   std::recursive_mutex mutex_;
 };

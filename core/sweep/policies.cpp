@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "core/store/hide_secrets.hpp"
 #include "core/sweep/bisect/bisection.hpp"
 #include "core/sweep/bisect/variables.hpp"
 #include "core/sweep/bisect/worktrees.hpp"
@@ -120,7 +121,9 @@ std::unique_ptr<Policy> policy_of(const Recipe& recipe) {
 }
 
 Run open_run(const std::string& folder, Manifest manifest, const Node& recipe, const Reread& reread) {
-  return RunReader(folder, std::move(manifest), recipe, *policy_of(read_recipe(recipe)), reread).run();
+  auto run = RunReader(folder, std::move(manifest), recipe, *policy_of(read_recipe(recipe)), reread).run();
+  hide_secrets(run);
+  return run;
 }
 
 Run open_run(const std::string& folder) {

@@ -62,18 +62,20 @@ class NextRound {
   }
 
   void stop_what_is_settled() {
+    const bool is_race = wants_only_the_best(run_, judgement_);
     std::vector<bool> running;
-    running.reserve(stops_.size());
-    for (const auto& stop : stops_) running.push_back(!stop);
-    const auto found = (wants_only_the_best(run_, judgement_) ? race_cells : settle_cells)(run_, judgement_, running);
+    for (auto& stop : stops_) {
+      if (is_race && stop == Stop::dropped) stop.reset();
+      running.push_back(!stop);
+    }
+    const auto found = (is_race ? race_cells : settle_cells)(run_, judgement_, running);
     for (std::size_t cell = 0; cell < stops_.size(); ++cell) stops_[cell] = stops_[cell] ? stops_[cell] : found[cell];
   }
 
   // In a race that is only for the sake of a gate, or until the leader's gain is settled.
   bool needs_baseline(std::size_t cell) const {
     const auto& judged = judgement_.cells[cell];
-    if (!wants_only_the_best(run_, judgement_) || !std::ranges::all_of(judged.gates, &GateResult::is_settled))
-      return true;
+    if (!wants_only_the_best(run_, judgement_) || !are_gates_settled(run_, judgement_, cell)) return true;
     const auto* compared = find_comparison(judged.comparisons, judgement_.objective);
     return compared != nullptr && compared->verdict == Verdict::inconclusive &&
            or_none(judgement_.best).cell == run_.cells[cell].cell.name;

@@ -62,10 +62,11 @@ Value value_at_path(const Value& value, std::string_view path, const std::string
        hint.empty() && !keys.empty() ? text_of(" The keys there are {}.", list_words(keys, 12)) : hint);
 }
 
-double figure_of(const Value& value, const DeclaredMetric& metric) {
+double figure_of(const Value& value, const DeclaredMetric& metric, Strings& not_finite) {
   std::vector<double> numbers;
   for (const auto& item : value.is_array() ? value.items() : Value::Array{value}) {
     const auto number = item.is_text() ? parse_number(trim(item.text())) : item.maybe_number();
+    if (number && !std::isfinite(*number)) not_finite.push_back(metric.name);
     if (!number || !std::isfinite(*number))
       fail("the key '{}' of '{}' holds {}, which is not a finite number", metric.key, metric.file,
            number ? text_of("{}", *number) : abbreviate(to_json(item, JsonStyle::compact), 60));
@@ -89,7 +90,8 @@ void read_file_figures(const Recipe& recipe, const std::string& folder, Findings
     try {
       if (!documents.contains(metric.file)) documents.emplace(metric.file, read_figure_file(folder, metric.file));
       const auto& value = value_at_path(documents[metric.file], metric.key, metric.key, metric.file);
-      findings.printed.add({metric.name, metric.unit, metric.better, MetricRole::printed}, figure_of(value, metric));
+      findings.printed.add({metric.name, metric.unit, metric.better, MetricRole::printed},
+                           figure_of(value, metric, findings.not_finite));
     } catch (const Error& error) {
       entry_named(missing, error.what()).push_back(text_of("'{}'", metric.name));
     }

@@ -6,6 +6,7 @@
 
 #include <chrono>
 
+#include "core/model/secrets.hpp"
 #include "core/model/steps.hpp"
 #include "core/trial/artifacts.hpp"
 #include "core/trial/file_figures.hpp"
@@ -21,11 +22,15 @@
 namespace aorta {
 namespace {
 
-std::string last_line(int fd, const std::string& path) {
-  std::string tail(400, '\0');
+std::string log_tail(int fd, const std::string& path, std::size_t most) {
+  std::string tail(most, '\0');
   const auto size = open_file_size(fd);
   tail.resize(read_at(fd, tail.data(), tail.size(), size - std::min<std::uint64_t>(size, tail.size()), path));
-  const auto lines = split(tail, "\r\n");
+  return tail;
+}
+
+std::string last_line(int fd, const std::string& path) {
+  const auto lines = split(log_tail(fd, path, 400), "\r\n");
   return lines.empty() ? "" : printable(lines.back());
 }
 
@@ -83,6 +88,20 @@ const std::string& own_sitting() {
   return id;
 }
 
+// With each stand-in for a credential replaced by the credential. Where that is not known, it is inherited.
+Variables with_secrets(Variables env, const Recipe& recipe) {
+  for (auto& [name, value] : env) {
+    if (!value || !holds_hidden_text(*value)) continue;
+    const auto* secret = find_named(recipe.secrets, *value);
+    value = secret != nullptr ? *secret : environment_value(name.c_str());
+  }
+  return env;
+}
+
+WrappedCommand placed(WrappedCommand command, const TrialPaths& paths) {
+  return with_placeholder(std::move(command), artifacts_placeholder, paths.logs_folder);
+}
+
 std::string log_suffix(std::uint32_t pass) { return pass == 0 ? ".log" : text_of(".pass{}.log", pass); }
 
 }  // namespace
@@ -122,7 +141,8 @@ TrialRunner::TrialRunner(const Recipe& recipe, Collectors& collectors, Site site
       no_input_(open_file("/dev/null", O_RDONLY)) {}
 
 std::optional<std::string> TrialRunner::run_hook(const char* hook, const Cell& cell, const WrappedCommand& command,
-                                                 const std::string& log, std::optional<double> timeout) {
+                                                 const std::string& log, std::optional<double> timeout,
+                                                 DiskWatch* disks) {
   const auto& argv = command.argv;
   if (argv.empty()) return std::nullopt;
   const auto output = create_log(log);
@@ -130,8 +150,15 @@ std::optional<std::string> TrialRunner::run_hook(const char* hook, const Cell& c
                                     {.streams = {no_input_.get(), output.get(), output.get()},
                                      .timeout = timeout,
                                      .grace = recipe_.grace,
+                                     .watch =
+                                         [&] {
+                                           if (disks != nullptr) disks->look();
+                                           return false;
+                                         },
+                                     .watch_interval = DiskWatch::interval_seconds,
                                      .folder = cell.folder});
   if (ending.is_clean()) return std::nullopt;
+  if (disks != nullptr) disks->throw_if_one_filled(log_tail(output.get(), log, longest_log_match));
   const auto line = last_line(output.get(), log);
   return text_of("{} failed (see {}): {} {}{}", hook, base_name(log),
                  ending.start_error ? "" : "`" + shell_words(argv) + "`", ending.describe(),
@@ -139,14 +166,11 @@ std::optional<std::string> TrialRunner::run_hook(const char* hook, const Cell& c
 }
 
 std::optional<std::string> TrialRunner::set_up(const Cell& cell, const std::string& cell_folder) {
-  auto env = cell.env;
+  if (cell.setup.empty()) return std::nullopt;
+  auto env = with_secrets(cell.env, recipe_);
   set_variable(env, {"AORTA_CELL", cell.name});
-  return run_hook("setup", cell, {cell.setup, env}, cell_folder + "/setup.log", std::nullopt);
-}
-
-WrappedCommand TrialRunner::placed(WrappedCommand command, const TrialPaths& paths) const {
-  return recipe_.places_artifacts() ? with_placeholder(std::move(command), artifacts_placeholder, paths.logs_folder)
-                                    : command;
+  DiskWatch disks({cell_folder, cell.folder});
+  return run_hook("setup", cell, {cell.setup, env}, cell_folder + "/setup.log", std::nullopt, &disks);
 }
 
 Ending TrialRunner::run_pass(const Attempt& attempt, const WrappedCommand& command, std::uint32_t pass,
@@ -280,12 +304,14 @@ TrialResult TrialRunner::run_as(const Cell& cell, const TrialPaths& paths, std::
       std::chrono::duration_cast<std::chrono::microseconds>(std::chrono::system_clock::now().time_since_epoch())
           .count();
   start_clean(paths);
-  auto env = trial_variables(cell, recipe_, paths, index);
+  auto env = with_secrets(trial_variables(cell, recipe_, paths, index), recipe_);
   for (const char* mask : device_masks) {
     if (site_.masks_devices) set_variable(env, {mask, site_.placement.device});
   }
 
-  if (const auto problem = recipe_.env_passthrough_mode == "file" ? write_env_file(cell.env, paths) : std::nullopt) {
+  if (const auto problem = recipe_.env_passthrough_mode == "file"
+                               ? write_env_file(with_secrets(cell.env, recipe_), paths)
+                               : std::nullopt) {
     refuse_env_file(*problem, paths, trial);
     return trial;
   }

@@ -2,6 +2,7 @@
 
 #include "core/trial/classify/classifier.hpp"
 #include "core/trial/collectors.hpp"
+#include "core/trial/disk_watch.hpp"
 #include "core/trial/launcher/client.hpp"
 #include "core/trial/samplers.hpp"
 #include "core/trial/service/keeper.hpp"
@@ -30,7 +31,7 @@ class TrialRunner {
  public:
   TrialRunner(const Recipe& recipe, Collectors& collectors, Site site);
 
-  // Runs the cell's `setup` command, and says what went wrong if it fails.
+  // Runs the cell's `setup` command, and says what went wrong if it fails. Throws if that was a full disk.
   std::optional<std::string> set_up(const Cell& cell, const std::string& cell_folder);
 
   TrialResult run(const Cell& cell, const TrialPaths& paths) { return run_as(cell, paths, paths.index); }
@@ -50,8 +51,8 @@ class TrialRunner {
   };
 
   std::optional<std::string> run_hook(const char* hook, const Cell& cell, const WrappedCommand& command,
-                                      const std::string& log, std::optional<double> timeout);
-  WrappedCommand placed(WrappedCommand command, const TrialPaths& paths) const;
+                                      const std::string& log, std::optional<double> timeout,
+                                      DiskWatch* disks = nullptr);
   void run_passes(const Cell& cell, const TrialPaths& paths, const Variables& env, TrialResult& trial);
   bool take_pass(const Attempt& attempt, Collectors::Session& session, const Variables& env, std::uint32_t pass);
   Ending run_pass(const Attempt& attempt, const WrappedCommand& command, std::uint32_t pass, Findings& findings);

@@ -80,12 +80,14 @@ enum class CautionKind {
   requirement,
   service,
   clock,
+  less_work,
+  carry_over,
 };
 constexpr auto names_of(CautionKind /*any*/) {
   return std::array{"incomplete",     "setup",          "failures", "errors", "slow_trials",     "cut_recording",
                     "partial_metric", "two_collectors", "detector", "note",   "different_times", "side_by_side",
                     "hardware",       "changed",        "unlike",   "drift",  "first_trial",     "same_effect",
-                    "profiler",       "requirement",    "service",  "clock"};
+                    "profiler",       "requirement",    "service",  "clock",  "less_work",       "carry_over"};
 }
 
 // Something known that weakens a verdict.

@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -207,6 +208,60 @@ def test_a_partial_clone_fetches_what_it_lacks(tmp_path, monkeypatch):
     git("clone", "-q", "--filter=blob:none", Path.cwd().as_uri(), "partial")
     monkeypatch.chdir("partial")
     assert bisect(hashes[0], "HEAD")["first_bad"] == hashes[3]
+
+
+def test_a_clone_that_is_shallow_partial_and_sparse(monkeypatch):
+    write("docs/long.txt", "not needed")
+    hashes = line_of_commits(1)
+    git("add", "docs")
+    hashes += [commit(f"change {number}", a=f"ms={100 if number < 4 else 120}") for number in range(2, 7)]
+    git("config", "uploadpack.allowFilter", "true")
+    git("clone", "-q", "--depth=5", "--filter=blob:none", "--sparse", Path.cwd().as_uri(), "partial")
+    monkeypatch.chdir("partial")
+    settings_before = Path(".git/config").read_text()
+    setup = ["sh", "-c", "test ! -e docs && git describe --always && cat *.src > built"]
+    assert bisect(hashes[2], "HEAD", setup=setup)["first_bad"] == hashes[4]
+    assert Path(".git/config").read_text() == settings_before and not Path(".git/worktrees").exists()
+
+
+def test_the_filters_of_the_clone_apply():
+    hashes = line_of_commits(4, at_3="ms=120")
+    git("config", "filter.stamp.smudge", "sed s/^ms/export\\ ms/")
+    git("config", "filter.stamp.clean", "sed s/^export\\ //")
+    write(".git/info/attributes", "*.src filter=stamp\n")
+    assert bisect(hashes[0], "HEAD", setup=["sh", "-c", "grep export a.src > built"])["first_bad"] == hashes[3]
+
+
+def test_a_checkout_that_fails_stops_the_bisection_and_skips_nothing(tmp_path):
+    hashes = line_of_commits(6, at_2="ms=100 # fetched", at_4="ms=120")
+    git(
+        "config",
+        "filter.remote.smudge",
+        f"tee {tmp_path}/seen; test -e {tmp_path}/online || ! grep -q fetched {tmp_path}/seen",
+    )
+    git("config", "filter.remote.clean", "cat")
+    git("config", "filter.remote.required", "true")
+    write(".git/info/attributes", "*.src filter=remote\n")
+    assert "cannot be checked out" in aorta("bisect", hashes[0], "HEAD", "--recipe", recipe(**BUILD), status=1).stderr
+    (tmp_path / "online").touch()
+    assert bisect(hashes[0], "HEAD")["first_bad"] == hashes[4]
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a checkout away")
+def test_a_checkout_of_another_owner_that_is_declared_safe(tmp_path, monkeypatch):
+    hashes = line_of_commits(4, at_3="ms=120")
+    subprocess.run(["chown", "-R", "65534", "."], check=True)
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(write(tmp_path / "gitconfig", f"[safe]\ndirectory = {Path.cwd()}\n")))
+    assert bisect(hashes[0], "HEAD")["first_bad"] == hashes[3]
+
+
+def test_a_build_that_fills_the_disk_stops_the_bisection_and_skips_nothing(tmp_path):
+    hashes = line_of_commits(6, at_2="ms=100 # large", at_4="ms=120")
+    setup = ["sh", "-c", f"test -e {tmp_path}/room || ! grep -q large a.src || cp a.src /dev/full && cat *.src > built"]
+    done = aorta("bisect", hashes[0], "HEAD", "--recipe", recipe(**{**BUILD, "setup": setup}), status=1)
+    assert "The disk is full" in done.stderr
+    (tmp_path / "room").touch()
+    assert bisect(hashes[0], "HEAD", setup=setup)["first_bad"] == hashes[4]
 
 
 def test_it_goes_on_once_the_setup_is_mended(tmp_path):

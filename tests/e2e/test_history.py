@@ -4,11 +4,12 @@ import json
 import os
 import shlex
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
-from checkouts import BUILD, commit, start_history
-from harness import RUN, SOURCE, STAND_INS, aorta, load, sweep, trace, write
+from checkouts import BENCH, BUILD, commit, start_history
+from harness import RUN, SOURCE, STAND_INS, aorta, load, script, sweep, trace, words, write
 from test_schemas import validate
 
 
@@ -46,6 +47,28 @@ def test_a_change_is_dated_and_its_bisect_command_finds_the_commit():
     pasted = shlex.split(history("kept")["changes"][0]["bisect"])
     assert json.loads(aorta(*pasted[1:], "--format", "json").stdout)["first_bad"] == hashes[14]
     assert "no run is left" in aorta("history", "kept", "--label", "branch=other", status=1).stderr
+
+
+def nights_of(times):
+    """Adds a night for each time, and yields the exit status of the gate on that night."""
+    for number, ms in enumerate(times):
+        night(number, setup=["sh", "-c", f"echo ms={ms} > built"])
+        yield subprocess.run(words(["history", "nights", "--fail-on-regression"]), capture_output=True).returncode
+
+
+def test_a_slow_drift_is_reported_and_fails_the_gate():
+    script("bench", BENCH)
+    statuses = list(nights_of(100 * 1.01**number for number in range(20)))
+    (change,) = history("nights")["changes"]
+    assert (change["drift_from"], change["run"], statuses[-1]) == ("n00", "n19", 4)
+    assert change["ratio"] == pytest.approx(1.01**19, abs=0.015)
+
+
+def test_a_regression_in_a_young_history_fails_the_gate_once_it_is_dated():
+    script("bench", BENCH)
+    statuses = list(nights_of([100, 100, 100, 130, 130, 130, 130, 130]))
+    assert 4 in statuses and statuses[-1] == 0
+    assert [change["run"] for change in history("nights")["changes"]] == ["n03"]
 
 
 @pytest.fixture

@@ -106,12 +106,12 @@ def test_an_objective_that_no_trial_gives_costs_no_trials():
     assert matrix()["headline_metric"] == "peak_memory_mib"
 
 
-def test_the_best_comes_with_its_ties_and_is_never_one_that_fails():
+def test_the_best_comes_with_its_ties_and_is_never_one_that_mostly_fails():
     levels = {"base": scores(100), "near": scores(50.3, seed=1), "top": scores(50, seed=2), "mid": scores(70, seed=3)}
-    printing_sweep(levels | {"flaky": ["fail", *scores(20, 7)]})
+    printing_sweep(levels | {"flaky": [*["fail"] * 5, *scores(20, 3)]})
     best = matrix()["best"]
     assert (best["cell"], best["tied_with"]) == ("top", ["near"])
-    assert "flaky shows 19.99" in best["text"] and "only 7 of its 8 trials passed" in best["text"]
+    assert "flaky shows " in best["text"] and "only 3 of its 8 trials passed" in best["text"]
 
 
 def test_the_best_has_its_parameters_and_needs_one_baseline():

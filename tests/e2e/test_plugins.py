@@ -47,7 +47,7 @@ def test_list_and_info_describe_the_built_in_plugins():
 
 
 def test_an_unknown_name_lists_what_exists_and_suggests_the_nearest():
-    errors = sweep("true", "--collect", "rocprofv4", status=1).stderr
+    errors = sweep("true", "--collect", "rocprofv4", status=2).stderr
     assert "Did you mean 'rocprofv" in errors and re.search("collectors here: .*cupti.*timing", errors)
     assert "markdown" not in errors and "--plugin-path or AORTA_PLUGIN_PATH" in errors
     assert "--plugin-path" in sweep("true", collect=["./aorta-mine.so"], status=1).stderr

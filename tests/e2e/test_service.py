@@ -189,7 +189,7 @@ mv t "$AORTA_ARTIFACT_DIR/result.json" """
     ("keys", "status", "exit_status"),
     [
         ({"metrics": {"rate": {"file": "b.json", "better": "higher"}}}, "tripped", 4),
-        ({"metrics": {"rate": {"regex": r"rate=(\d+)", "better": "higher"}}}, "warned", 0),
+        ({"metrics": {"rate": {"regex": r"rate=(\d+)", "better": "higher"}}}, "tripped", 4),
         ({"objective": "rate"}, "tripped", 1),
     ],
     ids=["file", "pattern", "objective"],

@@ -93,9 +93,10 @@ def test_cells_may_not_overwrite_each_others_program():
     assert "overwrote './built'" in done.stderr
 
 
-def test_cells_that_overwrite_each_others_data_are_pointed_out():
+def test_cells_that_overwrite_each_others_data_each_get_their_own():
     keys = {"params": {"n": [1, 2]}, "setup": ["sh", "-c", "seq {n} > data; seq {n} > data-{n}"]}
-    assert "a later cell wrote 'data'" in sweep(command=["cat", "data"], **keys).stderr
+    sweep(command=["cat", "data"], **keys)
+    assert [(RUN / f"n_{n}/trial_0/stdout.log").read_text() for n in (1, 2)] == ["1\n", "1\n2\n"]
     assert "a later cell" not in sweep(command=["cat", "data-{n}"], **keys).stderr
 
 

@@ -89,6 +89,48 @@ TEST_CASE("A step of five times the nightly noise is dated to within one run, an
   }
 }
 
+TEST_CASE("A drift of half the nightly noise a night is reported within 30 nights, wherever it starts",
+          "[simulation]") {
+  constexpr int histories = 300;
+  for (const std::size_t flat_nights : {0, 30}) {
+    Dice dice(44);
+    double found = 0;
+    for (int count = 0; count < histories; ++count) {
+      const auto history = history_of_nights(dice, flat_nights + 30, 0, [&](std::size_t night) {
+        return night > flat_nights ? 0.5 * static_cast<double>(night - flat_nights) : 0;
+      });
+      const auto& levels = history.trends.front().levels;
+      found += !history.changes.empty() && *levels.back() / *levels.front() > 1.2 ? 1 : 0;
+    }
+    INFO(flat_nights << " flat nights first");
+    CHECK(found / histories >= 0.95);
+  }
+}
+
+TEST_CASE("Every lasting regression that a history reports has failed the gate on some night") {
+  Dice dice(45);
+  int reported = 0;
+  for (int count = 0; count < 60; ++count) {
+    std::vector<PastRun> runs;
+    const auto start = 2 + dice.below(8);
+    const double step = count % 2 == 0 ? 0.02 * static_cast<double>(1 + dice.below(15)) : 0;
+    const double slope = count % 2 == 0 ? 0 : 0.001 * static_cast<double>(1 + dice.below(10));
+    std::normal_distribution<double> noise(0, count % 3 == 0 ? 0.02 : 0.002);
+    bool has_failed = false;
+    for (std::size_t night = 0; night < 25; ++night) {
+      const double level = night < start ? 0 : step + slope * static_cast<double>(night - start);
+      const CellDigest cell{"cell", 5, 5, {{"ms", std::exp(level + noise(dice.engine()))}}};
+      runs.push_back({std::to_string(night), "", {.cells = {cell}}});
+      const auto history = judge_history(runs, {"ms", "ms", Direction::lower}, 0.02);
+      has_failed |= history.has_regression();
+      const bool reports_one = std::ranges::count(history.changes, Verdict::worse, &LastingChange::verdict) > 0;
+      REQUIRE((has_failed || !reports_one));
+      reported += reports_one && night == 24 ? 1 : 0;
+    }
+  }
+  CHECK(reported >= 50);
+}
+
 TEST_CASE("One or two odd nights are no lasting change") {
   Dice dice(43);
   for (const std::size_t odd_nights : {1, 2}) {

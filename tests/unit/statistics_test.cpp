@@ -1,6 +1,7 @@
 #include "core/judge/statistics.hpp"
 
 #include "core/judge/attribution.hpp"
+#include "core/judge/sequential.hpp"
 #include "core/judge/student.hpp"
 #include "tests/unit/catch.hpp"
 
@@ -37,6 +38,33 @@ TEST_CASE("One wild trial in ten hardly moves the estimate") {
                                        samples_from({110, 111, 109, 9000, 111, 109, 110, 112, 108, 110}));
   CHECK(is_near(estimate.ratio.value(), 1.1, 0.005));
   CHECK(estimate.high < 1.12);
+}
+
+TEST_CASE("A rise from a negative baseline is a ratio over 1") {
+  const auto estimate = estimate_ratio(samples_from({-80, -81, -79}), samples_from({-20, -20.5, -19.5}));
+  CHECK((is_near(estimate.ratio.value(), 1.75) && estimate.low > 1.7 && estimate.high < 1.8));
+}
+
+TEST_CASE("Which rounds count as spikes does not depend on which side had which value") {
+  Dice dice(21);
+  std::normal_distribution<double> noise(0, 0.02);
+  const auto sizes_kept = [](const std::vector<double>& one, const std::vector<double>& other) {
+    auto sizes = differences_without_spikes(one, other);
+    for (double& size : sizes) size = std::abs(size);
+    return sizes;
+  };
+  for (int attempt = 0; attempt < 300; ++attempt) {
+    std::vector<double> one(5 + dice.below(20));
+    auto other = one;
+    for (auto* side : {&one, &other}) {
+      for (double& value : *side) value = noise(dice.engine()) + (dice.below(2 + attempt % 20) == 0 ? 0.4 : 0);
+    }
+    const auto before = sizes_kept(one, other);
+    for (std::size_t round = 0; round < one.size(); ++round) {
+      if (dice.below(2) == 0) std::swap(one[round], other[round]);
+    }
+    REQUIRE(sizes_kept(one, other) == before);
+  }
 }
 
 TEST_CASE("One trial a side, or a baseline of zero, claims nothing that it cannot know") {

@@ -1,6 +1,7 @@
 #include "core/report/analysis/timeline_views.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "core/measure/kernel_classes.hpp"

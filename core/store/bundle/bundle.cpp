@@ -8,8 +8,8 @@
 
 #include "core/recipe/document.hpp"
 #include "core/store/bundle/archive.hpp"
-#include "core/store/bundle/redactor.hpp"
 #include "core/store/layout.hpp"
+#include "core/store/redactor.hpp"
 #include "support/json.hpp"
 
 namespace aorta {
@@ -78,11 +78,6 @@ BundleSummary write_bundle(const std::string& folder, const Redaction& redaction
   Redactor redactor(redaction);
   redactor.learn(read_json_file(path_join(root, manifest_name)));
   if (const auto snapshot = try_read_file(path_join(root, snapshot_name))) redactor.learn(parse_json(*snapshot));
-  // Secrets are never stored, but a command may have printed one that is still in our environment.
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string_view text = *entry;
-    redactor.learn(text.substr(0, text.find('=')), text.substr(text.find('=') + 1));
-  }
 
   const auto files = list_files(root);
   const ScratchFolder scratch;

@@ -34,21 +34,34 @@ bool has_commit(const std::string& repository, const std::string& hash) {
   return path_exists(repository) && answer_of_git(repository, {"cat-file", "-e", hash + "^{commit}"});
 }
 
-// Unlike `git worktree`, a clone that borrows the objects leaves no trace in the repository.
-void clone_at(const std::string& source, const std::string& hash, const std::string& folder) {
-  // A partial clone fetches files only for itself, and a diff is what makes it fetch them all at once.
-  if (answer_of_git(source, {"config", "--get-regexp", R"(^(remote\..*\.promisor|extensions\.partialclone)$)"})) {
-    const auto empty_tree = answer_of_git(source, {"hash-object", "-t", "tree", "/dev/null"}).value_or("");
-    tell_git(source, {"diff", "--shortstat", "--no-ext-diff", empty_tree, hash, "--"});
+// The rules of a sparse checkout belong to one work tree. `git worktree add` copies them too.
+void copy_own_settings(const std::string& from, const std::string& to) {
+  for (const char* name : {"info/sparse-checkout", "config.worktree"}) {
+    if (const auto text = try_read_file(path_join(from, name), SIZE_MAX)) write_file(path_join(to, name), *text);
   }
-  tell_git(source, {"clone", "--quiet", "--shared", "--no-checkout", "--", source, folder});
-  tell_git(folder, {"checkout", "--quiet", "--detach", hash});
-  if (const auto missing = answer_of_git(folder, {"ls-files", "--deleted"}).value_or(""); !missing.empty())
-    fail("git could not check out '{}'", abbreviate(printable(missing), 200));
-  if (!is_regular_file(folder + "/.gitmodules")) return;
-  // Submodules' addresses may be relative to this one.
-  if (const auto origin = answer_of_git(source, {"remote", "get-url", "origin"}))
-    tell_git(folder, {"remote", "set-url", "origin", *origin});
+  for (const char* key : {"core.worktree", "core.bare"}) {
+    if (path_exists(to + "/config.worktree")) run_git(to, {"config", "--file", "config.worktree", "--unset-all", key});
+  }
+}
+
+// Makes `folder` a further work tree of the repository at `source`, in the layout that `git worktree add` makes (see
+// gitrepository-layout). It thus has the repository's own objects, filters, credentials and remotes. But its records
+// stay in the folder, so the repository does not list it, and there is nothing to prune after a kill.
+void link_work_tree(const std::string& source, const std::string& folder) {
+  const auto own = answer_of_git(source, {"rev-parse", "--absolute-git-dir"}).value_or(source);
+  const auto common = answer_of_git(source, {"rev-parse", "--git-common-dir"}).value_or(own);
+  const auto records = folder + "/.git";
+  make_folders(records + "/info");
+  write_file(records + "/commondir", real_path(common.starts_with('/') ? common : path_join(source, common)) + "\n");
+  write_file(records + "/HEAD", "ref: refs/heads/aorta-has-no-commit-yet\n");
+  if (is_folder(own + "/reftable")) make_folders(records + "/reftable");
+  copy_own_settings(own, records);
+}
+
+void check_out_at(const std::string& source, const std::string& hash, const std::string& folder);
+
+// One that the user has checked out is linked in the same way. Any other is cloned.
+void check_out_submodules(const std::string& source, const std::string& folder) {
   const auto modules = answer_of_git(source, {"rev-parse", "--absolute-git-dir"}).value_or(source) + "/modules";
   const auto listed =
       run_git(folder, {"config", "-z", "--file", ".gitmodules", "--get-regexp", R"(^submodule\..*\.path$)"});
@@ -58,13 +71,24 @@ void clone_at(const std::string& source, const std::string& hash, const std::str
     const std::string path(match ? match->groups[2].value_or("") : "");
     const auto commit =
         match ? answer_of_git(folder, {"rev-parse", "--verify", "--quiet", "HEAD:" + path}) : std::nullopt;
-    if (!match || !commit) continue;
-    const Strings copies{path_join(modules, match->groups[1].value_or("")), path_join(source, path)};
+    if (!match || !commit || !is_folder(path_join(folder, path))) continue;
+    const Strings copies{path_join(source, path), path_join(modules, match->groups[1].value_or(""))};
     const auto own = std::ranges::find_if(copies, [&](const std::string& copy) { return has_commit(copy, *commit); });
-    if (own != copies.end()) clone_at(*own, *commit, path_join(folder, path));
-    if (own != copies.end()) tell_git(folder, {"submodule", "--quiet", "init", "--", path});
-    if (own == copies.end()) tell_git(folder, {"submodule", "--quiet", "update", "--init", "--recursive", "--", path});
+    if (own != copies.end()) check_out_at(*own, *commit, path_join(folder, path));
+    // Not --init, which would write into the user's configuration.
+    if (own == copies.end())
+      tell_git(folder, {"-c", "submodule.active=.", "submodule", "--quiet", "update", "--recursive", "--", path});
   }
+}
+
+void check_out_at(const std::string& source, const std::string& hash, const std::string& folder) {
+  link_work_tree(source, folder);
+  // A file monitor would outlive the folder, and submodules are seen to below.
+  tell_git(folder,
+           {"-c", "core.fsmonitor=false", "checkout", "--quiet", "--no-recurse-submodules", "--detach", hash, "--"});
+  if (const auto missing = answer_of_git(folder, {"ls-files", "--deleted"}).value_or(""); !missing.empty())
+    fail("git could not check out '{}'", abbreviate(printable(missing), 200));
+  if (is_regular_file(folder + "/.gitmodules")) check_out_submodules(source, folder);
 }
 
 }  // namespace
@@ -119,6 +143,8 @@ std::vector<Commit> Repository::commits_between(const std::string& good, const s
   return commits;
 }
 
-void Repository::check_out(const std::string& hash, const std::string& folder) const { clone_at(top_, hash, folder); }
+void Repository::check_out(const std::string& hash, const std::string& folder) const {
+  check_out_at(top_, hash, folder);
+}
 
 }  // namespace aorta

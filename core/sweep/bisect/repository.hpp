@@ -4,7 +4,7 @@
 
 namespace aorta {
 
-// The git repository around the working directory. Nothing here changes it.
+// The git repository around the working directory. Nothing here changes its files, branches or settings.
 class Repository {
  public:
   // Throws if there is none, or no git.

@@ -6,6 +6,7 @@
 #include <csignal>
 #include <thread>
 
+#include "core/trial/disk_watch.hpp"
 #include "support/console.hpp"
 
 namespace aorta {
@@ -31,7 +32,10 @@ std::optional<std::string> Worktrees::check_out(const Cell& cell) const {
   try {
     repository_.check_out(SuspectCommits::revision_of(cell), path_join(folder_, cell.name));
   } catch (const Error& error) {
-    return error.what();
+    // That says nothing of the commit, so it must not be skipped for it.
+    DiskWatch({folder_, repository_.top()}).throw_if_one_filled(error.what());
+    fail("the commit {} cannot be checked out: {}\nOnce that is put right, the same command goes on from here.",
+         cell.name, error.what());
   }
   if (is_folder(cell.folder)) return std::nullopt;
   return text_of("this commit has no folder {}, in which aorta was started", repository_.below_top());

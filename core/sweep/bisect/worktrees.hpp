@@ -10,7 +10,7 @@ class Worktrees {
  public:
   explicit Worktrees(const std::string& run_folder);
 
-  // What went wrong, if the cell's folder cannot be made.
+  // Says so if the commit lacks the cell's folder. Throws if git cannot check it out.
   std::optional<std::string> check_out(const Cell& cell) const;
 
  private:

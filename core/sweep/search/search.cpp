@@ -6,6 +6,7 @@
 #include <set>
 
 #include "core/judge/comparisons.hpp"
+#include "core/judge/eligibility.hpp"
 #include "core/judge/limits.hpp"
 #include "core/judge/objective.hpp"
 #include "core/judge/pareto.hpp"
@@ -40,10 +41,10 @@ std::vector<std::size_t> best_first(const std::vector<Evaluated>& evaluated) {
   return places;
 }
 
-// Nothing for a cell that fails or breaks a requirement.
+// Nothing for a cell that fails or breaks a requirement. One failure beside passing trials may be chance.
 std::optional<double> screened_cost(const Run& run, const StoredCell& cell, std::optional<std::uint32_t> metric) {
   const auto samples = metric ? metric_samples(cell, *metric) : Samples();
-  if (!metric || samples.empty() || cell.unclean_share() > 0 || !check_requirements(run, cell).broken.empty())
+  if (!metric || samples.empty() || unclean_trials(cell).events > 1 || !check_requirements(run, cell).broken.empty())
     return std::nullopt;
   return as_cost(estimate_centre(samples).value, run.metrics[*metric].better);
 }

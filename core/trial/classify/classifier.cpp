@@ -58,7 +58,7 @@ void Classifier::fire(Strings& list, const char* id, std::string_view evidence, 
 
 Logs Classifier::before_stop() const {
   auto logs = logs_;
-  logs.stderr_end = stderr_bytes_at_stop_;
+  logs.ends = or_none(logs_at_stop_);
   return logs;
 }
 
@@ -119,7 +119,7 @@ void Classifier::check_built_in_patterns() {
     const auto& [id, regex] = output_patterns_[index];
     if (!lines[index]) continue;
     // Python answers a signal with a traceback. Other errors may only have been held back until then.
-    if (stderr_bytes_at_stop_ && id == traceback_detector && !is_in_logs(regex, before_stop(), chatter_)) continue;
+    if (logs_at_stop_ && id == traceback_detector && !is_in_logs(regex, before_stop(), chatter_)) continue;
     findings_.failures.emplace_back(id);
     findings_.add_evidence(id, lines[index]->text, lines[index]->file, lines[index]->number);
   }
@@ -203,10 +203,10 @@ void Classifier::check_custom_patterns(const Ending& ending, bool requires_pass_
 }
 
 void Classifier::classify_service(const Logs& logs, const std::optional<std::string>& failure,
-                                  const std::optional<Ending>& death, std::optional<std::uint64_t> stderr_bytes_at_stop,
+                                  const std::optional<Ending>& death, std::optional<LogSizes> logs_at_stop,
                                   Findings& of_client) {
   logs_ = logs;
-  stderr_bytes_at_stop_ = stderr_bytes_at_stop;
+  logs_at_stop_ = logs_at_stop;
   findings_ = Findings();
   const auto& ending = or_none(death);
   if (failure || death) {  // even with tier 1 disabled: the client had nothing to measure
@@ -237,7 +237,7 @@ void Classifier::classify_service(const Logs& logs, const std::optional<std::str
 }
 
 Findings Classifier::classify(const Ending& ending, const std::string& trial_folder) {
-  stderr_bytes_at_stop_ = ending.stderr_bytes_at_stop;
+  logs_at_stop_ = ending.logs_at_stop;
   if (ending.start_error) {  // even with tier 1 disabled: nothing ran, so it cannot have passed
     findings_.errors.emplace_back("tier1:exec_failed");
     findings_.add_evidence("tier1:exec_failed", *ending.start_error);

@@ -24,7 +24,7 @@ class Classifier {
   Findings classify(const Ending& ending, const std::string& trial_folder);
   // Puts what a server's log and end show before the findings of its client, since they would be the cause of those.
   void classify_service(const Logs& logs, const std::optional<std::string>& failure, const std::optional<Ending>& death,
-                        std::optional<std::uint64_t> stderr_bytes_at_stop, Findings& of_client);
+                        std::optional<LogSizes> logs_at_stop, Findings& of_client);
 
  private:
   struct Pattern {
@@ -33,7 +33,7 @@ class Classifier {
   };
 
   void fire(Strings& list, const char* id, std::string_view evidence, std::optional<std::string> source = {});
-  // The logs without stderr's answer to aorta's signal.
+  // The logs without the command's answer to aorta's signal.
   Logs before_stop() const;
   void check_exit(const Ending& ending, const std::string& trial_folder);
   void check_hang(const Ending& ending);
@@ -54,7 +54,7 @@ class Classifier {
   Strings kernel_lines_;
 
   Logs logs_;
-  std::optional<std::uint64_t> stderr_bytes_at_stop_;
+  std::optional<LogSizes> logs_at_stop_;
   std::optional<HangWatch> hang_watch_;
   GpuReading before_;
   Findings findings_;

@@ -27,7 +27,7 @@ class LogScanner {
   LogScanner(const Logs& logs, const std::vector<Regex>& chatter)
       : logs_(logs),
         chatter_(chatter),
-        stderr_start_(open_file_size(logs.stdout_fd) + 1),
+        stderr_start_(logs.stdout_size() + 1),
         size_(stderr_start_ + logs.stderr_size()) {}
 
   void scan(std::vector<LogSearch>& searches) {
@@ -153,7 +153,8 @@ std::string take_launchers_notice(Strings& lines) {
 
 }  // namespace
 
-std::uint64_t Logs::stderr_size() const { return std::min(open_file_size(stderr_fd), stderr_end.value_or(UINT64_MAX)); }
+std::uint64_t Logs::stdout_size() const { return std::min(open_file_size(stdout_fd), ends.stdout_bytes); }
+std::uint64_t Logs::stderr_size() const { return std::min(open_file_size(stderr_fd), ends.stderr_bytes); }
 
 UniqueFd create_log(const std::string& path) {
   constexpr int flags = O_RDWR | O_CREAT | O_EXCL | O_APPEND;

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/model/ending.hpp"
 #include "support/files.hpp"
 #include "support/regex.hpp"
 
@@ -13,9 +14,10 @@ namespace aorta {
 struct Logs {
   int stdout_fd = -1;
   int stderr_fd = -1;
-  std::string suffix{};                       // of both files' names, after "stdout" and "stderr"
-  std::optional<std::uint64_t> stderr_end{};  // what follows is not read
+  std::string suffix{};  // of both files' names, after "stdout" and "stderr"
+  LogSizes ends{};       // what follows is not read
 
+  std::uint64_t stdout_size() const;
   std::uint64_t stderr_size() const;
 };
 

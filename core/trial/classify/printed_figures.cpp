@@ -20,6 +20,7 @@ struct Readings {
   double first = 0, last = 0, sum = 0, least = INFINITY, most = -INFINITY;
   std::string rejected;
   std::size_t rejections = 0;
+  bool has_not_finite = false;     // among the rejected
   std::string grouped;             // an example, if commas were read as separating thousands
   bool has_decimal_comma = false;  // which would make that a guess
 
@@ -32,6 +33,7 @@ struct Readings {
     const auto number = is_grouped ? parse_number(replace_all(text, ",", "")) : parse_number(text);
     if (!number || !std::isfinite(*number)) {
       has_decimal_comma |= parse_number(replace_all(text, ",", ".")).has_value() && has_text(text, ",");
+      has_not_finite |= number.has_value();
       ++rejections;
       rejected = text_of("'{}'", abbreviate(printable(text), 40));
       return std::nullopt;
@@ -42,6 +44,11 @@ struct Readings {
     least = std::min(least, last);
     most = std::max(most, last);
     return last;
+  }
+
+  void forget_rejections() {
+    rejected.clear();
+    has_not_finite = false;
   }
 
   double reduced(const std::string& how) const {
@@ -85,6 +92,7 @@ void record_figure(const MetricInfo& info, const std::string& reduce, const Read
   // An earlier value must not stand in for a final NaN.
   if (problem.empty() && !readings.rejected.empty())
     problem = text_of("its pattern matched {}, which is not a finite number", readings.rejected);
+  if (!readings.rejected.empty() && readings.has_not_finite) findings.not_finite.push_back(info.name);
   if (problem.empty() && readings.count == 0) problem = "its pattern matched nothing in the output";
   if (problem.empty()) {
     findings.printed.add(info, readings.reduced(reduce));
@@ -110,7 +118,7 @@ void read_printed_figures(const Recipe& recipe, const Logs& logs, const std::vec
                                                                                      const LogSearch::Locate&) {
                           const auto group = std::find_if(match.groups.begin() + 1, match.groups.end(),
                                                           [](const auto& text) { return text.has_value(); });
-                          if (metric.reduce == "last") seen.rejected.clear();
+                          if (metric.reduce == "last") seen.forget_rejections();
                           seen.add(group != match.groups.end() ? **group : "", 1);
                           return metric.reduce != "first";
                         }});

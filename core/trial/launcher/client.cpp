@@ -41,7 +41,9 @@ Ending ending_of(const launch::Result& result) {
   ending.system_ns = result.system_ns;
   ending.peak_memory_bytes = result.peak_memory_bytes;
   ending.stragglers = result.stragglers;
-  if (result.stderr_bytes_at_stop >= 0) ending.stderr_bytes_at_stop = result.stderr_bytes_at_stop;
+  if (result.stdout_bytes_at_stop >= 0 && result.stderr_bytes_at_stop >= 0)
+    ending.logs_at_stop = {static_cast<std::uint64_t>(result.stdout_bytes_at_stop),
+                           static_cast<std::uint64_t>(result.stderr_bytes_at_stop)};
   return ending;
 }
 

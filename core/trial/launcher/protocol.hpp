@@ -29,8 +29,10 @@ struct Result {
   std::int64_t user_ns = 0;
   std::int64_t system_ns = 0;
   std::int64_t peak_memory_bytes = 0;
-  std::int64_t stderr_bytes_at_stop = -1;  // when a command that was still running got its first signal
-  std::uint32_t stragglers = 0;            // processes that outlived the command and had to be ended
+  // The sizes of stdout and stderr when a command that was still running got its first signal.
+  std::int64_t stdout_bytes_at_stop = -1;
+  std::int64_t stderr_bytes_at_stop = -1;
+  std::uint32_t stragglers = 0;  // processes that outlived the command and had to be ended
   std::uint16_t timed_out = 0;
   std::uint16_t stopped = 0;
 };

@@ -61,6 +61,7 @@ class Supervisor {
   Supervisor(const Request& request, int signal_fd) : request_(request), signal_fd_(signal_fd) {}
 
   Result run(const Command& command) {
+    stdout_fd_ = command.streams[1];
     stderr_fd_ = command.streams[2];
     started_ = now_ns();
     result_.start_error = start(command, leader_);
@@ -133,6 +134,7 @@ class Supervisor {
   }
 
   void ask_to_stop(int signal) {
+    if (struct stat log{}; leader_ != 0 && ::fstat(stdout_fd_, &log) == 0) result_.stdout_bytes_at_stop = log.st_size;
     if (struct stat log{}; leader_ != 0 && ::fstat(stderr_fd_, &log) == 0) result_.stderr_bytes_at_stop = log.st_size;
     deadline_ = shutdown_.emplace(signal, woke_ + request_.grace_ns).go_on(leader_, woke_);
   }
@@ -148,6 +150,7 @@ class Supervisor {
 
   const Request& request_;
   int signal_fd_;
+  int stdout_fd_ = -1;
   int stderr_fd_ = -1;
   Result result_;
   pid_t leader_ = 0;  // 0 once reaped

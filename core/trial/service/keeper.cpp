@@ -34,9 +34,17 @@ Server& ServiceKeeper::server_for(const Cell& cell, std::int64_t round, const Va
 }
 
 WrappedCommand with_placeholder(WrappedCommand command, std::string_view placeholder, const std::string& value) {
-  for (auto& word : command.argv) word = replace_all(word, placeholder, value);
+  const auto fill = [&](std::string& text) {
+    for (auto at = text.find(placeholder); at != std::string::npos; at = text.find(placeholder, at)) {
+      // ${name} is a variable of the command's own shell.
+      const bool is_ours = at == 0 || text[at - 1] != '$';
+      if (is_ours) text.replace(at, placeholder.size(), value);
+      at += is_ours ? value.size() : 1;
+    }
+  };
+  std::ranges::for_each(command.argv, fill);
   for (auto& variable : command.env) {
-    if (variable.value) variable.value = replace_all(*variable.value, placeholder, value);
+    if (variable.value) fill(*variable.value);
   }
   return command;
 }

@@ -77,7 +77,7 @@ void ServedTrial::judge_server(Classifier& classifier, std::uint32_t pass, Findi
   const auto err = create_log(paths_.logs_folder + "/stderr" + suffix);
   const Logs logs{out.get(), err.get(), suffix};
   server_->copy_output(logs);
-  classifier.classify_service(logs, server_->failure(), death, server_->stderr_bytes_at_stop(), findings);
+  classifier.classify_service(logs, server_->failure(), death, server_->logs_at_stop(), findings);
 }
 
 std::optional<std::string> ServedTrial::end_pass(Collectors::Session& session, const Ending& ending, std::uint32_t pass,

@@ -25,7 +25,7 @@ Server::Server(const ServiceSettings& settings, const WrappedCommand& command, c
   launcher_.start(command.argv, command.env, own);
   is_running_ = true;
   failure_ = wait_until_ready(settings);
-  if (failure_) stderr_bytes_at_stop_ = stop().stderr_bytes_at_stop;
+  if (failure_) logs_at_stop_ = stop().logs_at_stop;
   throw_if_interrupted();
 }
 

@@ -28,7 +28,7 @@ class Server {
   // Why it never got ready.
   const std::optional<std::string>& failure() const { return failure_; }
   // Set if it was stopped for that. None of its output is then skipped.
-  std::optional<std::uint64_t> stderr_bytes_at_stop() const { return stderr_bytes_at_stop_; }
+  std::optional<LogSizes> logs_at_stop() const { return logs_at_stop_; }
   // How it ended, if it has done so unasked, or does within `seconds`.
   const std::optional<Ending>& death(double seconds = 0);
   // How it ended, whether now or before.
@@ -49,7 +49,7 @@ class Server {
   std::array<std::string, 2> paths_;
   std::array<UniqueFd, 2> logs_;
   std::array<std::uint64_t, 2> skipped_{};
-  std::optional<std::uint64_t> stderr_bytes_at_stop_;
+  std::optional<LogSizes> logs_at_stop_;
   Launcher launcher_;
   bool is_running_ = false;
   bool start_up_was_taken_ = false;
