@@ -107,7 +107,7 @@ class Contest {
     const auto& judged = judgement_.cells[contender.cell];
     switch (judged.eligibility.flaw) {
       case Flaw::requirement: return "it breaks " + list_words(judged.requirements.broken, 3);
-      case Flaw::less_work: return describe_shortfall(run_, or_none(judged.eligibility.shortfall));
+      case Flaw::less_work: return describe_shortfall(or_none(judged.eligibility.shortfall));
       case Flaw::not_finite: return "it gave NaN or infinity in some trials";
       case Flaw::failures:
         return text_of("only {} of its {} passed", cell.count(TrialVerdict::pass),

@@ -89,8 +89,9 @@ class SideBias {
   void note(const Comparison& comparison, Bias& bias) const {
     const bool is_metric = comparison.kind == Comparison::Kind::metric;
     const auto id = comparison.id;
-    if (is_metric && (id == objective_ || is_gated(run_, id))) {
-      if (find_shortfall(run_, cell_, other_, id, Strictness::flattering)) bias = Bias::less_work;
+    if (is_metric && (id == objective_ || !run_.metrics[id].is_detail() || is_gated(run_, id))) {
+      if (find_shortfall(run_, run_.cells[cell_], run_.cells[other_], id, Strictness::flattering))
+        bias = Bias::less_work;
     }
     if (is_metric && run_.metrics[id].role >= MetricRole::printed &&
         run_.cells[cell_].not_finite_trials(run_.metrics[id].name) > 0)

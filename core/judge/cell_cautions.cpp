@@ -212,15 +212,16 @@ std::optional<Caution> find_less_work(const Run& run, const Judgement& judgement
     return Caution{CautionKind::less_work,
                    text_of("{} did less work: {}. If it does finish its job, add a pattern with required_for_pass that "
                            "shows so.",
-                           name, describe_shortfall(run, *shortfall)),
+                           name, describe_shortfall(*shortfall)),
                    name};
   }
   const auto baseline = run.cells[cell].baseline;
   if (!baseline || !judgement.objective) return std::nullopt;
-  const auto shortfall = find_shortfall(run, cell, *baseline, *judgement.objective, Strictness::any);
+  const auto shortfall =
+      find_shortfall(run, run.cells[cell], run.cells[*baseline], *judgement.objective, Strictness::any);
   if (!shortfall) return std::nullopt;
   return Caution{CautionKind::less_work,
-                 text_of("{} may have done less work: {}.", name, describe_shortfall(run, *shortfall)), name};
+                 text_of("{} may have done less work: {}.", name, describe_shortfall(*shortfall)), name};
 }
 
 // A cell that breaks a requirement outright needs no caution, since its conclusion says so.

@@ -1,5 +1,6 @@
 #include "core/judge/digest.hpp"
 
+#include "support/averages.hpp"
 #include "support/digest.hpp"
 
 namespace aorta {
@@ -46,6 +47,11 @@ RunDigest digest_of(const Run& run, const Judgement& judgement) {
     }
     for (const auto& [kernel, mean] : first_of(judged.kernels, cell.lacks_records() ? 0 : kernels_kept))
       own.chief_kernels.push_back({run.kernels[kernel], mean.total_ns / 1e6});
+    std::vector<double> steps;
+    for (const auto& trial : cell.trials) {
+      if (trial.printed_steps && trial.is_sample()) steps.push_back(*trial.printed_steps);
+    }
+    if (!steps.empty()) own.steps = median_of(steps);
     for (const auto& trial : cell.trials)
       digest.started_at_us =
           digest.started_at_us > 0 ? std::min(digest.started_at_us, trial.started_at_us) : trial.started_at_us;

@@ -57,7 +57,9 @@ void judge_failure_counts(const Run& run, Judgement& judgement, std::uint32_t ob
     auto& eligibility = judgement.cells[cell].eligibility;
     const auto unclean = unclean_trials(run.cells[cell]);
     eligibility.cleanest = *cleanest;
-    eligibility.may_fail_more = unclean.excess_over(fewest) > 1 + 1e-9;
+    const double excess = unclean.excess_over(fewest) - 1e-9;
+    const bool is_hinted_at = 4 * excess > static_cast<double>(unclean.trials) || unclean.surely_exceeds(fewest, 0.25);
+    eligibility.may_fail_more = excess > 1 && is_hinted_at;
     const bool has_an_earlier_flaw = eligibility.flaw != Flaw::none && eligibility.flaw != Flaw::gate;
     if (!has_an_earlier_flaw && unclean.surely_exceeds(fewest, alpha)) eligibility.flaw = Flaw::failures;
   }
@@ -72,12 +74,12 @@ Incidence unclean_trials(const StoredCell& cell) {
 void judge_eligibility(const Run& run, Judgement& judgement) {
   if (!judgement.objective) return;
   const auto objective = *judgement.objective;
-  const auto busiest = cell_with_most_work(run);
+  const auto usual = cell_with_usual_work(run);
   for (std::size_t cell = 0; cell < run.cells.size(); ++cell) {
     auto& eligibility = judgement.cells[cell].eligibility;
     // With several baselines, cells are meant to do different work.
-    const auto rival = run.recipe.judging.equal_params ? run.cells[cell].baseline.value_or(cell) : busiest;
-    eligibility.shortfall = find_shortfall(run, cell, rival, objective, Strictness::flattering);
+    const auto rival = run.recipe.judging.equal_params ? run.cells[cell].baseline.value_or(cell) : usual;
+    eligibility.shortfall = find_shortfall(run, run.cells[cell], run.cells[rival], objective, Strictness::flattering);
     eligibility.flaw = own_flaw(run, judgement, cell, objective);
   }
   judge_failure_counts(run, judgement, objective);

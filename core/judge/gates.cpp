@@ -117,14 +117,13 @@ class GateCheck {
   // A recording that only the candidate has cut short is as good as missing. Timeouts are judged by their rate.
   bool hides_a_regression(const Comparison& comparison) const {
     const auto better = better_direction(run_, comparison);
-    const auto index = static_cast<std::size_t>(&cell_ - run_.cells.data());
+    const auto& base = run_.cells[cell_.baseline.value_or(0)];
     if (comparison.of_baseline != Bias::none) return false;
     switch (comparison.of_candidate) {
       case Bias::cut_recording: return true;
       case Bias::slow_trials: return in_unit(comparison, 1 + untrimmed_harm(run_, cell_, comparison)) > gate_.limit;
       case Bias::less_work:
-        return or_none(find_shortfall(run_, index, cell_.baseline.value_or(0), comparison.id, Strictness::flattering))
-            .is_sure;
+        return or_none(find_shortfall(run_, cell_, base, comparison.id, Strictness::flattering)).is_sure;
       case Bias::carry_over: return is_over_the_limit_on_its_own(comparison, better);
       default: return false;
     }

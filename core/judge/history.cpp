@@ -231,6 +231,16 @@ class Historian {
     const double now = nights.figure(night);
     standing.ratio = ratio_of(usual, now);
     standing.verdict = *chance <= alpha() && matters(usual, now) ? verdict_on(objective_, usual, now) : Verdict::same;
+    // Only against the run before, so that a job that was shortened on purpose fails once.
+    const auto steps = cells.back()->steps.value_or(HUGE_VAL);
+    const auto steps_before = cells[nights.places[nights.values.size() - 1]]->steps.value_or(0);
+    if (standing.verdict == Verdict::better && 2 * steps < steps_before) {
+      standing.verdict = Verdict::worse;
+      standing.text =
+          text_of("{} looks better, but did less work: it printed {:g} against the {:g} steps of the run before.",
+                  trend.cell, steps, steps_before);
+      return standing;
+    }
     standing.text = text_of(
         "{} is {} the usual level of the {} before it: {}.", trend.cell,
         is_decided(standing.verdict) ? text_of("{} than", verdict_words(standing.verdict, objective_)) : "in line with",

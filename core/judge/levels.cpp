@@ -11,7 +11,8 @@ namespace aorta {
 namespace {
 
 constexpr std::size_t most_changes = 60;
-constexpr std::size_t least_nights_of_drift = 10;
+constexpr std::size_t least_nights_of_drift = 6;
+constexpr double nights_of_plain_drift = 12;
 // What a slope costs, against a change of level. Found by simulation, like that.
 constexpr double slope_penalty_share = 0.9;
 constexpr double least_variance = 1e-10;  // for figures that have no noise
@@ -63,14 +64,14 @@ class LevelFit {
     for (std::size_t at = 1; at < bounds.size(); ++at) {
       const auto fit = fit_of(bounds[at - 1], bounds[at]);
       squares += fit.squares;
-      penalties += penalty_ * (fit.is_drifting ? 1 + slope_penalty_share : 1) - std::log1p(-rho_ * rho_);
+      penalties += penalty_ * (1 + slope_penalty_share * fit.slope_weight) - std::log1p(-rho_ * rho_);
     }
     return count * std::log(squares) + penalties;
   }
 
   struct Fit {
     double squares = 0;
-    bool is_drifting = false;
+    double slope_weight = 0;  // how dear its slope is; 0 if it is flat
   };
 
   // Least squares on what is new each night. The stretch gets a slope if that saves more than its price.
@@ -91,7 +92,9 @@ class LevelFit {
     const double timed = timed_sums_[to - 1] - timed_sums_[from] - static_cast<double>(from) * news;
     const double saved =
         std::pow(rest * timed + rho_ * news - shared * sum / weight, 2) / (own - shared * shared / weight);
-    return saved > slope_price_ ? Fit{std::max(0.0, flat - saved), true} : Fit{flat};
+    // A few nights line up by chance more easily.
+    const double dearness = std::max(1.0, std::pow(nights_of_plain_drift / (later + 1), 2));
+    return saved > slope_price_ * dearness ? Fit{std::max(0.0, flat - saved), dearness} : Fit{flat};
   }
 
   // A rise and the fall after it pay only together, so it splits on for a while, and then merges again.
@@ -117,7 +120,7 @@ class LevelFit {
  private:
   double cost(std::size_t from, std::size_t to) const {
     const auto fit = fit_of(from, to);
-    return fit.squares + (fit.is_drifting ? slope_price_ : 0);
+    return fit.squares + slope_price_ * fit.slope_weight;
   }
   double gain(std::size_t from, std::size_t at, std::size_t to) const {
     return cost(from, to) - cost(from, at) - cost(at, to);
@@ -210,7 +213,7 @@ Levels find_levels(const std::vector<double>& nights, double one_of) {
     const std::vector own(calm.begin() + static_cast<std::ptrdiff_t>(bounds[at - 1]),
                           calm.begin() + static_cast<std::ptrdiff_t>(bounds[at]));
     auto& level = found.levels.emplace_back(
-        level_through(bounds[at - 1], own, fit.fit_of(bounds[at - 1], bounds[at]).is_drifting));
+        level_through(bounds[at - 1], own, fit.fit_of(bounds[at - 1], bounds[at]).slope_weight > 0));
     for (std::size_t night = 0; night < own.size(); ++night)
       squares += std::pow(own[night] - level.value_after(night), 2);
     level.value += origin;

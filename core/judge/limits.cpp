@@ -59,7 +59,7 @@ std::optional<std::string> find_breach(const Run& run, const StoredCell& cell, c
     }
   }
   if (breaches.events == 0) return std::nullopt;
-  return text_of("not in {} of {}, as with {}", breaches.events, count_of(breaches.trials, "trial"),
+  return text_of("not in {} of {}, such as one with {}", breaches.events, count_of(breaches.trials, "trial"),
                  join(example, ", "));
 }
 

@@ -5,6 +5,7 @@
 
 #include "core/judge/statistics.hpp"
 #include "support/averages.hpp"
+#include "support/regex.hpp"
 
 namespace aorta {
 namespace {
@@ -19,7 +20,7 @@ constexpr double share_for_rates = 0.5;
 struct Work {
   double count = 0;
   double step_ms = 0;  // 0 if not known
-  double items = 0;    // the steps' time, times a rate; 0 if the metric is none
+  const StoredTrial* trial = nullptr;
 };
 
 // Nothing if this trial could not have shown it. Two runs may have been recorded in different ways, so only their
@@ -45,13 +46,10 @@ std::optional<Work> work_of(const Run& run, const StoredTrial& trial, Lacking si
   return Work{static_cast<double>(steps->count), steps->parts.total() / 1e6};
 }
 
-std::vector<Work> work_by_trial(const Run& run, const StoredCell& cell, Lacking sign,
-                                std::optional<std::uint32_t> rate = {}) {
+std::vector<Work> work_by_trial(const Run& run, const StoredCell& cell, Lacking sign) {
   std::vector<Work> all;
   for (const auto& trial : cell.trials) {
-    auto work = work_of(run, trial, sign);
-    if (work && rate) work->items = work->count * work->step_ms * trial.metric(*rate).value_or(0);
-    if (work) all.push_back(*work);
+    if (const auto work = work_of(run, trial, sign)) all.push_back({work->count, work->step_ms, &trial});
   }
   return all;
 }
@@ -64,34 +62,59 @@ Work usual_work(std::vector<Work> all) {
   return *quartile;
 }
 
-bool is_short(const Work& work, const Work& usual, double share) {
+// A step may hold more items in one cell than in the other. A rate shows that, and so does a setting such as a batch
+// size, if it is larger by as much as the steps are fewer.
+bool has_as_many_items(const Run& run, const StoredCell& cell, const Work& work, const StoredCell& rival,
+                       const Work& usual, double share) {
+  for (const auto& [metric, rate] : work.trial->metrics) {
+    const auto& info = run.metrics[metric];
+    const double theirs = usual.count * usual.step_ms * usual.trial->metric(metric).value_or(0);
+    if (info.role == MetricRole::printed && info.better == Direction::higher && theirs > 0 &&
+        work.count * work.step_ms * rate >= share * theirs)
+      return true;
+  }
+  return std::ranges::any_of(cell.cell.settings, [&](const Named<std::string>& setting) {
+    const double own = parse_number(setting.value).value_or(0) * work.count;
+    const double theirs = parse_number(value_named(rival.cell.settings, setting.name)).value_or(0) * usual.count;
+    return theirs > 0 && own >= share_for_totals * theirs && share_for_totals * own <= theirs;
+  });
+}
+
+bool has_plainly_longer_steps(const Work& work, const Work& usual) {
   // The first steps are often a slow warm-up, and say nothing of a step's size.
   constexpr double least_steps_to_size = 5;
   constexpr double plainly_longer = 1.25;
-  if (work.count >= share * usual.count) return false;
-  if (work.items > 0 && usual.items > 0) return work.items < share * usual.items;
-  if (work.count < least_steps_to_size || usual.step_ms <= 0) return true;
-  return work.step_ms / usual.step_ms < std::min(plainly_longer, std::sqrt(usual.count / work.count));
+  return work.count >= least_steps_to_size && usual.step_ms > 0 &&
+         work.step_ms / usual.step_ms >= std::min(plainly_longer, std::sqrt(usual.count / work.count));
+}
+
+bool shrinks_with_the_work(const MetricInfo& metric) {
+  static const Regex of_one_item(
+      "(?i)(?:^|[_.])(?:p\\d+|per|mean|avg|median|latency|ttft|tpot|itl|loss|err(?:or)?)(?:[_.]|$)");
+  return metric.better != Direction::higher && metric.role != MetricRole::step_time &&
+         metric.name != step_gpu_time_metric && !of_one_item.found_in(metric.name);
 }
 
 }  // namespace
 
-std::optional<Shortfall> find_shortfall(const Run& run, std::size_t cell, std::size_t rival, std::uint32_t metric,
-                                        Strictness strictness) {
-  // A command that says when it has done its work is taken at its word: a better solver needs fewer steps.
-  const bool says_when_done = std::ranges::any_of(run.recipe.detectors.patterns, &CustomPattern::required_for_pass);
-  if (cell == rival || (says_when_done && strictness == Strictness::flattering)) return std::nullopt;
-  const auto& info = run.metrics[metric];
-  const bool is_rate = info.better == Direction::higher;
-  const bool is_total = !is_rate && info.role != MetricRole::step_time && info.name != step_gpu_time_metric;
-  const double share = is_total || strictness == Strictness::any ? share_for_totals : share_for_rates;
+std::optional<Shortfall> find_shortfall(const Run& run, const StoredCell& cell, const StoredCell& rival,
+                                        std::uint32_t metric, Strictness strictness) {
+  if (&cell == &rival) return std::nullopt;
+  // A command that says when it has done its work is taken at its word, since a better solver needs fewer steps. The
+  // line may only be a banner, though, and nothing is solved in one step.
+  const bool says_when_done = strictness == Strictness::flattering &&
+                              std::ranges::any_of(run.recipe.detectors.patterns, &CustomPattern::required_for_pass);
+  const bool is_strict = strictness == Strictness::any || shrinks_with_the_work(run.metrics[metric]);
+  const double share = is_strict ? share_for_totals : share_for_rates;
   for (const auto sign : signs_of_work) {
-    const auto rate = is_rate ? std::optional(metric) : std::nullopt;
-    const auto theirs = work_by_trial(run, run.cells[rival], sign, rate);
+    const auto theirs = work_by_trial(run, rival, sign);
     const auto usual = usual_work(theirs);
     if (usual.count == 0) continue;
-    const auto falls_short = [&](const Work& work) { return is_short(work, usual, share); };
-    const auto own = work_by_trial(run, run.cells[cell], sign, rate);
+    const auto falls_short = [&](const Work& work) {
+      return work.count < share * usual.count && !(says_when_done && work.count > 1) &&
+             !has_plainly_longer_steps(work, usual) && !has_as_many_items(run, cell, work, rival, usual, share);
+    };
+    const auto own = work_by_trial(run, cell, sign);
     std::vector<double> counts;
     for (const auto& work : own) {
       if (falls_short(work)) counts.push_back(work.count);
@@ -102,20 +125,24 @@ std::optional<Shortfall> find_shortfall(const Run& run, std::size_t cell, std::s
     // Trimming takes a few odd trials away. Where the rival's work varies too, only a sure difference counts.
     const bool is_beyond_trimming = short_there.events == 0 && counts.size() > trim_count(own.size());
     if (is_sure || is_beyond_trimming)
-      return Shortfall{sign, rival, counts.size(), own.size(), median_of(counts), usual.count, is_sure};
+      return Shortfall{sign, rival.cell.name, counts.size(), own.size(), median_of(counts), usual.count, is_sure};
   }
   return std::nullopt;
 }
 
-std::size_t cell_with_most_work(const Run& run) {
-  std::pair<std::array<double, signs_of_work.size()>, std::size_t> most;
+std::size_t cell_with_usual_work(const Run& run) {
+  std::vector<std::pair<std::array<double, signs_of_work.size()>, std::size_t>> ranked(run.cells.size());
   for (std::size_t cell = 0; cell < run.cells.size(); ++cell) {
-    decltype(most.first) counts{};
-    std::ranges::transform(signs_of_work, counts.begin(),
+    ranked[cell].second = cell;
+    std::ranges::transform(signs_of_work, ranked[cell].first.begin(),
                            [&](Lacking sign) { return usual_work(work_by_trial(run, run.cells[cell], sign)).count; });
-    if (counts > most.first) most = {counts, cell};
   }
-  return most.second;
+  if (ranked.empty()) return 0;
+  const auto of_baseline = ranked[run.baseline].first;
+  std::erase_if(ranked, [](const auto& each) { return std::ranges::max(each.first) == 0; });
+  std::ranges::sort(ranked);
+  return !ranked.empty() && ranked[ranked.size() / 2].first > of_baseline ? ranked[ranked.size() / 2].second
+                                                                          : run.baseline;
 }
 
 }  // namespace aorta

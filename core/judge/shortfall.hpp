@@ -15,10 +15,10 @@ enum class Strictness {
 
 // Nothing unless clearly more of the cell's trials did less than the rival's trials mostly do. Fewer steps are no
 // shortfall if each takes longer, as with a larger batch.
-std::optional<Shortfall> find_shortfall(const Run& run, std::size_t cell, std::size_t rival, std::uint32_t metric,
-                                        Strictness strictness);
+std::optional<Shortfall> find_shortfall(const Run& run, const StoredCell& cell, const StoredCell& rival,
+                                        std::uint32_t metric, Strictness strictness);
 
-// The one to hold all others against.
-std::size_t cell_with_most_work(const Run& run);
+// The one to hold all others against: the baseline, unless half of the cells do more.
+std::size_t cell_with_usual_work(const Run& run);
 
 }  // namespace aorta

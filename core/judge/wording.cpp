@@ -33,9 +33,9 @@ std::string describe_change(const Estimate& estimate, const MetricInfo& metric) 
   return text_of("{} {}", noun_of(metric), change_text(estimate.ratio, estimate.low, estimate.high));
 }
 
-std::string describe_shortfall(const Run& run, const Shortfall& shortfall) {
+std::string describe_shortfall(const Shortfall& shortfall) {
   using Lacking = Shortfall::Lacking;
-  const auto& rival = run.cells[shortfall.rival].cell.name;
+  const auto& rival = shortfall.rival;
   const auto who = shortfall.short_trials == shortfall.trials
                        ? "it"
                        : text_of("{} of its {} trials", shortfall.short_trials, shortfall.trials);

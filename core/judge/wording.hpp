@@ -17,7 +17,7 @@ std::string describe_change(const Estimate& estimate, const MetricInfo& metric);
 const char* verdict_words(Verdict verdict, const MetricInfo& metric);
 
 // "it printed 1 step where base printed 100"
-std::string describe_shortfall(const Run& run, const Shortfall& shortfall);
+std::string describe_shortfall(const Shortfall& shortfall);
 
 // What would settle an inconclusive verdict, with a blank before it. Empty if the sweep has tried that itself.
 const char* advice_on_trials(const Run& run);

@@ -118,7 +118,7 @@ struct Shortfall {
   enum class Lacking { printed_steps, recorded_steps, kernels, metrics };
 
   Lacking lacking = Lacking::printed_steps;
-  std::size_t rival = 0;  // the other cell
+  std::string rival;  // the other cell
   std::size_t short_trials = 0;
   std::size_t trials = 0;
   double own_count = 0;  // typical of the short trials

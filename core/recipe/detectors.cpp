@@ -60,10 +60,11 @@ constexpr auto detector_catalogue = std::to_array<BuiltInDetector>({
     // The best loss so far, or a limit on it, starts out infinite. So is the gradient of a step that loss scaling
     // skips.
     {"tier4:nan_signature", "A loss that is NaN or infinite, or a gradient norm that is NaN",
-     R"((?i)(?:loss|grad(?:ient)?[ _-]?norm|gnorm)['"]?(?: is | |[ \t]*[:=][ \t]*)(?:tensor\(|['"])?-?nan\b|)"
-     R"(loss(?<!best.loss|lowest.loss|min.loss|max.loss|prev.loss|last.loss|target.loss))"
-     R"((?<!best.\w{3}.loss|best.\w{4}.loss|best.\w{5}.loss|best.validation.loss|min.val.loss))"
-     R"(['"]?(?: is | |[ \t]*[:=][ \t]*)(?:tensor\(|['"])?[-+]?inf(?:inity)?\b)"},
+     R"((?i)(?:loss(?:_step|_epoch)?|grad(?:ient)?[ _-]?norm|gnorm|total_norm)['"]?(?: is | |[ \t]*[:=][ \t]*))"
+     R"((?:tensor\(|np\.float\d\d\(|['"[])?-?nan\b|)"
+     R"((?<![a-z])(?:best|lowest|min(?:imum)?|max(?:imum)?|prev(?:ious)?|target|stop|clip))"
+     R"((?:[ _./-][a-z]{3,10})?[ _./-]?loss(*SKIP)(*FAIL)|)"
+     R"(loss(?:_step|_epoch)?['"]?(?: is | |[ \t]*[:=][ \t]*)(?:tensor\(|np\.float\d\d\(|['"[])?[-+]?inf(?:inity)?\b)"},
 });
 
 Expression read_condition(const Node& node, const Regex& regex) {

@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 
 #include <array>
+#include <span>
 
 #include "core/model/secrets.hpp"
 #include "core/recipe/cells.hpp"
@@ -23,6 +24,13 @@ bool is_variable_name(std::string_view key) {
 bool is_address(int family, std::string_view text) {
   std::array<unsigned char, 16> bytes{};
   return ::inet_pton(family, std::string(text).c_str(), bytes.data()) == 1;
+}
+
+// As in `curl -u NAME:PASSWORD` and `wandb login KEY`.
+bool is_unnamed_credential_after(std::span<const std::string> before, const std::string& word) {
+  const auto last_two = before.last(std::min<std::size_t>(before.size(), 2));
+  const auto lead = join(Strings(last_two.begin(), last_two.end()), " ") + " ";
+  return hide_unnamed_credentials(lead + word) != hide_unnamed_credentials(lead) + hide_unnamed_credentials(word);
 }
 
 }  // namespace
@@ -51,10 +59,11 @@ std::string Redactor::placeholder(const char* kind, std::string_view original) {
   return text_of("<{}:{}>", kind, known.try_emplace(std::string(original), known.size() + 1).first->second);
 }
 
-// NAME=value, NAME="a value", --name value, and 'NAME': 'a value' as Python and JSON print settings.
+// NAME=value, NAME="a value", --name value, -name value, and 'NAME': 'a value' or name: value as settings are printed.
 std::string Redactor::hide_named_values(std::string_view original) {
   static const Regex name(
-      R"((?<![\w.-])(?:(--[\w.-]{2,200}+) ++(?!-)|(-{0,2}[A-Za-z_][\w.-]{1,200}+)(?:=|["']: ?(?=["'])))(["']?))");
+      R"((?<![\w.-])(?:(--?[\w.-]{2,200}+) ++(?!--|-\S{0,11}+(?!\S))|)"
+      R"((-{0,2}[A-Za-z_][\w.-]{1,200}+)(?:=|["']: ?(?=["'])|: (?=["']?[\w+/.-]*?\d)(?=\S{8})))(["']?))");
   std::string out;
   std::size_t done = 0;
   while (const auto match = name.search(original, {done, original.size(), false})) {
@@ -75,6 +84,14 @@ std::string Redactor::hide_named_values(std::string_view original) {
   return out.append(original.substr(done));
 }
 
+std::string Redactor::without_known_values(std::string_view original) const {
+  std::string out(original);
+  for (const auto& secret : secret_values_) {
+    if (has_text(out, secret)) out = replace_all(out, secret, hidden_text);
+  }
+  return out;
+}
+
 std::string Redactor::text(std::string_view original) {
   static const Regex path(R"((?:(?<![\w./<~-])|(?<=-[IL])|(?<=file://))(?:/[\w.@+~%\x80-\xff-]++){2,}+)");
   static const Regex ipv4(R"((?<![\d.])(?:\d{1,3}\.){3}\d{1,3}(?!\d|\.\d))");
@@ -82,12 +99,8 @@ std::string Redactor::text(std::string_view original) {
   static const Regex ipv6(
       R"((?<![\w:])(?:[0-9a-fA-F]{4}:|::)[0-9a-fA-F:]{0,35}[0-9a-fA-F](?:(?:\.\d{1,3}){3})?(?![\w:]))");
 
-  std::string out(original);
-  for (const auto& secret : secret_values_) {
-    if (has_text(out, secret)) out = replace_all(out, secret, hidden_text);
-  }
   const auto whole = [](const Regex::Match& match) { return match.groups[0].value_or(""); };
-  out = hide_unnamed_credentials(hide_named_values(out));
+  auto out = hide_unnamed_credentials(hide_named_values(without_known_values(original)));
   if (rules_.paths)
     out = path.replace(out, [&](const Regex::Match& match) { return placeholder("PATH", whole(match)); });
   if (!rules_.ip_addresses) return out;
@@ -102,18 +115,28 @@ std::string Redactor::text(std::string_view original) {
 }
 
 Strings Redactor::words(const Strings& original) {
+  // A credential can start with a dash too, but is longer than a short flag.
+  static const Regex flag(R"(^(?:--.*|-[\w-]{1,11}|-[a-z_-]+)$)");
+  static const Regex assignment(R"(^[\w.+-]++=)");
   Strings shown;
+  std::string_view name;  // of the flag whose values these are
   for (std::size_t at = 0; at < original.size(); ++at) {
     const auto& word = original[at];
-    const bool follows_a_flag = at > 0 && original[at - 1].starts_with("--") && !has_text(original[at - 1], "=");
-    const auto equals = word.find('=');
-    if (follows_a_flag && !word.starts_with('-')) {
-      shown.push_back(setting(original[at - 1], word));
-    } else if (equals != std::string::npos && !has_text(word.substr(0, equals), " ") && word.starts_with('-')) {
-      shown.push_back(word.substr(0, equals + 1) + setting(word.substr(0, equals), word.substr(equals + 1)));
+    const auto assigned = assignment.search(word);
+    const bool is_flag = flag.found_in(word);
+    if (assigned && (is_flag || name.empty())) {
+      shown.push_back(word.substr(0, assigned->end) +
+                      setting(word.substr(0, assigned->end - 1), word.substr(assigned->end)));
+    } else if (is_unnamed_credential_after(std::span(original).first(at), word)) {
+      shown.emplace_back(hidden_text);
     } else {
-      shown.push_back(text(word));
+      shown.push_back(is_flag || name.empty() ? text(word) : setting(name, word));
     }
+    // Some flags take several keys, which look alike. A script's name after the first does not.
+    const bool takes_more = !is_flag && shown.back() == hidden_text && at + 1 < original.size() &&
+                            is_secret("KEY", original[at + 1]) &&
+                            is_identifier(replace_all("_" + original[at + 1], "-", "_"));
+    if (!takes_more) name = is_flag && !assigned ? std::string_view(word) : std::string_view();
   }
   return shown;
 }

@@ -15,6 +15,10 @@ class Redactor {
   explicit Redactor(Redaction rules = {});
 
   void learn(const Value& document);
+  void remember(std::string_view value);
+
+  // Hides only the credentials that it has learnt.
+  std::string without_known_values(std::string_view original) const;
 
   // One path or address gets one number throughout: <PATH:1>, <IPV4:1>, <IPV6:1>.
   std::string text(std::string_view original);
@@ -32,7 +36,6 @@ class Redactor {
 
   bool hides(std::string_view name, std::string_view value) const;
   std::string hide_named_values(std::string_view original);
-  void remember(std::string_view value);
   Value scrub(const Value& value, Place place);
   Value scrub_setting(const std::string& name, const Value& value);
   std::string placeholder(const char* kind, std::string_view original);

@@ -157,6 +157,7 @@ void CellDigest::fields(Fields& field) {
   field("passed", passed);
   field("typical", typical);
   field("chief_kernels_ms", chief_kernels);
+  field.if_any("printed_steps", steps);
   field("stack", stack);
 }
 

@@ -12,6 +12,7 @@ struct CellDigest {
   NamedList<double> typical;        // by metric
   NamedList<double> chief_kernels;  // milliseconds in a typical trial
   SoftwareStack stack;
+  std::optional<double> steps;  // that a typical trial printed
 
   void fields(Fields& field);
 };

@@ -44,12 +44,13 @@ void CellBuilder::resolve(const SetupWatch::Clash& clash) {
                                   victim.name, culprit.name)
                         : text_of("the setup of cell {} overwrote '{}', which cell {} may load", culprit.name,
                                   clash.file, victim.name);
+  if (!clash.is_likely && !takes_turns) return keep_caution(what, directory_);
   if (!clash.file.empty()) {
-    const auto overwritten = content_digest(clash.file);
+    const auto overwritten = state_of_built_file(clash.file);
     const bool is_restored =
-        !runner_.set_up(victim, directory_.cell_folder(victim)) && content_digest(clash.file) != overwritten;
+        !runner_.set_up(victim, directory_.cell_folder(victim)) && state_of_built_file(clash.file) != overwritten;
     // Its build no longer needs the file.
-    if (!is_restored && clash.victim_has_own_program) return;
+    if (!is_restored && (clash.victim_has_own_program || !clash.is_likely)) return;
     if (!is_restored)
       fail(
           "{}, and running the setup of {} does not bring it back. Give each cell its own file, or make every setup "
@@ -73,11 +74,11 @@ std::optional<std::string> CellBuilder::build(std::size_t index, const std::stri
   if (!cell.setup.empty() || worktrees_) ledger_.show_activity(cell.name + " setup");
   if (auto error = worktrees_ ? worktrees_->check_out(cell) : std::nullopt) return error;
   // Cells that run one after another may share what they like.
-  const bool may_clash =
-      (recipe_.interleaved || recipe_.steering.is_on()) && !clash_ && !ledger_.sets_up_before_each_trial();
+  const bool may_clash = (recipe_.interleaved || recipe_.steering.is_on()) && !(clash_ && clash_->is_likely) &&
+                         !ledger_.sets_up_before_each_trial();
   if (may_clash) setups_.begin(cell);
   auto error = runner_.set_up(cell, folder);
-  if (may_clash) clash_ = setups_.end(index, cell, !error);
+  if (const auto clash = may_clash ? setups_.end(index, cell, !error) : std::nullopt) clash_ = clash;
   return error;
 }
 

@@ -20,6 +20,7 @@ class SetupWatch {
     // What the culprit overwrote. Empty if the two differ only in their setups, and neither wrote a file in sight.
     std::string file;
     bool victim_has_own_program = false;
+    bool is_likely = true;  // that the victim's trials need the file
   };
 
   // Call these around each setup. `place` is the cell's place in the plan.
@@ -32,18 +33,18 @@ class SetupWatch {
   struct Written {
     std::size_t cell;
     std::int64_t size;
-    std::string digest;
+    std::string state;
   };
   struct Built {
     std::size_t place;
     const Cell* cell;
-    bool wrote_a_file;
+    Strings files;         // that its setup wrote, but for by-products
     bool has_own_program;  // its command names a file that its setup made
   };
 
   bool is_worth_a_look() const;
-  std::optional<Clash> find_overwrite(const Built& latest, const Strings& changed) const;
-  std::optional<Clash> find_unseen_difference(const Built& latest) const;
+  std::optional<Clash> clash_over(const std::string& path, const Built& latest, const Stamps& before) const;
+  std::optional<Clash> find_unseen_difference(const Built& latest, const Stamps& files) const;
 
   std::set<std::string> folders_;
   std::optional<Stamps> before_;
@@ -53,5 +54,8 @@ class SetupWatch {
   double seconds_looking_ = 0;
   double seconds_building_ = 0;
 };
+
+// The digest of a file, or the target of a link to a folder.
+std::string state_of_built_file(const std::string& path);
 
 }  // namespace aorta

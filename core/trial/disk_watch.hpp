@@ -23,6 +23,7 @@ class DiskWatch {
 
  private:
   Strings folders_;
+  std::vector<double> rooms_;        // the bytes free in each, at the last look
   std::optional<std::string> full_;  // a folder whose disk was seen nearly full
 };
 

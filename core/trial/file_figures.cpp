@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "core/recipe/document.hpp"
+#include "core/trial/classify/printed_figures.hpp"
 #include "support/files.hpp"
 #include "support/json.hpp"
 
@@ -66,7 +67,9 @@ double figure_of(const Value& value, const DeclaredMetric& metric, Strings& not_
   std::vector<double> numbers;
   for (const auto& item : value.is_array() ? value.items() : Value::Array{value}) {
     const auto number = item.is_text() ? parse_number(trim(item.text())) : item.maybe_number();
-    if (number && !std::isfinite(*number)) not_finite.push_back(metric.name);
+    // JSON has no NaN, so most writers put null for it.
+    if (item.is_null() || !std::isfinite(number.value_or(0)) || spells_no_finite_number(trim(item.text())))
+      not_finite.push_back(metric.name);
     if (!number || !std::isfinite(*number))
       fail("the key '{}' of '{}' holds {}, which is not a finite number", metric.key, metric.file,
            number ? text_of("{}", *number) : abbreviate(to_json(item, JsonStyle::compact), 60));

@@ -8,6 +8,7 @@
 
 #include "core/model/secrets.hpp"
 #include "core/model/steps.hpp"
+#include "core/store/redactor.hpp"
 #include "core/trial/artifacts.hpp"
 #include "core/trial/file_figures.hpp"
 #include "core/trial/inputs.hpp"
@@ -96,6 +97,19 @@ Variables with_secrets(Variables env, const Recipe& recipe) {
     value = secret != nullptr ? *secret : environment_value(name.c_str());
   }
   return env;
+}
+
+// Whoever later reports on the run or bundles it may not know these credentials: those that a bisection varies, and
+// those in this environment. The first are stored nowhere, so they go from the logs too.
+void hide_passing_secrets(const Recipe& recipe, const TrialPaths& paths, TrialResult& trial) {
+  if (recipe.secrets.empty() && trial.findings.evidence.empty()) return;
+  Redactor redactor;
+  for (const auto& [stand_in, secret] : recipe.secrets) redactor.remember(secret);
+  for (auto& evidence : trial.findings.evidence) evidence.text = redactor.without_known_values(evidence.text);
+  for (const auto& path : recipe.secrets.empty() ? Strings() : list_files(paths.logs_folder)) {
+    const auto log = path.ends_with(".log") ? read_file(path) : "";
+    if (const auto clean = redactor.without_known_values(log); clean != log) write_file(path, clean);
+  }
 }
 
 WrappedCommand placed(WrappedCommand command, const TrialPaths& paths) {
@@ -329,6 +343,7 @@ TrialResult TrialRunner::run_as(const Cell& cell, const TrialPaths& paths, std::
     trial.notes.push_back(*trial.setup_error);
   }
   trial.inputs = inputs.finish();
+  hide_passing_secrets(recipe_, paths, trial);
   rescue_own_result(recipe_, paths, trial.asides);
   if (trial.launched()) trial.collected_paths = collect_artifacts(patterns, paths, earlier_files, trial.asides);
   trial.notes.insert(trial.notes.end(), trial.asides.begin(), trial.asides.end());

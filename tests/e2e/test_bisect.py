@@ -224,6 +224,40 @@ def test_a_clone_that_is_shallow_partial_and_sparse(monkeypatch):
     assert Path(".git/config").read_text() == settings_before and not Path(".git/worktrees").exists()
 
 
+def test_a_setup_that_runs_git_changes_nothing_in_the_clone(tmp_path, monkeypatch):
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(write(tmp_path / "gitconfig", '[protocol "file"]\nallow = always\n')))
+    hashes = line_of_commits(1)
+    git("clone", "-q", ".", tmp_path / "library")
+    git("submodule", "-q", "add", tmp_path / "library", "library")
+    hashes += [commit(f"change {number}", a=f"ms={100 if number < 3 else 120}") for number in range(2, 5)]
+    git("tag", "v1", hashes[0])
+    configurations = [Path(".git/config"), Path(".git/modules/library/config")]
+    before = [path.read_text() for path in configurations]
+    build = "git submodule update --init && git config a.b c && git tag built && git describe --tags v1 && cat *.src > built"
+    assert bisect(hashes[-3], "HEAD", setup=["sh", "-c", build])["first_bad"] == hashes[-2]
+    assert [path.read_text() for path in configurations] == before and not Path(".git/refs/tags/built").exists()
+
+
+def test_what_does_not_stop_git_checkout_does_not_stop_a_bisection():
+    write(".gitmodules", '[submodule "docs"]\npath = docs\nurl = ./gone\n')
+    hashes = line_of_commits(1)
+    git("add", ".gitmodules")
+    os.mkdir("docs")
+    git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},docs")
+    hashes += [commit(f"change {number}", a=f"ms={100 if number < 3 else 120}") for number in range(2, 5)]
+    write(".git/hooks/post-checkout", "#!/bin/sh\n./untracked.sh\n").chmod(0o755)
+    assert bisect(hashes[0], "HEAD")["first_bad"] == hashes[-2]
+
+
+def test_settings_that_are_included_for_the_clones_folder_alone_apply(tmp_path):
+    hashes = line_of_commits(4, at_3="ms=120")
+    git("config", f"includeIf.gitdir:{Path.cwd()}/.git.path", str(write(tmp_path / "login", "[ci]\nlogin = yes\n")))
+    assert (
+        bisect(hashes[0], "HEAD", setup=["sh", "-c", "git config ci.login && cat *.src > built"])["first_bad"]
+        == hashes[3]
+    )
+
+
 def test_the_filters_of_the_clone_apply():
     hashes = line_of_commits(4, at_3="ms=120")
     git("config", "filter.stamp.smudge", "sed s/^ms/export\\ ms/")

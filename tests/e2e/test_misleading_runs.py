@@ -52,6 +52,84 @@ def test_fewer_steps_of_a_larger_batch_are_not_less_work(ms, rate):
     assert (matrix()["best"]["cell"], verdicts(), kinds()) == ("large", {"large": "better"}, set())
 
 
+def test_fewer_steps_are_no_less_work_where_a_rate_or_a_batch_size_makes_up_for_them():
+    metrics = {"epoch": {"regex": r"epoch=(\S+)", "better": "lower"}}
+    steps = "for i in $(seq $N); do echo step 10 ms; done; echo epoch=${N}0.$AORTA_TRIAL"
+    sweep(f"N=$((1024 / {{batch}})); {steps}", params={"batch": [32, 128]}, metrics=metrics, objective="epoch", **STEPS)
+    assert matrix()["best"]["cell"] == "batch_128"
+    metrics["rate"] = {"regex": r"rate=(\S+)", "better": "higher"}
+    keys = {"metrics": metrics, "objective": "epoch", "then": "echo epoch=$N rate=$((3200 / N))"}
+    step_sweep({"small": (32, 10), "large": (8, 10)}, "--fresh", **keys)
+    assert matrix()["best"]["cell"] == "large"
+
+
+def test_one_cell_with_many_steps_does_not_rule_the_others_out():
+    step_sweep({"base": (100, 10), "fast": (100, 5), "busy": (400, 9)})
+    assert (matrix()["best"]["cell"], kinds()) == ("fast", set())
+
+
+def test_a_banner_does_not_excuse_a_cell_without_steps():
+    banner = [{"id": "gpu", "match": {"regex": "found"}, "required_for_pass": True}]
+    keys = {"custom_patterns": banner, "objective": "wall_time_ms"}
+    step_sweep({"whole": (9, 10), "early": (0, 10)}, then="echo found; sleep 0.0$N", **keys)
+    assert matrix()["best"]["cell"] == "whole"
+
+
+def test_a_night_that_stops_early_fails_the_history():
+    for night in range(7):
+        step_sweep({"job": (100, 100) if night < 6 else (1, 20)}, ticket=f"night{night}")
+    assert "did less work" in aorta("history", "probe_results", "--fail-on-regression", status=4).stdout
+
+
+@pytest.mark.parametrize(
+    ("shell", "keys"),
+    [
+        ("[ {n} -lt 10 ] || echo step 1 ms step 1 ms step 1 ms", {"step_time_regex": STEPS["step_time_regex"]}),
+        ("echo error=$(({n} < 10 ? 9 : 1))", {"gates": [{"metric": "error", "max": 2}]}),
+        ("echo error=$(({n} < 10 ? 9 : 1))", {"gates": [{"metric": "error", "max_regression": "5%"}]}),
+        ("[ {n} -gt 10 ] && { [ {n} != 50 ] || ! mkdir once; }", {}),
+    ],
+    ids=["less work", "limit", "regression", "one failure"],
+)
+def test_a_search_finds_the_best_of_the_cells_that_can_win(shell, keys):
+    metrics = {**SCORE["metrics"], "error": {"regex": r"error=(\S+)", "better": "lower"}}
+    sizes = {"n": [100, 1, 2, 3, 4, 5, 50, 110, 120]}
+    shell = f"echo score={{n}} error=1 step 1 ms; [ {{n}} -gt 10 ] || echo {{n}} >&2; {shell}"
+    sweep(
+        shell,
+        params=sizes,
+        metrics=metrics,
+        objective="score",
+        search=9,
+        status=4 if "max_regression" in str(keys) else 0,
+        **keys,
+    )
+    assert matrix()["best"]["cell"] == "n_50"
+
+
+def test_two_failures_in_twenty_do_not_rule_out_a_cell_that_is_twice_as_fast():
+    sweep(
+        "echo score={n}; case {n}-$AORTA_TRIAL in 50-3|50-7) exit 1;; esac", params={"n": [100, 50]}, trials=20, **SCORE
+    )
+    assert matrix()["best"]["cell"] == "n_50" and "18 of 20" in matrix()["best"]["text"]
+
+
+@pytest.mark.parametrize("value", ["null", '"-nan(ind)"', '"1e999"'])
+def test_other_spellings_of_nan_trip_a_limit(value):
+    write(
+        "job.sh", f"v=0.1; [ $AORTA_TRIAL != 1 ] || v='{value}'; echo '{{\"error\":' $v}} > $AORTA_ARTIFACT_DIR/r.json"
+    )
+    keys = {"metrics": {"error": {"file": "r.json", "better": "lower"}}, "gates": [{"metric": "error", "max": 1}]}
+    sweep("sh job.sh", trials=3, status=4, **keys)
+    assert "NaN or infinite" in matrix()["gates"][0]["message"]
+
+
+def test_one_infinite_step_trips_the_gate():
+    gate = [{"metric": "step_time_ms", "max_regression": "5%"}]
+    step_sweep({"a": (20, 10), "b": (21, 10)}, then="[ $N = 20 ] || echo step inf ms", gates=gate, status=4)
+    assert "NaN or infinite" in matrix()["gates"][0]["message"]
+
+
 def test_a_command_that_says_it_has_finished_may_need_fewer_steps():
     done = [{"id": "done", "match": {"regex": "converged"}, "required_for_pass": True}]
     step_sweep({"plain": (100, 100), "clever": (10, 80)}, then="echo converged", custom_patterns=done)
@@ -143,7 +221,11 @@ def test_a_gate_does_not_pass_on_the_few_trials_that_gave_its_metric():
         ("{'loss': 0.0, 'grad_norm': nan}", "fail"),
         ("| lm loss: 1.2E+00 | grad norm: nan |", "fail"),
         ("loss 2.1 grad_norm: inf, skipping the step", "pass"),
+        ("softmax_loss: inf", "fail"),
+        ("train/loss_step=nan.0", "fail"),
+        ("loss: np.float32(inf)", "fail"),
         ("best_val_loss: inf", "pass"),
+        ("bestLoss=inf previous_loss=inf min_eval_loss=inf", "pass"),
         ("Best loss = inf", "pass"),
         ("val_loss improved from inf to 0.3", "pass"),
         ("loss info: fine, max_grad_norm=inf", "pass"),

@@ -61,7 +61,16 @@ def test_a_comparison_does_not_list_credentials_among_the_differences():
         ("FUSION_PASS", "aggressive", False),
         ("TOKEN_DISPATCHER", "all_to_all", False),
         ("EOS_TOKEN", "<|endoftext|>", False),
-        ("SORT_KEY", "length", False),
+        ("SORT_KEY", "latency_p99", False),
+        ("KEY_DTYPE", "bfloat16", False),
+        ("FUSION_PASS", "LoopUnroll", False),
+        ("CACHE_KEY", "resnet50-bs32", False),
+        ("MAX_TOKEN_LEN", "16777216", False),
+        ("REGISTRY", "https://host:5000/image@sha256", False),
+        ("SSHPASS", "plainword", True),
+        ("ID", "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.c2lnbmVk", True),
+        ("CHAT_WEBHOOK_URL", "https://host/a81Fk2Lq0z", True),
+        ("DATABASE", "postgres://ada:a8/1Fk@host/x", True),
         ("TOKENIZER", "org/model-7b", False),
         ("OPTIONS", "max_token=4096,sort_key=length", False),
         ("HF_TOKEN", "plainword", True),
@@ -76,6 +85,31 @@ def test_a_comparison_does_not_list_credentials_among_the_differences():
 def test_the_rule_for_what_is_a_credential(name, value, is_hidden):
     aorta("run", "--recipe", recipe(env={name: value}), "--", "true")
     assert (value not in json.dumps(cells())) == is_hidden
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "-token hush81Fk2L",
+        "-u ada:hush81Fk2L",
+        "--token -hush81Fk2Lq0z",
+        "--api-key first81Fk2L hush81Fk2L",
+        "wandb login hush81Fk2Lq0z",
+        "--set api_key:_hush81Fk2L",
+        "-H PRIVATE-TOKEN:_hush81Fk2L",
+        "db.password=a&hush",
+    ],
+)
+def test_credentials_among_the_words_of_a_command(words):
+    argv = [word.replace(":_", ": ") for word in words.split()]
+    aorta("run", "--trials", 1, "--report", "html", "--", "true", *argv, "train.py")
+    assert shared_files_with("hush") == [] and "report.html" in shared_files_with("train.py")
+
+
+def test_a_later_report_does_not_show_what_the_sweep_inherited():
+    aorta("run", "--trials", 1, "--", "sh", "-c", "echo refused $HF_TOKEN >&2; false", env={"HF_TOKEN": "hush-01"})
+    aorta("sweep", "report", RUN, "--report", "html")
+    assert shared_files_with("hush") == [] and "report.html" in shared_files_with("refused")
 
 
 def test_a_summary_replays_with_its_credentials_inherited():
@@ -93,7 +127,8 @@ def test_a_summary_replays_with_its_credentials_inherited():
 def test_a_bisection_varies_every_setting_and_stores_no_credential(name, good, bad):
     write("good.env", f"{name}={good}\nB=1\nDB_PASSWORD=hush-3\n")
     write("bad.env", f"{name}={bad}\nB=2\nDB_PASSWORD=hush-3\n")
-    write("job.sh", f'[ "$DB_PASSWORD" = hush-3 ] && case ${name} in {good}) echo ms=10;; {bad}) echo ms=20;; esac')
+    timing = f"case ${name} in {good}) echo ms=10;; {bad}) echo ms=20;; esac"
+    write("job.sh", f'echo using ${name}; [ "$DB_PASSWORD" = hush-3 ] && {timing}')
     aorta("bisect", "--settings", "good.env", "bad.env", "--recipe", recipe(**MS), "--", "sh", "job.sh")
     folder = Path("probe_results/bisect")
     assert load(folder / "matrix.json")["culprits"] == [name]

@@ -1,5 +1,6 @@
 """Cells whose setups write the same files each get their own build measured, or the sweep is refused."""
 
+import os
 import subprocess
 import sys
 
@@ -14,13 +15,64 @@ def times():
     return [cell["typical"]["ms"]["value"] for cell in cells().values()]
 
 
-@pytest.mark.parametrize("built", ["built.sh", "deep/down/tuning.dat", "../outside/libkernel.so"])
+@pytest.mark.parametrize("built", ["built.sh", "deep/down/tuning.dat", ".cache/ext/libk.so", "../outside/libkernel.so"])
 def test_each_build_is_measured(built):
     write(built, "ms=1\n")
     write("main.sh", f". ./{built}; echo ms=$ms")
     write("build.sh", f"echo ms=$1 > {built}")
     done = sweep(command=["sh", "main.sh"], setup=["sh", "build.sh", "{n}"], warmup=1, **SIZES)
     assert times() == [100, 200] and "before every trial" in done.stderr
+
+
+def test_a_link_to_a_folder_is_followed_and_watched():
+    write("../scratch/keep", "")
+    os.symlink("../scratch", "linked")
+    for setup, built in [
+        ("echo ms={n} > linked/built", "linked/built"),
+        ("mkdir -p b{n}; echo ms={n} > b{n}/built; ln -sfn b{n} current", "current/built"),
+    ]:
+        sweep(f"cat {built}", "--fresh", setup=["sh", "-c", setup], **SIZES)
+        assert times() == [100, 200]
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        "echo ms={n} > lib-{n}/libk.so",
+        "echo ms={n} > lib-{n}/libk.so; echo {n} > build-info.txt; echo {n} > config.h",
+        "echo ms={n} > libk.so; cp libk.so lib-{n}/",
+    ],
+)
+def test_cells_with_files_of_their_own_run_side_by_side_and_again(build):
+    keys = {"setup": ["sh", "-c", "mkdir -p lib-{n}; " + build], "jobs": 2, **SIZES}
+    for _ in range(2):
+        sweep("cat lib-{n}/*", "--fresh", **keys)
+        assert times() == [100, 200]
+
+
+@pytest.mark.parametrize("is_built", [False, True])
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"env_axis": {"N": [100, 200]}, "setup": ["make"]},
+        {"params": {"n": [100, 200]}, "setup": ["sh", "-c", "make N={n} > build.log"]},
+    ],
+    ids=["variable", "argument"],
+)
+def test_a_build_that_finds_itself_up_to_date_is_refused(keys, is_built):
+    write("Makefile", "built:\n\techo ms=$(N) > built\n")
+    if is_built:
+        write("built", "ms=1")
+    assert "make -B" in sweep("cat built # {n}" if "params" in keys else "cat built", status=1, **keys, **MS).stderr
+
+
+def test_a_build_that_rightly_has_nothing_to_do_is_accepted():
+    write("Makefile", "built-%:\n\techo ms=$* > $@\n")
+    for _ in range(2):
+        sweep("cat built-{n}", "--fresh", setup=["make", "built-{n}"], **SIZES)
+        assert times() == [100, 200]
+    sweep("cat built-5", "--fresh", setup=["make", "built-5"], env_axis={"ALGORITHM": ["a", "b"]}, **MS)
+    assert times() == [5, 5]
 
 
 def test_a_build_that_follows_a_variable_into_the_packages_of_a_python(tmp_path):

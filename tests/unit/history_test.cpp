@@ -107,6 +107,21 @@ TEST_CASE("A drift of half the nightly noise a night is reported within 30 night
   }
 }
 
+TEST_CASE("A short, steep drift is reported at its true size") {
+  for (const std::size_t flat_nights : {0, 10}) {
+    std::vector<PastRun> runs;
+    for (std::size_t night = 0; night < 9 + 2 * flat_nights; ++night) {
+      const auto climbed = static_cast<double>(std::clamp(night, flat_nights, flat_nights + 8) - flat_nights);
+      const double ms = 100 * std::pow(1.03, climbed) + 0.2 * std::sin(7.0 * static_cast<double>(night));
+      runs.push_back({std::to_string(night), "", {.cells = {{"cell", 5, 5, {{"ms", ms}}}}}});
+    }
+    double ratio = 1;
+    for (const auto& change : judge_history(runs, {"ms", "ms", Direction::lower}, 0.02).changes)
+      ratio *= change.ratio.value_or(0);
+    CHECK(ratio == Approx(std::pow(1.03, 8)).margin(0.02));
+  }
+}
+
 TEST_CASE("Every lasting regression that a history reports has failed the gate on some night") {
   Dice dice(45);
   int reported = 0;

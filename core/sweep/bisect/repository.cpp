@@ -1,5 +1,8 @@
 #include "core/sweep/bisect/repository.hpp"
 
+#include <unistd.h>
+
+#include <cerrno>
 #include <cstdlib>
 
 #include "core/trial/launcher/client.hpp"
@@ -34,35 +37,82 @@ bool has_commit(const std::string& repository, const std::string& hash) {
   return path_exists(repository) && answer_of_git(repository, {"cat-file", "-e", hash + "^{commit}"});
 }
 
-// The rules of a sparse checkout belong to one work tree. `git worktree add` copies them too.
-void copy_own_settings(const std::string& from, const std::string& to) {
-  for (const char* name : {"info/sparse-checkout", "config.worktree"}) {
-    if (const auto text = try_read_file(path_join(from, name), SIZE_MAX)) write_file(path_join(to, name), *text);
-  }
-  for (const char* key : {"core.worktree", "core.bare"}) {
-    if (path_exists(to + "/config.worktree")) run_git(to, {"config", "--file", "config.worktree", "--unset-all", key});
+std::string git_folder(const std::string& source, const char* question) {
+  const auto folder = answer_of_git(source, {"rev-parse", question}).value_or(source);
+  return real_path(folder.starts_with('/') ? folder : path_join(source, folder));
+}
+
+// Those that exist, with all below them.
+void copy_records(const std::string& from, const std::string& to, const Strings& names) {
+  for (const auto& name : names) {
+    const auto top = path_join(from, name);
+    for (const auto& file : is_regular_file(top) ? Strings{top} : (is_folder(top) ? list_files(top) : Strings())) {
+      const auto copy = to + file.substr(from.size());
+      make_folders(parent_folder(copy));
+      write_file(copy, read_file(file));
+    }
   }
 }
 
-// Makes `folder` a further work tree of the repository at `source`, in the layout that `git worktree add` makes (see
-// gitrepository-layout). It thus has the repository's own objects, filters, credentials and remotes. But its records
-// stay in the folder, so the repository does not list it, and there is nothing to prune after a kill.
-void link_work_tree(const std::string& source, const std::string& folder) {
-  const auto own = answer_of_git(source, {"rev-parse", "--absolute-git-dir"}).value_or(source);
-  const auto common = answer_of_git(source, {"rev-parse", "--git-common-dir"}).value_or(own);
+// The files that a repository's own configuration is made of, with those that it includes.
+Strings configuration_files(const std::string& folder) {
+  Strings files;
+  const auto listed =
+      run_git(folder, {"config", "-z", "--local", "--includes", "--show-origin", "--name-only", "--list"});
+  for (const auto& entry : split(listed.text, std::string_view("\0", 1))) {
+    if (entry.starts_with("file:/")) append_unique(files, entry.substr(entry.find('/')));
+  }
+  return files;
+}
+
+// It includes the repository's settings, and so has its filters, remotes and credentials without a copy of them.
+void borrow_settings(const std::string& source, const std::string& common, const std::string& folder) {
+  const auto add = [&](const std::string& key, const std::string& value) {
+    tell_git(folder + "/..", {"config", "--file", folder + "/.git/config", "--add", key, value});
+  };
+  // Git does not follow includes for the format.
+  const auto format =
+      run_git(source, {"config", "--local", "--get-regexp", R"(^extensions\.|repositoryformatversion)"});
+  for (const auto& line : split(format.text, "\n"))
+    add(line.substr(0, line.find(' ')), line.substr(line.find(' ') + 1));
+  add("lfs.storage", common + "/lfs");
+  add("include.path", common + "/config");
+  // After the include, so that these win. A file monitor or a collection of garbage would outlive the folder.
+  const auto config = folder + "/.git/config";
+  write_file(config, read_file(config) +
+                         "[core]\nbare = false\nfsmonitor = false\n[maintenance]\nauto = false\n[gc]\nauto = 0\n");
+  // CI's credentials may be included only for the repository's own folder.
+  const auto included = configuration_files(folder);
+  for (const auto& file : configuration_files(source)) {
+    if (!contains(included, file) && real_path(file) != common + "/config") add("include.path", file);
+  }
+}
+
+// Makes `folder` a repository that reads the objects, settings and hooks of the one at `source`, with a copy of its
+// references (see gitrepository-layout). Unlike with `git worktree`, a setup that runs git cannot change the original.
+void borrow_repository(const std::string& source, const std::string& folder) {
+  const auto common = git_folder(source, "--git-common-dir");
   const auto records = folder + "/.git";
-  make_folders(records + "/info");
-  write_file(records + "/commondir", real_path(common.starts_with('/') ? common : path_join(source, common)) + "\n");
-  write_file(records + "/HEAD", "ref: refs/heads/aorta-has-no-commit-yet\n");
-  if (is_folder(own + "/reftable")) make_folders(records + "/reftable");
-  copy_own_settings(own, records);
+  make_folders(records + "/objects/info");
+  make_folders(records + "/refs");
+  write_file(records + "/objects/info/alternates", common + "/objects\n");
+  copy_records(common, records,
+               {"HEAD", "refs", "packed-refs", "reftable", "shallow", "info/attributes", "info/exclude"});
+  copy_records(git_folder(source, "--git-dir"), records, {"info/sparse-checkout", "config.worktree"});
+  for (const char* key : {"core.worktree", "core.bare"}) {
+    if (path_exists(records + "/config.worktree"))
+      run_git(folder + "/..", {"config", "--file", records + "/config.worktree", "--unset-all", key});
+  }
+  if (::symlink((common + "/hooks").c_str(), (records + "/hooks").c_str()) != 0)
+    throw SystemError("cannot link " + records + "/hooks", errno);
+  borrow_settings(source, common, folder);
 }
 
-void check_out_at(const std::string& source, const std::string& hash, const std::string& folder);
+std::optional<std::string> check_out_at(const std::string& source, const std::string& hash, const std::string& folder);
 
-// One that the user has checked out is linked in the same way. Any other is cloned.
-void check_out_submodules(const std::string& source, const std::string& folder) {
-  const auto modules = answer_of_git(source, {"rev-parse", "--absolute-git-dir"}).value_or(source) + "/modules";
+// One that the user has checked out is borrowed in the same way. Any other is cloned, if it can be.
+std::optional<std::string> check_out_submodules(const std::string& source, const std::string& folder) {
+  const auto modules = git_folder(source, "--git-dir") + "/modules";
   const auto listed =
       run_git(folder, {"config", "-z", "--file", ".gitmodules", "--get-regexp", R"(^submodule\..*\.path$)"});
   const Regex form(R"((?s)^submodule\.(.*?)\.path\n(.*)$)");
@@ -74,21 +124,29 @@ void check_out_submodules(const std::string& source, const std::string& folder) 
     if (!match || !commit || !is_folder(path_join(folder, path))) continue;
     const Strings copies{path_join(source, path), path_join(modules, match->groups[1].value_or(""))};
     const auto own = std::ranges::find_if(copies, [&](const std::string& copy) { return has_commit(copy, *commit); });
-    if (own != copies.end()) check_out_at(*own, *commit, path_join(folder, path));
-    // Not --init, which would write into the user's configuration.
-    if (own == copies.end())
-      tell_git(folder, {"-c", "submodule.active=.", "submodule", "--quiet", "update", "--recursive", "--", path});
+    if (own != copies.end()) {
+      if (auto problem = check_out_at(*own, *commit, path_join(folder, path))) return problem;
+      continue;
+    }
+    const auto cloned = run_git(folder, {"submodule", "--quiet", "update", "--init", "--recursive", "--", path});
+    // If the user has no copy of it, their builds do without.
+    if (cloned.exit_code != 0 && (path_exists(copies[0] + "/.git") || path_exists(copies[1])))
+      return text_of("its submodule {} cannot be had: {}", path, abbreviate(printable(cloned.text), 300));
   }
+  return std::nullopt;
 }
 
-void check_out_at(const std::string& source, const std::string& hash, const std::string& folder) {
-  link_work_tree(source, folder);
-  // A file monitor would outlive the folder, and submodules are seen to below.
-  tell_git(folder,
-           {"-c", "core.fsmonitor=false", "checkout", "--quiet", "--no-recurse-submodules", "--detach", hash, "--"});
+std::optional<std::string> check_out_at(const std::string& source, const std::string& hash, const std::string& folder) {
+  borrow_repository(source, folder);
+  // Git passes on the status of a hook that runs afterwards, and which may want files that only the user's clone has.
+  const auto done = run_git(folder, {"checkout", "--quiet", "--no-recurse-submodules", "--detach", hash, "--"});
+  if (done.exit_code != 0 &&
+      (!path_exists(folder + "/.git/index") || answer_of_git(folder, {"rev-parse", "HEAD"}) != hash))
+    fail("`git checkout` failed: {}", abbreviate(printable(done.text), 500));
   if (const auto missing = answer_of_git(folder, {"ls-files", "--deleted"}).value_or(""); !missing.empty())
-    fail("git could not check out '{}'", abbreviate(printable(missing), 200));
-  if (is_regular_file(folder + "/.gitmodules")) check_out_submodules(source, folder);
+    fail("git could not check out '{}'. {}", abbreviate(printable(missing), 200),
+         abbreviate(printable(done.text), 300));
+  return is_regular_file(folder + "/.gitmodules") ? check_out_submodules(source, folder) : std::nullopt;
 }
 
 }  // namespace
@@ -143,8 +201,8 @@ std::vector<Commit> Repository::commits_between(const std::string& good, const s
   return commits;
 }
 
-void Repository::check_out(const std::string& hash, const std::string& folder) const {
-  check_out_at(top_, hash, folder);
+std::optional<std::string> Repository::check_out(const std::string& hash, const std::string& folder) const {
+  return check_out_at(top_, hash, folder);
 }
 
 }  // namespace aorta

@@ -17,8 +17,9 @@ class Repository {
   std::string resolve(const std::string& revision) const;
   // Throws unless `good` is an ancestor of `bad`.
   std::vector<Commit> commits_between(const std::string& good, const std::string& bad) const;
-  // Makes `folder` a work tree of the commit, with its submodules. Throws with git's message.
-  void check_out(const std::string& hash, const std::string& folder) const;
+  // Makes `folder` a work tree of the commit, with its submodules. Says so if the commit names one that cannot be
+  // fetched. Throws with git's message on any other failure.
+  std::optional<std::string> check_out(const std::string& hash, const std::string& folder) const;
 
  private:
   std::string top_;

@@ -29,15 +29,18 @@ Worktrees::Worktrees(const std::string& run_folder)
 }
 
 std::optional<std::string> Worktrees::check_out(const Cell& cell) const {
+  DiskWatch disks({folder_, repository_.top()});
+  std::optional<std::string> problem;
   try {
-    repository_.check_out(SuspectCommits::revision_of(cell), path_join(folder_, cell.name));
+    problem = repository_.check_out(SuspectCommits::revision_of(cell), path_join(folder_, cell.name));
   } catch (const Error& error) {
     // That says nothing of the commit, so it must not be skipped for it.
-    DiskWatch({folder_, repository_.top()}).throw_if_one_filled(error.what());
+    disks.throw_if_one_filled(error.what());
     fail("the commit {} cannot be checked out: {}\nOnce that is put right, the same command goes on from here.",
          cell.name, error.what());
   }
-  if (is_folder(cell.folder)) return std::nullopt;
+  if (problem) disks.throw_if_one_filled(*problem);
+  if (problem || is_folder(cell.folder)) return problem;
   return text_of("this commit has no folder {}, in which aorta was started", repository_.below_top());
 }
 

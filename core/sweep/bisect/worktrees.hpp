@@ -10,7 +10,7 @@ class Worktrees {
  public:
   explicit Worktrees(const std::string& run_folder);
 
-  // Says so if the commit lacks the cell's folder. Throws if git cannot check it out.
+  // Says so if the commit lacks the cell's folder or a submodule. Throws if git cannot check it out.
   std::optional<std::string> check_out(const Cell& cell) const;
 
  private:

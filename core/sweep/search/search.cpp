@@ -1,6 +1,7 @@
 #include "core/sweep/search/search.hpp"
 
 #include <cmath>
+#include <map>
 #include <numbers>
 #include <random>
 #include <set>
@@ -11,6 +12,7 @@
 #include "core/judge/objective.hpp"
 #include "core/judge/pareto.hpp"
 #include "core/judge/settling.hpp"
+#include "core/judge/shortfall.hpp"
 #include "core/sweep/until_settled.hpp"
 
 namespace aorta {
@@ -41,12 +43,31 @@ std::vector<std::size_t> best_first(const std::vector<Evaluated>& evaluated) {
   return places;
 }
 
-// Nothing for a cell that fails or breaks a requirement. One failure beside passing trials may be chance.
+bool breaks_a_limit(const Run& run, const StoredCell& cell) {
+  return !check_requirements(run, cell).broken.empty() ||
+         std::ranges::count(apply_limits(run, cell), GateStatus::tripped, &GateResult::status) > 0;
+}
+
+// Nothing for a cell that fails, breaks a limit or stops early. One failure beside passing trials may be chance.
 std::optional<double> screened_cost(const Run& run, const StoredCell& cell, std::optional<std::uint32_t> metric) {
   const auto samples = metric ? metric_samples(cell, *metric) : Samples();
-  if (!metric || samples.empty() || unclean_trials(cell).events > 1 || !check_requirements(run, cell).broken.empty())
+  if (!metric || samples.empty() || unclean_trials(cell).events > 1 || breaks_a_limit(run, cell) ||
+      find_shortfall(run, cell, run.screened.front(), *metric, Strictness::flattering))
     return std::nullopt;
   return as_cost(estimate_centre(samples).value, run.metrics[*metric].better);
+}
+
+// A trial or two cannot trip a gate on a regression, but they can hint that the finals would.
+bool seems_to_trip_a_gate(const Run& run, const StoredCell& cell) {
+  return std::ranges::any_of(run.recipe.judging.gates, [&](const Gate& gate) {
+    const auto metric = run.find_metric(gate.metric);
+    const auto own = metric ? metric_samples(cell, *metric) : Samples();
+    const auto base = metric ? metric_samples(run.screened.front(), *metric) : Samples();
+    if (!metric || own.empty() || base.empty()) return !base.empty();
+    const double before = estimate_centre(base).value;
+    const double harm = as_cost(estimate_centre(own).value - before, run.metrics[*metric].better);
+    return harm > gate.limit * (gate.relative ? std::abs(before) : 1);
+  });
 }
 
 // Empty unless there are two objectives.
@@ -80,7 +101,13 @@ void blend_objectives(const std::vector<CostPair>& pairs, std::vector<Evaluated>
 std::vector<std::size_t> choose_finalists(const Run& run, const std::vector<Evaluated>& evaluated) {
   auto finalists = best_first(evaluated);
   std::erase(finalists, 0);
+  const auto best_of_all =
+      std::vector(finalists.begin(), finalists.begin() + std::min<std::ptrdiff_t>(std::ssize(finalists), 2));
+  std::erase_if(finalists, [&](std::size_t place) { return seems_to_trip_a_gate(run, run.screened[place]); });
   finalists.resize(std::min(finalists.size(), most_challengers));
+  for (const auto place : best_of_all) {
+    if (!contains(finalists, place)) finalists.push_back(place);
+  }
   if (const auto front = unbeaten_cells(screened_cost_pairs(run)); front.size() > 1) {
     const auto count = std::min(front.size(), 2 * most_challengers);
     finalists.clear();
@@ -100,6 +127,30 @@ bool is_out_of_time(const Run& run, const std::vector<Evaluated>& evaluated) {
   const double finals = 1.5 * least_trials_to_settle * seconds_of_a_round(run, finalists) /
                         static_cast<double>(run.recipe.scaling.lanes());
   return run.manifest.course.seconds_spent > *budget - std::min(finals, *budget / 2);
+}
+
+// A cell whose only trial failed may have been unlucky, so a few such cells run once more. Running out of memory or
+// time is not bad luck, and nor is a failure that many cells share.
+Decision retry_failures(const Run& run) {
+  const auto& recipe = run.recipe;
+  const auto round = recipe.profile_trials + 1;
+  Decision next{.rounds = {round, round + 1}, .standing = "trying failed cells once more"};
+  if (or_none(recipe.steering.search).trials > 1 || next_round(run) > round) return next;
+  std::map<std::string, std::vector<std::size_t>> by_failure;
+  for (std::size_t place = 1; place < run.screened.size(); ++place) {
+    const auto& trials = run.screened[place].trials;
+    if (trials.size() != 1 || trials[0].verdict != TrialVerdict::fail || trials[0].evidence.empty()) continue;
+    if (!has_text(join(trials[0].failures, " "), "out_of_memory"))
+      by_failure[trials[0].evidence[0].text].push_back(place);
+  }
+  for (std::size_t alike = 1; alike <= most_challengers / 2; ++alike) {
+    for (const auto& [failure, places] : by_failure) {
+      if (places.size() == alike && next.cells.size() < most_challengers)
+        next.cells.insert(next.cells.end(), places.begin(), places.end());
+    }
+  }
+  next.most_trials_left = next.cells.size() + (most_challengers + 1) * static_cast<std::size_t>(recipe.trials);
+  return next;
 }
 
 Decision open_finals(const Run& run, const std::vector<Evaluated>& evaluated) {
@@ -206,6 +257,7 @@ Decision Search::decide(const Run& run) const {
   if (std::ranges::count_if(run.screened, has_passed) >= 3 && objective_problem(run)) return {};
   const auto evaluated = evaluations_of(run);
   auto next = try_more(run, evaluated);
+  if (next.cells.empty() && !is_out_of_time(run, evaluated)) next = retry_failures(run);
   return next.cells.empty() ? open_finals(run, evaluated) : next;
 }
 

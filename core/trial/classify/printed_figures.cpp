@@ -33,7 +33,7 @@ struct Readings {
     const auto number = is_grouped ? parse_number(replace_all(text, ",", "")) : parse_number(text);
     if (!number || !std::isfinite(*number)) {
       has_decimal_comma |= parse_number(replace_all(text, ",", ".")).has_value() && has_text(text, ",");
-      has_not_finite |= number.has_value();
+      has_not_finite |= spells_no_finite_number(text);
       ++rejections;
       rejected = text_of("'{}'", abbreviate(printable(text), 40));
       return std::nullopt;
@@ -76,7 +76,7 @@ void add_step(double ms, Findings& findings) {
 
 // A line that another rank broke into must not cost the trial all its steps.
 void pass_over_few_rejections(Readings& steps, Findings& findings) {
-  if (steps.rejections == 0 || steps.has_decimal_comma || steps.count < 2 ||
+  if (steps.rejections == 0 || steps.has_not_finite || steps.has_decimal_comma || steps.count < 2 ||
       (steps.rejections > 1 && 10 * steps.rejections > steps.count))
     return;
   findings.notes.push_back(
@@ -104,6 +104,12 @@ void record_figure(const MetricInfo& info, const std::string& reduce, const Read
 }
 
 }  // namespace
+
+bool spells_no_finite_number(std::string_view text) {
+  static const Regex spelling(
+      R"((?i)^[-+]?(?:(?:nan|inf|infinity)\b|[\d.]+e\+?(?:3[1-9]\d|[4-9]\d\d)|1\.#(?:INF|IND|QNAN)|\xE2\x88\x9E))");
+  return spelling.found_in(text);
+}
 
 void read_printed_figures(const Recipe& recipe, const Logs& logs, const std::vector<Regex>& chatter,
                           Findings& findings) {

@@ -10,4 +10,7 @@ namespace aorta {
 void read_printed_figures(const Recipe& recipe, const Logs& logs, const std::vector<Regex>& chatter,
                           Findings& findings);
 
+// As C, Python, Go and Java print NaN, infinity, and what overflows to it.
+bool spells_no_finite_number(std::string_view text);
+
 }  // namespace aorta
