@@ -21,7 +21,14 @@ add_built_in_plugin(collectors/timing timing.cpp)
 add_built_in_plugin(collectors/telemetry plugin.cpp nvml.cpp amdgpu.cpp gpu_metrics.cpp masks.cpp energy.cpp tenants.cpp
   watch.cpp findings.cpp)
 add_built_in_plugin(collectors/rocprofv3 plugin.cpp launch.cpp features.cpp flags.cpp passes.cpp packing.cpp lost_counters.cpp json.cpp
-  database.cpp catalog.cpp extra_counters.cpp aborts.cpp)
+  database.cpp catalog.cpp extra_counters.cpp aborts.cpp signals.cpp)
+add_library(aorta-rocprofv3-guard MODULE collectors/rocprofv3/signal_guard.cpp)
+target_link_libraries(aorta-rocprofv3-guard PRIVATE ${CMAKE_DL_LIBS})
+# So that it does not bring a C++ library into the command.
+target_compile_options(aorta-rocprofv3-guard PRIVATE -fno-exceptions)
+target_link_options(aorta-rocprofv3-guard PRIVATE LINKER:--as-needed)
+aorta_never_sanitize(aorta-rocprofv3-guard)
+install(TARGETS aorta-rocprofv3-guard LIBRARY DESTINATION lib/aorta/plugins)
 add_built_in_plugin(collectors/rocprofv2 plugin.cpp chrome_trace.cpp)
 add_built_in_plugin(collectors/rocprof-compute plugin.cpp sysinfo.cpp workload.cpp launches.cpp)
 add_built_in_plugin(collectors/proton plugin.cpp launch.cpp)

@@ -1,13 +1,58 @@
 #include "plugins/collectors/rocprofv3/aborts.hpp"
 
 #include <fcntl.h>
+#include <array>
 
 #include "support/files.hpp"
 #include "support/format.hpp"
 
 namespace aorta::rocprofv3 {
 
-void refuse_profilers_abort(const aorta_outcome& outcome) {
+namespace {
+
+// Part of a message of the profiler's, and what to do about it.
+constexpr auto advice_by_message = std::to_array<std::pair<const char*, const char*>>({
+    {"outside of valid rocprofiler configuration period",
+     "The command loads a second rocprofiler-sdk, as PyTorch's ROCm wheels do. Use --collect torch, or set "
+     "ROCPROF_BIN to the rocprofv3 that came with those wheels."},
+    {"Request exceeds the capabilities of the hardware to collect", "Ask for fewer counters."},
+    {"Could not create PMC packets", "Ask for fewer counters."},
+    {"PC sampling configuration is not supported",
+     "`rocprofv3 -L` lists the methods and intervals that this GPU and driver offer; choose one, or drop pc_sampling."},
+});
+
+// PyTorch and others log in the same form, so a line is the profiler's only if it comes from one of its files.
+bool is_fatal_line_of_the_profiler(const std::string& line) {
+  static const auto files = split(
+      "agent agent_cache aql_packet async_copy code_object config correlation_id counter_info counters device_counting "
+      "dimensions dispatch_handlers evaluate_ast generateRocpd hsa hsa_adapter ioctl ioctl_adapter metadata metrics "
+      "output_config output_stream packet_construct pc_sampling profile_serializer queue queue_controller registration "
+      "ring_buffer sample_processing sql tmp_file tmp_file_buffer tool",
+      " ");
+  // F20250101 10:00:00.000001 1400 tool.cpp:1917] ...
+  const auto words = split(line.substr(0, line.find(']')), " ");
+  return words.size() == 4 && words[0].starts_with('F') && parse_integer(words[0].substr(1)) &&
+         (has_text(words[3], ".cpp:") || has_text(words[3], ".hpp:")) && contains(files, split(words[3], ".").front());
+}
+
+std::optional<std::string> find_fatal_message(std::string_view log) {
+  const auto lines = split(log, "\n");
+  for (std::size_t at = 0; at < lines.size(); ++at) {
+    const auto& line = lines[at];
+    // For a call that failed it gives the place, then the call, and then the reason.
+    if (is_fatal_line_of_the_profiler(line))
+      return has_text(line, "]  :: [") && at + 2 < lines.size() ? lines[at + 2] : line.substr(line.find(']') + 1);
+    // From the launcher, which then never starts the command.
+    if (line.starts_with("rocprofv3: error: ") || line.starts_with("[rocprofv3] Fatal error: ") ||
+        (line.starts_with("Fatal error: ") && lines.size() == 1))
+      return line.substr(line.find("error: ") + std::string_view("error: ").size());
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+void refuse_profilers_abort(const sdk::Call& call, const aorta_outcome& outcome) {
   if (outcome.exit_code == 0 || !AORTA_HAS(&outcome, aorta_outcome, stderr_path) ||
       !is_regular_file(outcome.stderr_path))
     return;
@@ -16,16 +61,16 @@ void refuse_profilers_abort(const aorta_outcome& outcome) {
   std::string tail(std::min<std::uint64_t>(size, 1U << 20U), '\0');
   read_at(log.get(), tail.data(), tail.size(), size - tail.size(), outcome.stderr_path);
 
-  // The texts of ROCPROFILER_STATUS_ERROR_CONFIGURATION_LOCKED and _EXCEEDS_HW_LIMIT.
-  for (const auto& [status, advice] :
-       {std::pair(
-            "outside of valid rocprofiler configuration period",
-            "The command loads a second rocprofiler-sdk, as PyTorch's ROCm wheels do. Use --collect torch, or set "
-            "ROCPROF_BIN to the rocprofv3 that came with those wheels."),
-        {"Request exceeds the capabilities of the hardware to collect", "Ask for fewer counters."}}) {
-    if (has_text(tail, status))
-      throw sdk::Invalid(text_of("the profiler aborted, not the workload ('{}'). {}", status, advice));
+  const auto refuse = [](std::string_view reason, std::string_view advice) {
+    throw sdk::Invalid(std::string(trim(text_of("the profiler aborted, not the workload ('{}'). {}",
+                                                abbreviate(printable(trim(reason)), 300), advice))));
+  };
+  for (const auto& [message, advice] : advice_by_message) {
+    if (has_text(tail, message)) refuse(message, advice);
   }
+  if (const auto message = find_fatal_message(tail)) refuse(*message, "");
+  if (call.option("kernel_include_regex") && has_text(tail, "throwing an instance of 'std::regex_error'"))
+    refuse("std::regex_error", "Its regex engine rejects kernel_include_regex; write a simpler pattern.");
 }
 
 }  // namespace aorta::rocprofv3

@@ -1,5 +1,6 @@
 #include "plugins/collectors/rocprofv3/catalog.hpp"
 
+#include "plugins/shared/rocm/find_tool.hpp"
 #include "support/files.hpp"
 #include "support/format.hpp"
 #include "support/json.hpp"
@@ -9,18 +10,11 @@ namespace {
 
 std::optional<std::string> find_definitions(const std::string& profiler,
                                             const std::optional<std::string>& metrics_path) {
-  if (!is_executable_file(profiler)) return std::nullopt;
-  const auto root = parent_folder(parent_folder(real_path(profiler)));
-  Strings folders{root + "/share/rocprofiler-sdk"};
-  // In ROCm's wheels the program only leads to the real one.
-  for (const auto& python : list_folder(root + "/lib")) {
-    if (python.starts_with("python"))
-      folders.push_back(text_of("{}/lib/{}/site-packages/_rocm_sdk_core/share/rocprofiler-sdk", root, python));
-  }
-  for (const auto& folder : metrics_path ? Strings{*metrics_path} : folders) {
-    for (const char* name : {"config.yaml", "counter_defs.yaml"}) {
-      if (is_regular_file(path_join(folder, name))) return path_join(folder, name);
-    }
+  if (!metrics_path)
+    return find_in_rocm_of(profiler, {"share/rocprofiler-sdk/config.yaml", "share/rocprofiler-sdk/counter_defs.yaml"});
+  for (const char* name : {"config.yaml", "counter_defs.yaml"}) {
+    if (is_executable_file(profiler) && is_regular_file(path_join(*metrics_path, name)))
+      return path_join(*metrics_path, name);
   }
   return std::nullopt;
 }
@@ -72,7 +66,11 @@ std::map<std::string, int> CounterCatalog::slots(const std::string& counter) con
     const auto found = counters_.find(parts[at]);
     if (found == counters_.end()) continue;
     if (!found->second.block.empty()) ++slots[found->second.block];
-    for (auto& word : split(found->second.expression, " \n+-*/(),[]=")) append_unique(parts, std::move(word));
+    for (auto& word : split(found->second.expression, " \n+-*/(),[]=")) {
+      // The hardware sums a level up in a counter of its own.
+      if (word == "accumulate") ++slots["SQ"];
+      append_unique(parts, std::move(word));
+    }
   }
   return slots;
 }

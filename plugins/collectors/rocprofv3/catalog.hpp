@@ -18,7 +18,7 @@ class CounterCatalog {
   const std::string& path() const { return path_; }
   bool has(const std::string& counter) const { return counters_.contains(counter); }
   Strings names() const;
-  // How many raw counters of each hardware block it is made of.
+  // How many slots of each hardware block it takes.
   std::map<std::string, int> slots(const std::string& counter) const;
 
  private:

@@ -5,6 +5,7 @@
 
 #include "plugins/collectors/rocprofv3/whole_files.hpp"
 #include "plugins/shared/rocm/gpu.hpp"
+#include "plugins/shared/rocm/samples.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 
@@ -25,7 +26,7 @@ T find_or(const ById<T>& table, std::int64_t id, T fallback) {
 class DatabaseReader {
  public:
   DatabaseReader(const std::string& path, rocm::ProcessSink& sink, std::int64_t part, std::int64_t parts)
-      : database_(Database::open_read_only(path)), sink_(sink), part_(part), parts_(parts) {}
+      : path_(path), database_(Database::open_read_only(path)), sink_(sink), part_(part), parts_(parts) {}
 
   std::size_t read() {
     Strings guids;
@@ -36,6 +37,7 @@ class DatabaseReader {
       load_tables();
       if (sink_.wants_kernels()) read_dispatches(guids.size() > 1);
       if (sink_.wants_kernels() && part_ == 0) read_counters();
+      if (sink_.wants_kernels() && part_ == 0) read_samples();
       read_regions();
       read_copies();
       streams_.clear();
@@ -160,6 +162,39 @@ class DatabaseReader {
     }
   }
 
+  // The event of a sample has that of its dispatch as its parent. Instructions are there if the profiler decoded them.
+  void read_samples() {
+    if (!has_column("rocpd_gpu_pc_sample", "code_object_offset")) return;
+    std::map<std::pair<std::int64_t, std::int64_t>, std::pair<aorta_name, aorta_name>> decoded;
+    if (has_column("rocpd_disassembly_data", "comment")) {
+      for (auto row = select("SELECT code_object_id, code_object_offset, instruction, comment "
+                             "FROM rocpd_disassembly_data WHERE guid = ?1");
+           row.next_row();)
+        decoded[{row.integer(0), row.integer(1)}] = {sink_.intern(row.text(2), AORTA_KIND_OTHER),
+                                                     sink_.intern(row.text(3), AORTA_KIND_OTHER)};
+    }
+    rocm::SampleTally tally;
+    auto sample = select(R"(SELECT E.parent_id, code_object_id, code_object_offset FROM rocpd_gpu_pc_sample T
+        LEFT JOIN rocpd_event E ON E.id = T.event_id AND E.guid = T.guid WHERE T.guid = ?1)");
+    bool has_any = false;
+    for (; sample.next_row(); has_any = true) {
+      const auto& [instruction, source] =
+          decoded.try_emplace({sample.integer(1), sample.integer(2)}, rocm::blank_name, rocm::blank_name).first->second;
+      tally.add_sample(static_cast<std::uint64_t>(sample.integer(0)), instruction, source,
+                       static_cast<std::uint64_t>(sample.integer(2)));
+    }
+    if (!has_any) return;
+    for (auto row = select("SELECT event_id, kernel_id, agent_id FROM rocpd_kernel_dispatch WHERE guid = ?1");
+         row.next_row();) {
+      aorta_dispatch dispatch{};
+      dispatch.dispatch_id = static_cast<std::uint64_t>(row.integer(0));
+      dispatch.name = name_of(AORTA_KIND_KERNEL, row.integer(1)).first;
+      dispatch.device = find_or(devices_, row.integer(2), AORTA_NO_DEVICE);
+      if (dispatch.name < rocm::blank_name) tally.add_dispatch(dispatch);
+    }
+    tally.push(stream_of(processes_.begin()->first), sink_, path_);
+  }
+
   void read_dispatches(bool among_other_guids) {
     const bool detailed = sink_.wants_detail();
     const auto* detail =
@@ -219,6 +254,7 @@ class DatabaseReader {
     }
   }
 
+  std::string path_;
   Database database_;
   rocm::ProcessSink& sink_;
   std::int64_t part_;

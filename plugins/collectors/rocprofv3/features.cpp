@@ -24,6 +24,11 @@ Features::Features(std::string program) : program_(std::move(program)) {
   }
 }
 
+bool Features::writes_csv() const {
+  const auto choices = help_.find("--output-format {");
+  return choices == std::string::npos || has_text(help_.substr(choices, help_.find('}', choices) - choices), "csv");
+}
+
 std::string Features::required(const std::string& word) const {
   if (!offers(word)) refuse(word);
   return word;

@@ -15,6 +15,8 @@ class Features {
   bool is_known() const { return !help_.empty(); }
   // A wrapper script may have no help, and a dry run no profiler; ROCm 7 is assumed then.
   bool offers(std::string_view word) const { return help_.empty() || has_text(help_, word); }
+  // AMD has deprecated writing CSV directly.
+  bool writes_csv() const;
   bool is_rocm_7() const { return offers("rocpd"); }
   // Returns the word, or throws if it is not offered.
   std::string required(const std::string& word) const;

@@ -1,5 +1,7 @@
 #include "plugins/collectors/rocprofv3/flags.hpp"
 
+#include <regex>
+
 #include "plugins/collectors/rocprofv3/extra_counters.hpp"
 #include "plugins/shared/rocm/passes.hpp"
 #include "support/files.hpp"
@@ -15,7 +17,29 @@ bool is_portable_pattern(std::string_view pattern) {
   for (auto at = pattern.find('\\'); at < pattern.size() - 1; at = pattern.find('\\', at + 2)) {
     if (is_word_character(pattern[at + 1]) && !contains(std::string_view("dws"), pattern[at + 1])) return false;
   }
-  return true;
+  try {
+    // ROCm 7.0's own engine, which refuses a lone brace, for one.
+    return std::regex(pattern.begin(), pattern.end()).flags() == std::regex::ECMAScript;
+  } catch (const std::regex_error&) {
+    return false;
+  }
+}
+
+constexpr const char* decode_samples_flag = "--complete-isa-decode";
+
+// A later pass is only for aorta to read, so it writes one of the formats that were chosen.
+Strings formats_of_pass(const sdk::Call& call, const Features& features, const PassPlan& pass, bool is_first) {
+  Strings formats;
+  for (const auto& format : call.list("output_format"))
+    append_unique(formats, format == "csv" && !features.writes_csv() ? "rocpd" : format);
+  const auto* const plainest = features.writes_csv() ? "csv" : "rocpd";
+  if (!is_first) formats = {contains(formats, "rocpd") && !contains(formats, "csv") ? "rocpd" : plainest};
+  // The databases of ROCm 7.0 have no table for samples.
+  const bool keeps_samples =
+      contains(formats, "csv") || contains(formats, "json") ||
+      (contains(formats, "rocpd") && features.is_known() && features.offers(decode_samples_flag));
+  if (pass.samples && !keeps_samples) formats.emplace_back(features.writes_csv() ? "csv" : "json");
+  return formats;
 }
 
 void append(Strings& argv, const Strings& words) { argv.insert(argv.end(), words.begin(), words.end()); }
@@ -90,9 +114,7 @@ Invocation invocation_of(const sdk::Call& call, const Features& features, const 
   // With one fixed name, the processes of a job would overwrite each other. %hostname% came with the summary flags.
   Invocation run{{features.program(), "-d", context.folder, "-o",
                   features.offers("--summary-output-file") ? "%hostname%/%pid%" : "%pid%", "--output-format"}};
-  auto formats = context.is_first ? call.list("output_format") : Strings{"csv"};
-  // A database has no table for samples.
-  if (pass.samples && !contains(formats, "json")) append_unique(formats, "csv");
+  const auto formats = formats_of_pass(call, features, pass, context.is_first);
   for (const auto& format : formats)
     run.argv.push_back(format == "rocpd" || format == "otf2" ? features.required(format) : format);
   if (context.is_first) add_trace_flags(run.argv, call, features, pass, context.operators);
@@ -106,6 +128,9 @@ Invocation invocation_of(const sdk::Call& call, const Features& features, const 
   }
   if (!pass.counters.empty()) add_counter_flags(run, call, features, pass, context);
   if (pass.samples) add_sampling_flags(run.argv, call, features);
+  // Without it a database has the samples' addresses, and not their instructions.
+  if (pass.samples && contains(formats, "rocpd") && features.is_known() && features.offers(decode_samples_flag))
+    run.argv.emplace_back(decode_samples_flag);
   return run;
 }
 

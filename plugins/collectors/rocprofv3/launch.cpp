@@ -3,10 +3,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <map>
 #include <set>
 
 #include "plugins/collectors/rocprofv3/aborts.hpp"
 #include "plugins/collectors/rocprofv3/flags.hpp"
+#include "plugins/collectors/rocprofv3/signals.hpp"
 #include "plugins/shared/installed.hpp"
 #include "plugins/shared/rocm/enclose.hpp"
 #include "plugins/shared/rocm/find_tool.hpp"
@@ -111,6 +113,7 @@ void prepare(const sdk::Call& call, const sdk::Launch& launch) {
   if (!drop_undefined_counters(call, features.program(), pass).empty() && pass.counters.empty() && launch.pass() > 0)
     return;
   auto argv = set_up_pass(call, features, pass, launch);
+  std::ranges::move(tame_signal_handlers(call, features, launch), std::back_inserter(argv));
   argv.emplace_back("--");
   // With a file of counters, ROCm 6.2 turns every failure into status 1.
   if (!pass.counters.empty() && !features.offers("--summary-output-file"))
@@ -143,16 +146,17 @@ void attach(const sdk::Call& call, const sdk::Launch& launch, std::uint64_t pid,
 void finish(const sdk::Call& call, const sdk::Input& input) {
   const auto folder = input.folder();
   rocm::take_proof_of_start(folder);
-  refuse_profilers_abort(*input.outcome());
+  refuse_profilers_abort(call, *input.outcome());
   Strings results;
   std::set<std::string> prefixes;
   std::set<std::string> written;
-  std::set<std::string> unwritten;
+  std::map<std::string, Strings> unwritten;
   for (const auto& path : input.files()) {
     const auto name = base_name(path);
     if (has_text(path.substr(folder.size()), "/.rocprofv3/")) {
       // <ppid>-<pid>-<table>.dat
-      if (const auto parts = split(name, "-"); parts.size() > 2 && file_size(path) > 0) unwritten.insert(parts[1]);
+      if (const auto parts = split(name, "-"); parts.size() > 2 && file_size(path) > 0)
+        unwritten[parts[1]].push_back(path);
     } else if (const auto prefix = name.substr(0, name.find('_')); prefix != name && parse_integer(prefix)) {
       written.insert(prefix);
       if (path.starts_with(folder + "/pass_")) continue;
@@ -160,7 +164,12 @@ void finish(const sdk::Call& call, const sdk::Input& input) {
       prefixes.insert(path_join(parent_folder(path), prefix));
     }
   }
-  for (const auto& pid : written) unwritten.erase(pid);
+  // A healthy pass with counters leaves one behind. Once its results have lost their process's number, a later pass
+  // would take that for a killed process.
+  for (const auto& pid : written) {
+    for (const auto& path : unwritten[pid]) ::unlink(path.c_str());
+    unwritten.erase(pid);
+  }
   if (!unwritten.empty()) {
     call.warn_of_loss(
         text_of("{} ended by SIGKILL or _exit before the profiler could write, so its kernels are missing",

@@ -4,8 +4,10 @@
 #include <set>
 
 #include "plugins/shared/csv/reader.hpp"
+#include "plugins/shared/database.hpp"
 #include "plugins/shared/rocm/passes.hpp"
 #include "support/display.hpp"
+#include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/format.hpp"
 
@@ -23,7 +25,7 @@ class CounterRequest {
   }
 
   // As a rule the first few rows settle it.
-  void look_in(const std::string& path) {
+  void look_in_table(const std::string& path) {
     has_table_ = true;
     const auto table = unseen_.empty() ? std::nullopt : rocm::identify(path);
     if (!table || table->content != rocm::Content::counters) return;
@@ -33,6 +35,22 @@ class CounterRequest {
       return 1U;
     });
     while (!unseen_.empty() && row.next()) unseen_.erase(std::string(csv::bare(row.field(column))));
+  }
+
+  void look_in_database(const std::string& path) {
+    if (unseen_.empty()) return;
+    try {
+      const auto database = Database::open_read_only(path);
+      Statement counter(database, "SELECT P.name FROM rocpd_pmc_event E JOIN rocpd_info_pmc P ON P.id = E.pmc_id");
+      while (!unseen_.empty() && counter.next_row()) unseen_.erase(counter.text(0));
+      Statement kernel(database,
+                       "SELECT display_name FROM rocpd_info_kernel_symbol "
+                       "WHERE id IN (SELECT kernel_id FROM rocpd_kernel_dispatch)");
+      while (!unseen_.empty() && kernel.next_row()) kernels_.insert(short_kernel_name(kernel.text(0), 60));
+      has_table_ = true;
+    } catch (const Error&) {
+      note_other_format();  // its reader says what is wrong with it
+    }
   }
 
   void note_other_format() { has_other_format_ = true; }
@@ -77,8 +95,9 @@ void warn_of_lost_counters(const sdk::Call& call, const sdk::Input& input) {
     const bool is_whole = path.ends_with("_results.json") || path.ends_with("_results.db");
     used_the_gpu |= is_table || is_whole || path.ends_with("_kernel_trace.csv");
     const auto request = std::ranges::find_if(requests, [&](const auto& each) { return path.starts_with(each.first); });
-    if (request != requests.end() && is_table) request->second.look_in(path);
-    if (request != requests.end() && is_whole) request->second.note_other_format();
+    if (request != requests.end() && is_table) request->second.look_in_table(path);
+    if (request != requests.end() && path.ends_with("_results.db")) request->second.look_in_database(path);
+    if (request != requests.end() && path.ends_with("_results.json")) request->second.note_other_format();
   }
   Strings lost;
   for (const auto& request : requests) request.second.report(call, lost);

@@ -63,6 +63,8 @@ class SlotCosts {
     if (hardware.catalog != nullptr && hardware.catalog->has(item)) return hardware.catalog->slots(item);
     const bool is_rdna = hardware.architecture.starts_with("gfx1");
     if (item == "FETCH_SIZE" || item == "FetchSize") return is_rdna ? Slots{{"GL2C", 4}} : Slots{{"TCC", 3}};
+    if (item.starts_with("MeanOccupancy")) return {{"SQ", 2}, {"GRBM", 1}};
+    if (item.ends_with("Latency")) return {{"SQ", 3}};
     if (item == "WRITE_SIZE" || item == "WriteSize" || item == "L2CacheHit") return {{is_rdna ? "GL2C" : "TCC", 2}};
     return {{item.starts_with("SQC_") ? "SQ" : item.substr(0, item.find('_')), 1}};
   }

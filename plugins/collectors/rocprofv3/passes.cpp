@@ -80,6 +80,11 @@ bool wants_metrics(const sdk::Call& call) {
   return !(call.text("metrics") + call.text("sets") + call.text("blocks")).empty();
 }
 
+bool records_kernels(const sdk::Call& call) {
+  return contains(call.list("trace"), "kernel") || wants_metrics(call) || call.option("pmc") ||
+         call.option("pc_sampling");
+}
+
 std::vector<PassPlan> plan_passes(const sdk::Call& call, bool may_add_timing_pass) {
   const auto lists = counter_lists(call);
   check_options_agree(call, !lists.empty());

@@ -19,6 +19,9 @@ inline constexpr const char* assumed_architecture = "gfx942";
 
 bool wants_metrics(const sdk::Call& call);
 
+// Whether the options ask for anything that lists kernels.
+bool records_kernels(const sdk::Call& call);
+
 // At least one. Throws for names that are not defined, and for options that do not go together.
 std::vector<PassPlan> plan_passes(const sdk::Call& call, bool may_add_timing_pass = true);
 

@@ -1,15 +1,17 @@
 #include "plugins/collectors/rocprofv3/launch.hpp"
 #include "plugins/collectors/rocprofv3/lost_counters.hpp"
+#include "plugins/collectors/rocprofv3/passes.hpp"
 #include "plugins/collectors/rocprofv3/whole_files.hpp"
 
 namespace aorta::rocprofv3 {
 namespace {
 
 // Log lines from the profiler's own source files, with glog's date or Abseil's, which has no year. A healthy run prints
-// some of them as errors.
+// some of them as errors. On a crash its logger adds a stack trace, after the command's own last words.
 constexpr const char* chatter =
     R"(^[IWE](?:\d{4}){1,2} [\d:.]+ +\d+ (?:(?:tool|simple_timer|(?:csv_)?output_\w+|generate\w+|tmp_file\w*|config|)"
-    R"(metadata|agent|registration)\.[ch]pp:\d+\] |\w+\.[ch]pp:\d+\] \[rocprof)|^WARNING: All log messages before absl::)";
+    R"(metadata|agent|registration)\.[ch]pp:\d+\] |\w+\.[ch]pp:\d+\] \[rocprof)|^WARNING: All log messages before absl::|)"
+    R"(^\*\*\* (?:Aborted at \d+ |SIG[A-Z]+ \(@0x|Check failure stack trace)|^(?:PC:|   ) @ +0x[0-9a-f]+ )";
 
 bool recognise(const sdk::Call& /*call*/, const std::string& path, bool is_folder) {
   return rocm::is_written_by(rocm::Generation::v3, path, is_folder);
@@ -21,6 +23,8 @@ std::vector<Task> whole_file_tasks(const rocm::Recording& recording, const std::
 
 void read(const sdk::Call& call, const sdk::Input& input, const sdk::Sink& sink) {
   warn_of_lost_counters(call, input);
+  if (input.outcome() != nullptr && !sink.wants_shapes() && !records_kernels(call))
+    call.warn("the option trace lacks 'kernel', so there are no GPU times");
   rocm::read_recordings(rocm::Generation::v3, whole_file_tasks, call, input.files(), input.outcome() != nullptr, sink);
 }
 

@@ -41,6 +41,22 @@ VariableSource variables_of(const sdk::Call& call) {
   return [call](const char* name) { return call.variable(name); };
 }
 
+std::optional<std::string> find_in_rocm_of(const std::string& tool, const Strings& names) {
+  if (!is_executable_file(tool)) return std::nullopt;
+  const auto top = parent_folder(parent_folder(real_path(tool)));
+  Strings tops{top};
+  // In ROCm's wheels the program only leads to the real one.
+  for (const auto& python : list_folder(top + "/lib")) {
+    if (python.starts_with("python")) tops.push_back(text_of("{}/lib/{}/site-packages/_rocm_sdk_core", top, python));
+  }
+  for (const auto& each : tops) {
+    for (const auto& name : names) {
+      if (is_regular_file(path_join(each, name))) return path_join(each, name);
+    }
+  }
+  return std::nullopt;
+}
+
 std::string find_rocm_tool(const VariableSource& variable, const std::string& name, bool dry_run,
                            const Strings& command) {
   const auto path = variable("PATH").value_or("");

@@ -15,4 +15,7 @@ VariableSource variables_of(const sdk::Call& call);
 std::string find_rocm_tool(const VariableSource& variable, const std::string& name, bool dry_run,
                            const Strings& command = {});
 
+// The first of these files that the install of a tool has, each relative to the install's top.
+std::optional<std::string> find_in_rocm_of(const std::string& tool, const Strings& names);
+
 }  // namespace aorta
