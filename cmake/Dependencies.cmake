@@ -1,6 +1,6 @@
 # Libraries are linked from their archives, so that the installed tree can be copied into a container that has none of
 # them. Eigen, fmt, toml++, protozero and RapidJSON are used as headers.
-option(AORTA_STATIC_LIBRARIES "Link the libraries' archives; those of SQLite and zlib must be position-independent" ON)
+option(AORTA_STATIC_LIBRARIES "Link the libraries' archives; those of SQLite, zlib and zstd must be position-independent" ON)
 
 find_package(Threads REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
@@ -35,3 +35,4 @@ aorta_find_library(pcre2-8 libpcre2-8)
 aorta_find_library(sqlite3 sqlite3)
 aorta_find_library(yaml-cpp yaml-cpp)
 aorta_find_library(z zlib)
+aorta_find_library(zstd libzstd)

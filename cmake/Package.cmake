@@ -4,7 +4,7 @@ install(DIRECTORY docs DESTINATION share/doc/aorta)
 
 # The licence texts of what NOTICE.md lists, from the system that has the libraries.
 foreach(package libc6 libeigen3-dev libfmt-dev libmd-dev libpcre2-dev libsqlite3-dev libstdc++6
-    libtomlplusplus-dev libyaml-cpp-dev rapidjson-dev zlib1g-dev)
+    libtomlplusplus-dev libyaml-cpp-dev libzstd-dev rapidjson-dev zlib1g-dev)
   install(FILES /usr/share/doc/${package}/copyright DESTINATION share/doc/aorta/licenses RENAME ${package}.txt OPTIONAL)
 endforeach()
 

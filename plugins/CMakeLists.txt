@@ -4,7 +4,7 @@ file(GLOB_RECURSE shared_sources CONFIGURE_DEPENDS shared/*.cpp)
 add_library(aorta_plugin_shared STATIC ${shared_sources})
 target_link_libraries(aorta_plugin_shared
   PUBLIC aorta_results Aorta::sdk Aorta::sqlite3
-  PRIVATE Aorta::rapidjson Aorta::z Threads::Threads ${CMAKE_DL_LIBS})
+  PRIVATE Aorta::rapidjson Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_definitions(aorta_plugin_shared PUBLIC AORTA_VERSION="${PROJECT_VERSION}")
 aorta_precompile_standard_headers(aorta_plugin_shared)
 # In one object they would pull SQLite into every plugin.

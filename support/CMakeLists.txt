@@ -1,11 +1,11 @@
 # General-purpose code that knows nothing of sweeps or plugins. The program and the built-in plugins each link it.
 add_library(aorta_support STATIC
   amd_gpus.cpp averages.cpp ceilings.cpp csv_line.cpp display.cpp error.cpp files.cpp format.cpp json.cpp
-  json_writer.cpp kernel_names.cpp process.cpp python.cpp table.cpp text.cpp value.cpp variables.cpp)
+  input_file.cpp json_writer.cpp kernel_names.cpp process.cpp python.cpp table.cpp text.cpp value.cpp variables.cpp)
 target_include_directories(aorta_support PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(aorta_support SYSTEM PUBLIC $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>)
-target_link_libraries(aorta_support PRIVATE Aorta::rapidjson)
-set_source_files_properties(format.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+target_link_libraries(aorta_support PRIVATE Aorta::rapidjson Aorta::z Aorta::zstd)
+set_source_files_properties(format.cpp input_file.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 aorta_precompile_standard_headers(aorta_support)
 
 # The rest, which only the program links: it needs further libraries, or acts on the whole process.

@@ -30,5 +30,7 @@ std::string change_text(std::optional<double> ratio, std::optional<double> low, 
 
 // Drops what says least first: return type, parameters, namespaces, then all but the telling template arguments.
 std::string short_kernel_name(std::string_view name, std::size_t limit);
+// With its namespaces, and without its return type, template arguments and parameters.
+std::string own_kernel_name(std::string_view name);
 
 }  // namespace aorta

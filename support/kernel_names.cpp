@@ -19,6 +19,36 @@ std::string without_parameters(std::string name) {
   return name;
 }
 
+// Where the function's own name starts and ends. Before it may stand a return type, such as enable_if<...>::type, and
+// after it template arguments and parameters. The signature may be cut short.
+std::pair<std::size_t, std::size_t> place_of_own_name(std::string_view signature) {
+  std::size_t start = signature.starts_with("void ") ? signature.find(' ') + 1 : 0;
+  auto end = std::string_view::npos;
+  int brackets = 0;
+  int parentheses = 0;
+  for (auto at = start; at < signature.size(); ++at) {
+    const char c = signature[at];
+    const bool is_outside = brackets == 0 && parentheses == 0;
+    if (is_outside && (c == '<' || c == '(')) end = std::min(end, at);
+    if (is_outside && c == '(' && !signature.substr(start).starts_with("decltype")) break;
+    const auto rest = signature.substr(at + 1);
+    const bool follows_a_type = end < at || signature.substr(0, at).ends_with("::type");
+    if (is_outside && c == ' ' && follows_a_type && !rest.empty() && is_word_character(rest.front())) {
+      start = at + 1;
+      end = std::string_view::npos;
+    }
+    parentheses += static_cast<int>(c == '(') - static_cast<int>(c == ')');
+    // As in enable_if<(1)<(2), void>.
+    const bool compares = at > 0 && signature[at - 1] == ')' && (rest.starts_with('(') || rest.starts_with("=("));
+    if (parentheses == 0 && !compares) brackets += static_cast<int>(c == '<') - static_cast<int>(c == '>');
+  }
+  return {start, std::min(end, signature.size())};
+}
+
+std::string without_anonymous_namespaces(std::string_view name) {
+  return replace_all(replace_all(name, "(anonymous namespace)::", ""), "<unnamed>::", "");
+}
+
 std::string without_namespaces(std::string_view name) {
   std::string out;
   for (std::size_t at = 0; at < name.size(); ++at) {
@@ -192,12 +222,18 @@ KernelLabels::KernelLabels(const Strings& all_names, std::size_t limit) {
   }
 }
 
+std::string own_kernel_name(std::string_view name) {
+  const auto signature = without_anonymous_namespaces(name);
+  const auto [start, end] = place_of_own_name(signature);
+  return std::string(trim(signature.substr(start, end - start)));
+}
+
 std::string short_kernel_name(std::string_view name, std::size_t limit) {
   auto text = printable(name);
   const auto fits = [&] { return character_count(text) <= limit; };
   if (fits()) return text;
-  if (text.starts_with("void ")) text.erase(0, 5);
-  text = without_parameters(replace_all(text, "(anonymous namespace)::", ""));
+  text = without_anonymous_namespaces(text);
+  text = without_parameters(text.substr(place_of_own_name(text).first));
   if (!fits()) text = without_namespaces(text);
   if (fits()) return text;
   if (auto outlined = outline(text, limit)) return *outlined;

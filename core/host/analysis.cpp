@@ -4,6 +4,7 @@
 #include <set>
 
 #include "core/host/rank_folders.hpp"
+#include "core/host/unpacked_files.hpp"
 #include "core/store/layout.hpp"
 #include "core/store/manifest.hpp"
 #include "core/store/run.hpp"
@@ -80,7 +81,7 @@ class Claims {
       : collectors_(collectors), worker_(worker), warnings_(warnings) {}
 
   // The files of each collector that has any.
-  std::map<std::size_t, Strings> assign(const Candidates& candidates) {
+  std::map<std::size_t, Strings> assign(const Candidates& candidates, UnpackedFiles& unpacked) {
     const auto folder_owners = ask(candidates.folders, true);
     std::map<std::size_t, Strings> files;
     Strings loose;
@@ -90,7 +91,14 @@ class Claims {
           folder_owners, [&](const auto& entry) { return file.starts_with(path_join(entry.first, "")); });
       (owner != folder_owners.end() ? files[owner->second] : loose).push_back(file);
     }
-    for (const auto& [file, owner] : ask(loose, false)) files[owner].push_back(file);
+    const auto owners = ask(loose, false);
+    for (const auto& [file, owner] : owners) files[owner].push_back(file);
+    std::erase_if(loose, [&](const std::string& file) { return owners.contains(file); });
+    for (const auto& [copy, owner] : ask(unpacked.unpack_starts(loose), false)) {
+      const auto& file = files[owner].emplace_back(unpacked.original_of(copy));
+      if (!unpacked.complete(copy))
+        warnings_.push_back(file + ": the compressed data is cut short or damaged, so its later records are missing");
+    }
     return files;
   }
 
@@ -171,7 +179,8 @@ Analysis analyze_paths(const AnalysisRequest& request, Catalog& catalog, Worker&
   const auto candidates = gather_candidates(request.paths);
   analysis.warnings = candidates.warnings;
   const auto collectors = candidate_collectors(request, catalog, analysis.warnings);
-  auto files = Claims(collectors, worker, analysis.warnings).assign(candidates);
+  UnpackedFiles unpacked;
+  auto files = Claims(collectors, worker, analysis.warnings).assign(candidates, unpacked);
   // Naming one collector settles all doubt.
   if (files.empty() && request.collectors.size() == 1 && collectors.size() == 1 && !candidates.files.empty())
     files[0] = candidates.files;
@@ -189,9 +198,14 @@ Analysis analyze_paths(const AnalysisRequest& request, Catalog& catalog, Worker&
     readers.push_back(info.name);
     if (analysis.metric_prefix.empty()) analysis.metric_prefix = info.metric_prefix;
     for (const auto& file : claimed) {
-      bytes += file_size(file);
+      bytes += file_size(unpacked.to_read(file));
       unread.erase(file);
     }
+  }
+  const auto to_read = [&](const std::string& file) { return unpacked.to_read(file); };
+  analysis.recording.unpacked = unpacked.folder();
+  for (auto& input : analysis.recording.inputs) {
+    if (input.files) std::ranges::transform(*input.files, input.files->begin(), to_read);
   }
   warn_of_zeroed_files(candidates, files, analysis.warnings);
   for (const auto& file : unread)
@@ -202,8 +216,9 @@ Analysis analyze_paths(const AnalysisRequest& request, Catalog& catalog, Worker&
   }
 
   auto reply = read_what_can_be(analysis, readers.size(), bytes, worker);
-  for (const auto& warning : reply.warnings) append_unique(analysis.warnings, warning);
+  for (const auto& warning : reply.warnings) append_unique(analysis.warnings, unpacked.in_users_terms(warning));
   if (!reply.ok()) {
+    reply.message = unpacked.in_users_terms(reply.message);
     fail("{}", with_details(
                    text_of("collector '{}'{} {}", join(readers, "' or '"), reply.is_fault() ? "" : ":", reply.message),
                    analysis.warnings));

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/recipe/document.hpp"
+#include "support/display.hpp"
 #include "support/files.hpp"
 #include "support/install.hpp"
 #include "support/process.hpp"
@@ -14,12 +15,13 @@ namespace {
 
 struct KernelClass {
   std::string name;
+  std::vector<Regex> of_words;
   std::vector<Regex> of_own_name;
   std::vector<Regex> of_whole_name;
 };
 
 KernelClass read_class(const Node& node) {
-  node.allow_keys({"class", "name", "anywhere"});
+  node.allow_keys({"class", "words", "name", "anywhere"});
   const auto patterns = [&](const char* key) {
     std::vector<Regex> list;
     for (const auto& item : node.find(key) != nullptr ? node.find(key)->one_or_more() : std::vector<Node>())
@@ -30,7 +32,9 @@ KernelClass read_class(const Node& node) {
   if (!is_identifier(replace_all(name, " ", "_")))
     node.require("class").reject("a class is named by letters, digits, blanks and '_'");
   const bool is_special = lower(name) == communication_class || lower(name) == copy_class;
-  return {is_special ? lower(name) : name, patterns("name"), patterns("anywhere")};
+  auto words = patterns("words");
+  for (auto& pattern : words) pattern = Regex(text_of(R"(\b(?:{})\b)", pattern.pattern()));
+  return {is_special ? lower(name) : name, std::move(words), patterns("name"), patterns("anywhere")};
 }
 
 std::vector<KernelClass> read_classes() {
@@ -45,18 +49,28 @@ std::vector<KernelClass> read_classes() {
   return classes;
 }
 
+// "vllm rms norm kernel 2 d", from vllm::RMSNorm_kernel2d.
+std::string words_of_name(std::string_view name) {
+  static const Regex word("[A-Z]?[a-z]++|[A-Z]+(?![a-z])|[0-9]++");
+  std::string words;
+  for (auto match = word.search(name); match; match = word.search(name, {match->end, name.size(), false}))
+    words += (words.empty() ? "" : " ") + lower(match->groups[0].value_or(""));
+  return words;
+}
+
 }  // namespace
 
 std::string_view class_of_kernel(std::string_view name) {
   static const auto classes = read_classes();
   // The arguments of an ordinary kernel may mention anything.
-  auto own = replace_all(replace_all(name, "(anonymous namespace)", ""), "<unnamed>", "");
-  own.resize(std::min(own.size(), own.find_first_of("<(")));
+  const auto own = own_kernel_name(name);
+  const auto words = words_of_name(own);
   const auto matches = [](const std::vector<Regex>& patterns, std::string_view text) {
     return std::ranges::any_of(patterns, [&](const Regex& pattern) { return pattern.found_in(text); });
   };
   for (const auto& each : classes) {
-    if (matches(each.of_own_name, own) || matches(each.of_whole_name, name)) return each.name;
+    if (matches(each.of_words, words) || matches(each.of_own_name, own) || matches(each.of_whole_name, name))
+      return each.name;
   }
   return other_class;
 }

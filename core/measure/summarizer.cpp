@@ -252,8 +252,14 @@ std::vector<ProcessRow> Summarizer::process_rows(const std::map<aorta_name, std:
 }
 
 std::vector<DeviceRow> Summarizer::device_rows() {
+  // PyTorch lists AMD's GPUs by HIP's numbers, and their kernels by the driver's, which also count the CPUs.
+  std::map<std::string, std::set<std::string>> models;
+  for (const auto& [key, device] : devices_) {
+    if (!device.name.empty()) models[key.first].insert(device.name);
+  }
   std::vector<DeviceRow> rows;
   for (auto& [key, device] : devices_) {
+    if (device.name.empty() && models[key.first].size() == 1) device.name = *models[key.first].begin();
     if (device.tally.calls == 0 || key.second == AORTA_NO_DEVICE) continue;
     rows.push_back({key.first, key.second, device.name, device.tally.known_calls(), device.tally.known_total(),
                     device.tally.share_of(all_kernels_), device.attributes});

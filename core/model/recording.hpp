@@ -1,7 +1,10 @@
 #pragma once
 
+#include <memory>
+
 #include "core/model/ending.hpp"
 #include "core/model/summary.hpp"
+#include "support/files.hpp"
 #include "support/value.hpp"
 #include "support/variables.hpp"
 
@@ -72,6 +75,8 @@ struct Recording {
   std::vector<CollectorInput> inputs;
   Reading reading;
   Strings kernel_patterns;  // a kernel must match all of them, as well as the filter
+  // Holds the plain copies that some inputs name, for as long as they may be read. It is none of its fields.
+  std::shared_ptr<const ScratchFolder> unpacked;
 
   void fields(Fields& field);
 };

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "plugins/shared/input_file.hpp"
 #include "support/format.hpp"
+#include "support/input_file.hpp"
 
 namespace aorta {
 namespace {
@@ -191,7 +191,7 @@ std::optional<std::string> stream_json(const std::string& path, const std::vecto
   Router router(routes);
   const auto result = rapidjson::Reader().Parse<rapidjson::kParseNanAndInfFlag>(stream, router);
   if (!result.IsError() && !stream.is_damaged()) return std::nullopt;
-  const auto cause = stream.is_damaged() ? "the gzip data is cut short or damaged"
+  const auto cause = stream.is_damaged() ? "the compressed data is cut short or damaged"
                      : stream.at_end()   ? "the JSON is cut short, as when the profiler is killed"
                      : result.Code() == rapidjson::kParseErrorTermination
                          ? text_of("nested more than {} levels deep", max_json_depth)

@@ -87,6 +87,25 @@ V2_2 = [
     ("padding", c_uint16 * 3),
     ("indep_throttle_status", c_uint64),
 ]
+V3_0 = [
+    *fields(c_uint16, "temperature_gfx temperature_soc"),
+    ("temperature_core", c_uint16 * 16),
+    *fields(c_uint16, "temperature_skin average_gfx_activity average_vcn_activity"),
+    ("average_ipu_activity", c_uint16 * 8),
+    ("average_core_c0_activity", c_uint16 * 16),
+    *fields(c_uint16, "average_dram_reads average_dram_writes average_ipu_reads average_ipu_writes"),
+    ("system_clock_counter", c_uint64),
+    ("average_socket_power", c_uint32),
+    ("average_ipu_power", c_uint16),
+    *fields(c_uint32, "average_apu_power average_gfx_power average_dgpu_power average_all_core_power"),
+    ("average_core_power", c_uint16 * 16),
+    *fields(c_uint16, "average_sys_power stapm_power_limit current_stapm_power_limit"),
+    ("average_frequencies", c_uint16 * 8),
+    ("current_coreclk", c_uint16 * 16),
+    *fields(c_uint16, "current_core_maxfreq current_gfx_maxfreq"),
+    *[(f"throttle_residency_{name}", c_uint32) for name in "prochot spl fppt sppt thm_core thm_gfx thm_soc".split()],
+    ("time_filter_alphavalue", c_uint32),
+]
 TABLES = {
     (1, 1): V1_1,
     (1, 3): V1_3,
@@ -97,6 +116,7 @@ TABLES = {
     (1, 8): V1_7,
     (1, 99): V1_7,  # one that does not exist yet
     (2, 2): V2_2,
+    (3, 0): V3_0,
 }
 
 

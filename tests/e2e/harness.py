@@ -83,6 +83,14 @@ def sweep(shell=None, *flags, status=0, env=None, **keys):
     return aorta("sweep", "run", "--recipe", recipe(**keys), *flags, *command, status=status, env=env)
 
 
+def compress(path, tool):
+    """Replace a file by one that gzip or zstd has packed, and return that."""
+    packed = Path(f"{path}.{'gz' if tool == 'gzip' else 'zst'}")
+    packed.write_bytes(subprocess.run([tool, "-c", path], capture_output=True, check=True).stdout)
+    Path(path).unlink()
+    return packed
+
+
 def load(path):
     return json.loads(Path(path).read_text())
 

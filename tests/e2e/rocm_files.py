@@ -1,6 +1,5 @@
 """Writes one made-up run in each format that ROCm's profilers have. The benchmarks use it too."""
 
-import gzip
 import json
 import sqlite3
 from dataclasses import dataclass, field
@@ -299,13 +298,3 @@ def write_v1(run, folder):
         for each in run.kernels
     ]
     save_table(Path(folder, "results.csv"), columns, rows)
-
-
-def gzipped(writer):
-    def write(run, folder):
-        writer(run, folder)
-        for path in list(Path(folder).iterdir()):
-            Path(f"{path}.gz").write_bytes(gzip.compress(path.read_bytes()))
-            path.unlink()
-
-    return write

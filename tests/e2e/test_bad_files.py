@@ -186,7 +186,7 @@ def test_gzip_cut_short_keeps_what_came_before():
     summary = analyze(write(NAME + ".gz", packed[: len(packed) // 2]))
     assert 1000 < summary["dispatch_count"] < 5000
     assert summary["gpu_time_ns"] == 7 * summary["dispatch_count"]
-    assert any("gzip data is cut short" in warning for warning in summary["warnings"])
+    assert any("compressed data is cut short" in warning for warning in summary["warnings"])
 
 
 @pytest.mark.parametrize("writer", [files.write_json, files.write_v2_json])

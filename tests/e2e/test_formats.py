@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 import rocm_files as files
-from harness import analyze, aorta, totals, trace, write
+from harness import compress, analyze, aorta, totals, trace, write
 from rocm_files import TO_DEVICE, TO_HOST, Run, events, sums
 
 GEMM, RELU, FILL = "void gemm<128, 64>(float*, int)", "relu(float*)", "fill"
@@ -34,23 +34,34 @@ def make_run():
     )
 
 
+def compressed(writer, tool):
+    def write_packed(run, folder):
+        writer(run, folder)
+        for path in list(Path(folder).iterdir()):
+            compress(path, tool)
+
+    return write_packed
+
+
 RUN = make_run()
 V3 = {
     "csv-6.2": partial(files.write_csv, version="6.2"),
     "csv-6.3": partial(files.write_csv, version="6.3"),
     "csv-7.0": files.write_csv,
-    "csv-gzip": files.gzipped(files.write_csv),
+    "csv-gzip": compressed(files.write_csv, "gzip"),
     "json": files.write_json,
     "json-sorted-keys": partial(files.write_json, sort_keys=True, indent=2),
-    "json-gzip": files.gzipped(files.write_json),
+    "json-gzip": compressed(files.write_json, "gzip"),
     "rocpd": files.write_rocpd,
+    "rocpd-zstd": compressed(files.write_rocpd, "zstd"),
+    "csv-zstd": compressed(files.write_csv, "zstd"),
 }
 WITH_RANGES = {
     **V3,
     "v2-csv": files.write_v2_csv,
     "v2-json": files.write_v2_json,
     "v2-json-hip-trace-only": partial(files.write_v2_json, kernel_categories=["GPU"]),
-    "v2-json-gzip": files.gzipped(files.write_v2_json),
+    "v2-json-gzip": compressed(files.write_v2_json, "gzip"),
 }
 ALL = {**WITH_RANGES, "v1": files.write_v1}
 
@@ -168,7 +179,7 @@ def test_two_formats_of_one_run_count_once(pair):
 
 def test_a_run_counts_once_in_two_folders_or_beside_its_gzip():
     files.write_rocpd(RUN, "out/database")
-    files.gzipped(files.write_csv)(RUN, "out/converted")
+    compressed(files.write_csv, "gzip")(RUN, "out/converted")
     files.write_csv(RUN, "out/converted")
     summary = analyze("out", "out/converted/41_kernel_trace.csv")
     assert (totals(summary), totals(summary, "markers")) == (sums(RUN.kernels), sums(RUN.markers))

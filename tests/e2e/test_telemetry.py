@@ -151,6 +151,30 @@ def test_each_cause_of_throttling_is_named_and_a_clock_setting_is_none():
     assert "GPU 3 was" not in str(cells()["default"]["notes"]) and "throttled by" in cautions()
 
 
+@pytest.mark.parametrize("reason", [0x200, 0x400])
+def test_a_boards_limit_and_its_reliability_policy_are_throttling(reason):
+    nvidia_gpu(0, reasons=reason)
+    watch(on_nvidia(0), 0.4)
+    assert metrics()["throttled_percent"] == 100 and "its board's limit or its reliability policy" in cautions()
+
+
+def test_an_apu_counts_the_milliseconds_in_which_each_limit_held():
+    def resident(*counters):
+        def table(seconds):
+            ticks = int(seconds * 250)
+            counts = {f"throttle_residency_{name}": 3 * ticks for name in counters}
+            return gpu_metrics((3, 0), system_clock_counter=10**12 + 4 * 10**6 * ticks, **counts)
+
+        return table
+
+    limits = [("spl", "fppt"), ("thm_gfx",), ("thm_core",)]
+    with firmware({amd_gpu(node): resident(*counters) for node, counters in enumerate(limits, 1)}):
+        watch(on_amd(1, 2, 3), 1, {"interval_ms": 50})
+    notes = str(cells()["default"]["notes"])
+    assert "GPU 0 was throttled by its power cap for 75%" in notes and "GPU 1 was throttled by heat for 75%" in notes
+    assert "GPU 2 was throttled" not in notes  # that limit holds the CPU's cores
+
+
 def test_another_process_is_a_caution_and_its_memory_is_left_out():
     nvidia_gpu(0)
     for pid in [os.getpid(), *range(HOST_PID, HOST_PID + 40)]:

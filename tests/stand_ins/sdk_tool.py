@@ -48,7 +48,7 @@ def raw_counters(name, known):
 def check_group(group, known):
     assert not set(group) - set(known), f"Unable to find all counters: {set(group) - set(known)}"
     used = collections.Counter(known[raw]["block"] for raw in {r for name in group for r in raw_counters(name, known)})
-    used["SQ"] += sum(known[name].get("expression", "").startswith("accumulate") for name in group)
+    used["SQ"] += sum(known[name].get("expression", "").count("accumulate(") for name in group)
     assert all(used[block] <= most for block, most in SLOTS.items()), f"Request exceeds the hardware: {used}"
 
 

@@ -160,10 +160,11 @@ Filter filter_of_recording(const Recording& recording) {
 
 CallStatus read_recording(const Recording& recording, RecordHandler& handler) {
   CallStatus whole;
+  CardNumbers cards;
   for (const auto& given : recording.inputs) {
     HostCall call(given);
     const HostInput input(given);
-    HostSink sink(call, handler, given);
+    HostSink sink(call, handler, given, cards);
     const auto status = call.run(Callback::read, [&](const aorta_call* raw) {
       const auto read = call.library().collector.read;
       const auto ended = read != nullptr ? read(raw, input.get(), sink.get()) : AORTA_OK;

@@ -11,6 +11,8 @@ struct aorta_stream {
 struct aorta_process {
   aorta::HostSink* sink;
   bool is_replay;  // its times do not count
+  std::string host;
+  std::map<std::int32_t, std::int32_t> renumbered;  // the cards that it knows by another number
   std::unique_ptr<aorta::ProcessHandler> handler;
   std::map<aorta_stream*, std::unique_ptr<aorta_stream>> streams;
 };
@@ -41,16 +43,40 @@ bool is_sound(const aorta_total& record) {
          is_span(record.min_ns, record.max_ns);
 }
 
-void add_device(aorta_process& process, const aorta_device* given) {
-  const auto device = read_sized(given, "aorta_device");
-  DeviceAttributes attributes;
-  for (const auto* const* pair = device.attributes; pair != nullptr && *pair != nullptr; pair += 2) {
-    entry_named(attributes, valid_utf8(pair[0])) = valid_utf8(required_text(pair[1], "attribute value"));
+// With the numbers of the cards in place of the process's own. `copy` holds them if any differs.
+template <typename Record>
+std::span<const Record> on_cards(const aorta_process& process, std::span<const Record> records,
+                                 std::vector<Record>& copy) {
+  if constexpr (requires(Record record) { record.device; }) {
+    if (process.renumbered.empty()) return records;
+    copy.assign(records.begin(), records.end());
+    for (auto& record : copy) {
+      if (const auto card = process.renumbered.find(record.device); card != process.renumbered.end())
+        record.device = card->second;
+    }
+    return copy;
+  } else {
+    return records;
   }
-  process.handler->device(device.id, valid_utf8(device.name != nullptr ? device.name : ""), attributes);
 }
 
 }  // namespace
+
+void HostSink::add_device(aorta_process& process, const aorta_device* given) {
+  const auto device = read_sized(given, "aorta_device");
+  auto number = device.id;
+  DeviceAttributes attributes;
+  for (const auto* const* pair = device.attributes; pair != nullptr && *pair != nullptr; pair += 2) {
+    auto value = valid_utf8(required_text(pair[1], "attribute value"));
+    if (std::string_view(pair[0]) != "card") {
+      entry_named(attributes, valid_utf8(pair[0])) = std::move(value);
+    } else if (device.id >= 0) {
+      number = cards_.number_of(process.host, value, device.id);
+    }
+  }
+  if (number != device.id) process.renumbered[device.id] = number;
+  process.handler->device(number, valid_utf8(device.name != nullptr ? device.name : ""), attributes);
+}
 
 template <typename Record, typename Take>
 void HostSink::check(const Record* records, std::size_t count, std::size_t stride, const Take& take) {
@@ -87,7 +113,9 @@ void HostSink::push(aorta_stream* stream, const Record* records, std::size_t cou
   if (stream == nullptr || count == 0 || (stream->process->is_replay && !std::is_same_v<Record, aorta_sample>)) return;
   auto& self = *stream->process->sink;
   self.call_.shielded([&] {
-    self.check(records, count, stride, [&](auto sound) {
+    self.check(records, count, stride, [&](auto given) {
+      std::vector<Record> copy;
+      const auto sound = on_cards(*stream->process, given, copy);
       if (self.input_.spans.empty()) return stream->handler->add(sound);
       if (const auto kept = self.within_spans(sound); !kept.empty()) stream->handler->add(std::span(kept));
     });
@@ -99,15 +127,17 @@ void HostSink::push_counters(aorta_stream* stream, const aorta_dispatch* dispatc
   if (stream == nullptr || count == 0) return;
   auto& self = *stream->process->sink;
   self.call_.shielded([&] {
-    self.check(dispatch, 1, dispatch_size, [&](auto launch) {
+    self.check(dispatch, 1, dispatch_size, [&](auto given) {
+      std::vector<aorta_dispatch> copy;
+      const auto launch = on_cards(*stream->process, given, copy);
       if (!self.input_.spans.empty() && self.within_spans(launch).empty()) return;
       self.check(records, count, stride, [&](auto values) { stream->handler->add(launch.front(), values); });
     });
   });
 }
 
-HostSink::HostSink(HostCall& call, RecordHandler& handler, const CollectorInput& input)
-    : call_(call), handler_(handler), input_(input) {
+HostSink::HostSink(HostCall& call, RecordHandler& handler, const CollectorInput& input, CardNumbers& cards)
+    : call_(call), handler_(handler), input_(input), cards_(cards) {
   sink_.struct_size = sizeof sink_;
   sink_.host_data = this;
   sink_.wants = (handler.wants_detail() ? AORTA_WANTS_DETAIL : 0) | (handler.wants_shapes() ? AORTA_WANTS_SHAPES : 0);
@@ -133,7 +163,7 @@ HostSink::HostSink(HostCall& call, RecordHandler& handler, const CollectorInput&
     if (process != nullptr) process->sink->call_.shielded([&] { process->sink->close_process(process); });
   };
   sink_.device = [](aorta_process* process, const aorta_device* device) {
-    if (process != nullptr) process->sink->call_.shielded([&] { add_device(*process, device); });
+    if (process != nullptr) process->sink->call_.shielded([&] { process->sink->add_device(*process, device); });
   };
   sink_.open_stream = [](aorta_process* process) {
     aorta_stream* stream = nullptr;
@@ -166,6 +196,7 @@ aorta_process* HostSink::open_process(const aorta_process_info* given) {
   auto host = input_.host.value_or(text(info.host));
   // Ranks that do not say where they ran must not be taken to share devices, or a clock.
   if (host.empty() && input_.rank) host = text_of("(host of rank {})", *input_.rank);
+  process->host = host;
   process->handler = handler_.open_process({host, text(info.format), info.pid,
                                             static_cast<std::int32_t>(input_.rank.value_or(info.rank)), info.pass,
                                             (info.flags & AORTA_PROCESS_ALONE) != 0});

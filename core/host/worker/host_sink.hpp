@@ -4,6 +4,7 @@
 #include <memory>
 #include <mutex>
 
+#include "core/host/worker/card_numbers.hpp"
 #include "core/host/worker/host_call.hpp"
 #include "core/measure/records.hpp"
 
@@ -12,7 +13,7 @@ namespace aorta {
 // The aorta_sink of one read. It checks what the plugin pushes, so that handlers see only sound records.
 class HostSink {
  public:
-  HostSink(HostCall& call, RecordHandler& handler, const CollectorInput& input);
+  HostSink(HostCall& call, RecordHandler& handler, const CollectorInput& input, CardNumbers& cards);
   HostSink(const HostSink&) = delete;
   HostSink& operator=(const HostSink&) = delete;
   ~HostSink();
@@ -26,6 +27,7 @@ class HostSink {
   aorta_stream* open_stream(aorta_process* process);
   void close_process(aorta_process* process);
   void close_stream(aorta_stream* stream);
+  void add_device(aorta_process& process, const aorta_device* given);
   void add_metric(const aorta_metric* given);
   template <typename Record>
   std::vector<Record> within_spans(std::span<const Record> records);
@@ -39,6 +41,7 @@ class HostSink {
   HostCall& call_;
   RecordHandler& handler_;
   const CollectorInput& input_;
+  CardNumbers& cards_;
   aorta_sink sink_{};
   std::mutex mutex_;
   std::map<aorta_process*, std::unique_ptr<aorta_process>> processes_;

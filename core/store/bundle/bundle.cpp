@@ -10,6 +10,7 @@
 #include "core/store/bundle/archive.hpp"
 #include "core/store/layout.hpp"
 #include "core/store/redactor.hpp"
+#include "support/input_file.hpp"
 #include "support/json.hpp"
 
 namespace aorta {
@@ -21,7 +22,7 @@ constexpr std::size_t largest_parsed_json = 16U << 20U;
 // Logs stay whatever the command printed into them.
 bool is_opaque(const std::string& path) {
   const auto head = read_file(path, 8192);
-  return !path.ends_with(".log") && (contains(head, '\0') || head.starts_with("\x1F\x8B"));
+  return !path.ends_with(".log") && (contains(head, '\0') || is_compressed_file(path));
 }
 
 void copy_redacted_text(const std::string& path, Redactor& redactor, AtomicFile& copy) {

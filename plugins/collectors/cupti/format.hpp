@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string_view>
 
@@ -28,6 +29,7 @@ enum class EntryType : std::uint32_t {
   failure,    // only a text: why nothing could be recorded
   displaced,  // empty: another profiler in the process took CUPTI's records
   end,        // empty: the process exited in good order
+  card,       // comes before the entry of its device
 };
 
 struct EntryHeader {
@@ -47,6 +49,11 @@ struct NameEntry {
 
 struct DeviceEntry {
   std::uint32_t id, major, minor, multiprocessors;
+};
+
+struct CardEntry {
+  std::uint32_t device;
+  std::array<char, 16> uuid;
 };
 
 struct KernelEntry {

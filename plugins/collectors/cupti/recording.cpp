@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <fstream>
+#include <map>
 
 #include "format.hpp"
 
@@ -29,21 +30,37 @@ class FileReader {
       : path_(std::move(path)), sink_(sink), losses_(losses) {}
 
   void read() {
-    std::ifstream file(path_, std::ios::binary);
-    if (!skip_magic(file)) return;
+    // Each thread's records come in a buffer of their own, so kernels can come before their device.
+    bool has_device = false;
+    each_entry([&](EntryType type) {
+      const bool is_of_device = type == EntryType::device || type == EntryType::card;
+      if (is_of_device || type == EntryType::process) take(type);
+      has_device = has_device || is_of_device;
+      return is_of_device || !has_device;
+    });
     bool ended = false;
-    EntryHeader header{};
-    while (file.read(reinterpret_cast<char*>(&header), sizeof header)) {
-      if (header.size > largest_entry_bytes) reject("is damaged");
-      payload_.resize(header.size);
-      if (!file.read(payload_.data(), header.size)) break;
-      ended = ended || header.type == EntryType::end;
-      take(header.type);
-    }
-    if (!ended) ++losses_.processes_cut_short;
+    const bool is_ours = each_entry([&](EntryType type) {
+      ended = ended || type == EntryType::end;
+      take(type);
+      return true;
+    });
+    if (is_ours && !ended) ++losses_.processes_cut_short;
   }
 
  private:
+  // Until `visit` returns false. False if the file is no recording.
+  template <typename Visit>
+  bool each_entry(const Visit& visit) {
+    std::ifstream file(path_, std::ios::binary);
+    if (!skip_magic(file)) return false;
+    for (EntryHeader header{}; file.read(reinterpret_cast<char*>(&header), sizeof header);) {
+      if (header.size > largest_entry_bytes) reject("is damaged");
+      payload_.resize(header.size);
+      if (!file.read(payload_.data(), header.size) || !visit(header.type)) break;
+    }
+    return true;
+  }
+
   [[noreturn]] void reject(const std::string& problem) const { throw sdk::Invalid(path_ + " " + problem); }
 
   template <typename Entry>
@@ -80,6 +97,7 @@ class FileReader {
         const auto kind = entry<NameEntry>().is_kernel != 0 ? AORTA_KIND_KERNEL : AORTA_KIND_MARKER;
         return names_.push_back(sink_.intern(payload_.substr(sizeof(NameEntry)), kind));
       }
+      case EntryType::card: return take_card();
       case EntryType::device: return take_device(*process_);
       case EntryType::kernel: return stream_->push(dispatch());
       case EntryType::copy: return stream_->push(copy());
@@ -99,11 +117,19 @@ class FileReader {
     }
   }
 
+  void take_card() {
+    const auto card = entry<CardEntry>();
+    auto& text = cards_[card.device] = {};
+    for (const char byte : card.uuid) text += std::to_string(static_cast<unsigned char>(byte)) + ".";
+  }
+
   void take_device(const sdk::Process& process) const {
     const auto device = entry<DeviceEntry>();
-    process.device(static_cast<std::int32_t>(device.id), payload_.substr(sizeof device),
-                   {"architecture", "sm_" + std::to_string(device.major * 10 + device.minor), "multiprocessors",
-                    std::to_string(device.multiprocessors)});
+    std::vector<std::string> attributes{"architecture", "sm_" + std::to_string(device.major * 10 + device.minor),
+                                        "multiprocessors", std::to_string(device.multiprocessors)};
+    if (const auto card = cards_.find(device.id); card != cards_.end())
+      attributes.insert(attributes.end(), {"card", card->second});
+    process.device(static_cast<std::int32_t>(device.id), payload_.substr(sizeof device), attributes);
   }
 
   aorta_dispatch dispatch() const {
@@ -158,6 +184,7 @@ class FileReader {
   Losses& losses_;
   std::string payload_;
   std::vector<aorta_name> names_;
+  std::map<std::uint32_t, std::string> cards_;  // by device
   std::optional<sdk::Process> process_;
   std::optional<sdk::Stream> stream_;
 };

@@ -1,6 +1,7 @@
 #include "plugins/collectors/jax/records.hpp"
 
 #include "support/format.hpp"
+#include "support/input_file.hpp"
 
 namespace aorta::jax {
 bool is_copy(std::string_view name) {
@@ -38,8 +39,8 @@ std::optional<std::int32_t> gpu_of_plane(std::string_view name) {
 }
 
 std::string stem_of(const std::string& path) {
-  auto name = base_name(path);
-  for (const std::string_view suffix : {".gz", ".pb", ".xplane", ".json", ".trace"}) {
+  auto name = without_compression_suffix(base_name(path));
+  for (const std::string_view suffix : {".pb", ".xplane", ".json", ".trace"}) {
     if (name.ends_with(suffix)) name.resize(name.size() - suffix.size());
   }
   return name;

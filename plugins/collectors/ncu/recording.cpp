@@ -1,14 +1,16 @@
 // Reads the output of `ncu --csv`: the page "raw", with a row for each launch, or "details", with one for each value.
 #include "plugins/collectors/ncu/recording.hpp"
 
+#include <array>
 #include <cmath>
-#include <fstream>
 #include <set>
 
 #include "plugins/collectors/ncu/counters.hpp"
 #include "plugins/shared/csv/fields.hpp"
+#include "plugins/shared/csv/late_header.hpp"
 #include "support/files.hpp"
 #include "support/format.hpp"
+#include "support/input_file.hpp"
 
 namespace aorta::ncu {
 namespace {
@@ -27,9 +29,27 @@ struct Launch {
   CounterValues counters;
   std::optional<double> duration_ns;
 
+  // Whether both can be parts of one launch, as the sections of a report are. Two runs in containers can have the same
+  // process and launch IDs, but hardly the same time.
+  bool agrees_with(const Launch& other) const {
+    constexpr double rounding = 0.005;
+    const auto is_same = [&](const char* column) { return label(column) == other.label(column); };
+    return std::ranges::all_of(std::array{"Host Name", "Kernel Name", "Device"}, is_same) &&
+           (!duration_ns || !other.duration_ns ||
+            std::abs(*duration_ns - *other.duration_ns) <= rounding * *duration_ns);
+  }
+
   std::string label(const char* column) const { return labels.contains(column) ? labels.at(column) : ""; }
   std::int64_t number(const char* column) const { return csv::parse_loose_integer(label(column), ',').value; }
 };
+
+// A raw page has hundreds of further columns that describe the device.
+bool is_label(const std::string& column) {
+  static const Strings of_the_device{"display_name", "multiprocessor_count", "memory_clock_rate",
+                                     "global_memory_bus_width"};
+  constexpr std::string_view prefix = "device__attribute_";
+  return column.starts_with(prefix) ? contains(of_the_device, column.substr(prefix.size())) : !has_text(column, "_");
+}
 
 // "(256, 4, 1)"
 void read_shape(const std::string& text, std::uint32_t* sizes) {
@@ -38,11 +58,33 @@ void read_shape(const std::string& text, std::uint32_t* sizes) {
     sizes[at] = static_cast<std::uint32_t>(parse_integer(parts[at]).value_or(0));
 }
 
-// Launches go to the process that made them.
+// Launches go to the process that made them. One report may be saved as a table for each section, or once for each
+// page, so a launch waits here until all tables have been read.
 class Launches {
  public:
   explicit Launches(const sdk::Sink& sink) : sink_(sink) {}
 
+  void add(Launch launch) {
+    auto& places = places_[{launch.number("Process ID"), launch.number("ID")}];
+    const auto same =
+        std::ranges::find_if(places, [&](std::size_t place) { return waiting_[place].agrees_with(launch); });
+    if (same == places.end()) {
+      places.push_back(waiting_.size());
+      return waiting_.push_back(std::move(launch));
+    }
+    auto& known = waiting_[*same];
+    known.labels.merge(launch.labels);
+    known.counters.merge(launch.counters);
+    if (!known.duration_ns) known.duration_ns = launch.duration_ns;
+  }
+
+  void push_all() {
+    for (auto& launch : waiting_) push(std::move(launch));
+  }
+
+  bool lack_counters() const { return count_ > 0 && !has_counters_; }
+
+ private:
   void push(Launch launch) {
     auto& target = targets_.try_emplace(launch.number("Process ID"), sink_, launch.number("Process ID")).first->second;
     const auto device = static_cast<std::int32_t>(launch.number("Device"));
@@ -72,9 +114,6 @@ class Launches {
     has_counters_ = has_counters_ || !values.empty();
   }
 
-  bool lack_counters() const { return count_ > 0 && !has_counters_; }
-
- private:
   struct Target {
     Target(const sdk::Sink& sink, std::int64_t pid) : process(sink, {"", "ncu", static_cast<std::uint64_t>(pid)}) {}
     sdk::Process process;
@@ -97,6 +136,8 @@ class Launches {
   }
 
   const sdk::Sink& sink_;
+  std::vector<Launch> waiting_;
+  std::map<std::pair<std::int64_t, std::int64_t>, std::vector<std::size_t>> places_;  // by process and launch ID
   std::map<std::int64_t, Target> targets_;
   std::uint64_t count_ = 0;
   std::int64_t clock_ns_ = 1;
@@ -105,20 +146,26 @@ class Launches {
 
 class CsvReader {
  public:
-  CsvReader(const sdk::Call& call, std::string path, const sdk::Sink& sink)
-      : call_(call), path_(std::move(path)), launches_(sink) {}
+  CsvReader(const sdk::Call& call, std::string path, Launches& launches)
+      : call_(call), path_(std::move(path)), launches_(launches) {}
 
   void read() {
-    std::ifstream file(path_);
-    for (std::string line; std::getline(file, line);) take_line(line);
+    InputFile file(path_);
+    std::string text;
+    for (std::string more; !(more = file.read(1U << 20U)).empty();) {
+      text += more;
+      const auto whole = text.rfind('\n') + 1;
+      for (const auto& line : split(std::string_view(text).substr(0, whole), "\n")) take_line(line);
+      text.erase(0, whole);
+    }
+    take_line(text);
     end_launch();
+    if (file.is_damaged()) call_.warn_of_loss(base_name(path_) + ": the compressed data is cut short or damaged");
     if (skipped_rows_ > 0)
       call_.warn_of_loss(
           text_of("{}: {} skipped: cut short or damaged", base_name(path_), count_of(skipped_rows_, "row")));
     if (!unread_.empty())
       warn("some launches have no value for " + abbreviate(join({unread_.begin(), unread_.end()}, ", "), 300));
-    if (launches_.lack_counters())
-      warn("it has no counters that can be added up. Record with --page raw, and names that end in .sum.");
   }
 
  private:
@@ -129,6 +176,8 @@ class CsvReader {
     constexpr std::size_t most_messages = 5;
     if (line.starts_with("\xEF\xBB\xBF")) line.remove_prefix(3);
     if (line.ends_with('\r')) line.remove_suffix(1);
+    // A progress bar leaves its last line open.
+    if (header_.empty()) line.remove_prefix(line.rfind('\r') + 1);
     if (line.starts_with("==ERROR==") || line.starts_with("==WARNING==")) {
       // The trial reports its own exit code, and free clocks are what was asked for.
       if (has_text(line, "application returned an error code") || has_text(line, "unmodified GPU")) return;
@@ -174,7 +223,7 @@ class CsvReader {
     constexpr double longest_ns = 1e13;
     const bool is_duration = name == duration_counter || name == "Duration";
     if (!is_duration && (!is_additive(name) || name.starts_with("profiler__"))) {
-      if (!has_text(name, ".")) launch.labels[name] = text;
+      if (is_label(name)) launch.labels[name] = text;
       return;
     }
     const auto value = in_base_units(text, unit);
@@ -189,13 +238,13 @@ class CsvReader {
 
   void end_launch() {
     if (launch_ && launch_->label("Kernel Name").empty()) ++skipped_rows_;
-    if (launch_ && !launch_->label("Kernel Name").empty()) launches_.push(std::move(*launch_));
+    if (launch_ && !launch_->label("Kernel Name").empty()) launches_.add(std::move(*launch_));
     launch_.reset();
   }
 
   const sdk::Call& call_;
   std::string path_;
-  Launches launches_;
+  Launches& launches_;
   char delimiter_ = ',';
   bool is_quoted_ = true;
   Strings header_;
@@ -211,20 +260,31 @@ bool is_binary_report(const std::string& path) { return path.ends_with(".ncu-rep
 }  // namespace
 
 bool recognise(const sdk::Call& /*call*/, const std::string& path, bool is_folder) {
-  return !is_folder && (is_binary_report(path) || header_delimiter(try_read_file(path, 1U << 16U).value_or("")));
+  if (is_folder || is_binary_report(path)) return !is_folder;
+  const auto is_ours = [](const csv::Layout& layout) {
+    return header_delimiter(join(layout.headings, ",")).has_value();
+  };
+  return header_delimiter(head_of_file(path, 1U << 16U)) ||
+         (try_read_file(path, 1) && csv::find_late_header(path, {"Process Name"}, is_ours));
 }
 
 void read(const sdk::Call& call, const sdk::Input& input, const sdk::Sink& sink) {
   const auto files = input.files();
+  Launches launches(sink);
   for (const auto& path : files) {
     if (!is_binary_report(path)) {
-      CsvReader(call, path, sink).read();
+      CsvReader(call, path, launches).read();
       continue;
     }
     const auto advice = path + " has to be converted first: ncu --import FILE --csv --page raw --print-units base";
     if (std::ranges::all_of(files, is_binary_report)) throw sdk::Invalid(advice);
     call.warn(advice);
   }
+  launches.push_all();
+  if (launches.lack_counters())
+    call.warn(
+        text_of("{}: it has no counters that can be added up. Record with --page raw, and names that end in .sum.",
+                base_name(files.front())));
 }
 
 }  // namespace aorta::ncu

@@ -1,13 +1,12 @@
 #include "plugins/collectors/nsys/database.hpp"
 
-#include <fcntl.h>
 #include <map>
 #include <set>
 #include <unordered_map>
 
 #include "plugins/shared/database.hpp"
-#include "plugins/shared/input_file.hpp"
 #include "support/error.hpp"
+#include "support/input_file.hpp"
 
 namespace aorta::nsys {
 namespace {
@@ -38,11 +37,12 @@ class ExportReader {
   }
 
   KernelSum read(const std::string& label, const sdk::Call& call) {
+    const bool knows_cards = describe_cards();
     read_kernels();
     read_copies();
     read_ranges();
-    // A device's number in the kernel table is CUDA's, which older exports do not list.
-    if (!processes_.empty() && has_column("TARGET_INFO_GPU", "cuDevice")) {
+    // Older exports do not say which card each process saw under which number, and the oldest list no numbers.
+    if (!knows_cards && !processes_.empty() && has_column("TARGET_INFO_GPU", "cuDevice")) {
       each("TARGET_INFO_GPU", "coalesce(cuDevice, -1), name", [&](const Statement& row) {
         if (row.integer(0) >= 0)
           processes_.begin()->second.device(static_cast<std::int32_t>(row.integer(0)), row.text(1), {});
@@ -64,11 +64,30 @@ class ExportReader {
     return Statement(database_, "SELECT 1 FROM pragma_table_info(?) WHERE name = ?", {table, column}).next_row();
   }
 
+  const sdk::Process& process(std::uint64_t pid) {
+    return processes_.try_emplace(pid, sink_, sdk::ProcessInfo{host_, "nsys sqlite", pid}).first->second;
+  }
+
   sdk::Stream& stream(std::int64_t global_id) {
     const auto pid = (static_cast<std::uint64_t>(global_id) >> 24U) & 0xFFFFFFU;
     if (const auto known = streams_.find(pid); known != streams_.end()) return known->second;
-    const auto& process = processes_.try_emplace(pid, sink_, sdk::ProcessInfo{host_, "nsys sqlite", pid}).first->second;
-    return streams_.try_emplace(pid, process).first->second;
+    return streams_.try_emplace(pid, process(pid)).first->second;
+  }
+
+  // Records have the process's own number for a device, which behind CUDA_VISIBLE_DEVICES is 0 for every card. The
+  // widest views go first, so that cards keep the numbers that they have there.
+  bool describe_cards() {
+    if (!has_column("TARGET_INFO_CUDA_DEVICE", "pid") || !tables_.contains("TARGET_INFO_GPU")) return false;
+    const auto column = [&](const std::string& name) {
+      return has_column("TARGET_INFO_GPU", name) ? "G." + name : "''";
+    };
+    Statement row(database_, text_of(R"(SELECT D.pid, cudaId, G.name, coalesce(nullif({0}, ''), nullif({1}, ''), G.id)
+        FROM TARGET_INFO_CUDA_DEVICE D JOIN TARGET_INFO_GPU G ON G.id = gpuId
+        ORDER BY (SELECT count(*) FROM TARGET_INFO_CUDA_DEVICE WHERE pid = D.pid) DESC, cudaId, {1}, G.id)",
+                                     column("uuid"), column("busLocation")));
+    while (row.next_row())
+      process(id(row, 0)).device(static_cast<std::int32_t>(row.integer(1)), row.text(2), {"card", row.text(3)});
+    return !processes_.empty();
   }
 
   aorta_name name(std::int64_t id, std::uint32_t kind) {
@@ -224,14 +243,8 @@ bool is_export(const std::string& path) {
 }
 
 KernelSum read_export(const std::string& path, const std::string& label, const sdk::Call& call, const sdk::Sink& sink) {
-  InputFile file(path);
-  if (!file.is_compressed()) return ExportReader(path, sink).read(label, call);
-  const ScratchFolder scratch;
-  const auto unpacked = path_join(scratch.path(), "export.sqlite");
-  const auto output = open_file(unpacked, O_WRONLY | O_CREAT);
-  for (std::string bytes; !(bytes = file.read(1U << 20U)).empty();) write_all(output.get(), bytes, unpacked);
-  if (file.is_damaged()) fail("its gzip stream is cut short");
-  return ExportReader(unpacked, sink).read(label, call);
+  const PlainFile file(path);
+  return ExportReader(file.path(), sink).read(label, call);
 }
 
 }  // namespace aorta::nsys

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "plugins/shared/copies.hpp"
+#include "plugins/shared/csv/late_header.hpp"
 #include "plugins/shared/csv/reader.hpp"
 #include "support/error.hpp"
 
@@ -154,19 +155,30 @@ class TableReader {
   std::size_t rows_ = 0;
 };
 
+bool take_columns(csv::Layout& layout, StatsTable& table) {
+  if (!layout.has("name")) return false;
+  layout.name_column = static_cast<std::size_t>(layout.find({"name"}));
+  const auto has_stem = [&](std::string_view stem) {
+    return std::ranges::any_of(layout.columns, [&](const std::string& column) { return column.starts_with(stem); });
+  };
+  if (has_stem("start") && has_stem("duration") && layout.has("grdx")) return true;
+  table.content = layout.has("instances") ? Content::kernel_totals : Content::api_totals;
+  return has_stem("totaltime") && layout.find({"instances", "numcalls"}) >= 0;
+}
+
+// Of kernels or launches, at any place in the file.
+bool has_late_table(const std::string& path) {
+  return csv::find_late_header(path, {"Total Time (", "Start ("},
+                               [](csv::Layout& layout) {
+                                 StatsTable table;
+                                 return take_columns(layout, table) && table.content != Content::api_totals;
+                               })
+      .has_value();
+}
+
 std::optional<StatsTable> identify_head(const std::string& path, const std::string& head) {
   StatsTable table{path};
-  const auto layout = csv::find_header(head, [&](csv::Layout& candidate) {
-    if (!candidate.has("name")) return false;
-    candidate.name_column = static_cast<std::size_t>(candidate.find({"name"}));
-    const auto has_stem = [&](std::string_view stem) {
-      return std::ranges::any_of(candidate.columns,
-                                 [&](const std::string& column) { return column.starts_with(stem); });
-    };
-    if (has_stem("start") && has_stem("duration") && candidate.has("grdx")) return true;
-    table.content = candidate.has("instances") ? Content::kernel_totals : Content::api_totals;
-    return has_stem("totaltime") && candidate.find({"instances", "numcalls"}) >= 0;
-  });
+  const auto layout = csv::find_header(head, [&](csv::Layout& candidate) { return take_columns(candidate, table); });
   if (!layout) return std::nullopt;
   table.layout = *layout;
   if (table.content != Content::api_totals) return table;
@@ -176,8 +188,10 @@ std::optional<StatsTable> identify_head(const std::string& path, const std::stri
   return first && (*first)[layout->name_column].starts_with("cu") ? std::optional(table) : std::nullopt;
 }
 
+constexpr std::size_t head_bytes = 16384;
+
 std::string read_head(const std::string& path, std::uint64_t offset) {
-  auto head = InputFile(path, offset).read(16384);
+  auto head = InputFile(path, offset).read(head_bytes);
   return head.substr(0, head.find('\0'));
 }
 
@@ -193,12 +207,14 @@ std::vector<std::pair<std::uint64_t, std::uint64_t>> find_later_headings(const s
   std::string text;
   std::uint64_t offset = 0;
   std::uint64_t rows_end = 0;
+  std::uint64_t lines = 0;
   for (std::string more; !(more = file.read(1U << 20U)).empty() && text.size() < csv::longest_record_bytes;) {
     text += more;
     std::size_t at = 0;
     for (auto end = text.find('\n'); end != std::string::npos; at = end + 1, end = text.find('\n', at)) {
       const auto line = std::string_view(text).substr(at, end - at);
-      if (rows_end > 0 && is_heading(line)) found.emplace_back(offset + at, rows_end);
+      const bool is_late = ++lines > csv::most_lines_above_header || offset + end >= head_bytes;
+      if ((rows_end > 0 || is_late) && offset + at > 0 && is_heading(line)) found.emplace_back(offset + at, rows_end);
       if (!line.empty() && (is_digit(line.front()) || is_heading(line) || line.front() == '"'))
         rows_end = offset + end + 1;
     }
@@ -216,7 +232,8 @@ bool has_stats(const std::string& path) {
     const auto first_line = lower(head.substr(0, head.find_first_of("\r\n")));
     return identify_head(path, head) || (has_text(first_line, ",grdx,") && has_text(first_line, "start (")) ||
            (has_text(first_line, "total time (") && has_text(first_line, ",instances,") &&
-            first_line.ends_with(",name"));
+            first_line.ends_with(",name")) ||
+           has_late_table(path);
   } catch (const SystemError&) {
     return false;
   }

@@ -2,6 +2,7 @@
 #include "plugins/shared/rocm/read.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
+#include "support/input_file.hpp"
 
 namespace aorta::compute {
 namespace {
@@ -9,7 +10,8 @@ namespace {
 bool recognise(const sdk::Call& /*call*/, const std::string& path, bool is_folder) {
   const auto sysinfo = sysinfo_path(path);
   // Beside the counters even a damaged one is ours, so that its fault is reported.
-  return is_folder && path_exists(sysinfo) && (is_sysinfo(sysinfo) || path_exists(path_join(path, "pmc_perf.csv")));
+  return is_folder && path_exists(sysinfo) &&
+         (is_sysinfo(sysinfo) || path_exists(plain_or_compressed(path_join(path, "pmc_perf.csv"))));
 }
 
 void configure(const sdk::Call& /*call*/, const sdk::Setup& /*setup*/) {

@@ -4,10 +4,10 @@
 #include <map>
 
 #include "plugins/shared/csv/fields.hpp"
-#include "plugins/shared/input_file.hpp"
 #include "support/ceilings.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
+#include "support/input_file.hpp"
 
 namespace aorta::compute {
 namespace {
@@ -62,13 +62,10 @@ Facts read_facts(const std::string& path) {
 
 }  // namespace
 
-std::string sysinfo_path(const std::string& folder) {
-  const auto path = path_join(folder, "sysinfo.csv");
-  return !path_exists(path) && path_exists(path + ".gz") ? path + ".gz" : path;
-}
+std::string sysinfo_path(const std::string& folder) { return plain_or_compressed(path_join(folder, "sysinfo.csv")); }
 
 bool is_sysinfo(const std::string& path) {
-  const auto head = try_read_file(path, 1) ? InputFile(path).read(8192) : "";
+  const auto head = head_of_file(path, 8192);
   return names_architecture(lower(replace_all(head, std::string_view("\0", 1), "")));
 }
 
@@ -85,10 +82,10 @@ System read_system(const std::string& folder, const sdk::Call& call) {
     if (parse_number(text).value_or(0) > 0) system.attributes.insert(system.attributes.end(), {key, text});
   }
   try {
-    const auto path = path_join(folder, "roofline.csv");
-    if (!path_exists(path) && path_exists(path + ".gz")) fail("{}.gz is left out; gunzip it for the ceilings", path);
+    const auto path = plain_or_compressed(path_join(folder, "roofline.csv"));
     // Its rows are numbered otherwise than the dispatches' devices are, and the GPUs of one machine are alike.
-    for (const auto& [name, rate] : path_exists(path) ? read_ceilings(path).begin()->second : Ceilings())
+    for (const auto& [name, rate] :
+         path_exists(path) ? read_ceilings(PlainFile(path).path()).begin()->second : Ceilings())
       system.attributes.insert(system.attributes.end(), {name, text_of("{}", rate)});
   } catch (const Error& error) {
     call.warn(error.what());

@@ -3,6 +3,7 @@
 #include "plugins/shared/rocm/counter_columns.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
+#include "support/input_file.hpp"
 
 namespace aorta::compute {
 namespace {
@@ -50,8 +51,7 @@ Workload find_workload(const std::string& folder, const sdk::Call& call) {
   std::vector<rocm::Recording> exported;
   Strings empty_tables;
   for (const auto& name : list_folder(folder)) {
-    auto stem = lower(name);
-    if (stem.ends_with(".gz")) stem.resize(stem.size() - 3);
+    auto stem = without_compression_suffix(lower(name));
     if (!stem.ends_with(".csv")) continue;
     stem.resize(stem.size() - 4);
     const auto path = path_join(folder, name);
@@ -62,7 +62,7 @@ Workload find_workload(const std::string& folder, const sdk::Call& call) {
     if (table) name_accumulators(table->layout, pass_of_file(name));
     // The join has added up the rows of the dies, and left their column behind.
     if (table && stem == "pmc_perf") std::ranges::replace(table->layout.columns, "xccindex", "");
-    if (!table && count_lines(std::string(trim(read_file(path, 1U << 20U)))) == 0) {
+    if (!table && count_lines(std::string(trim(head_of_file(path, 1U << 20U)))) == 0) {
       empty_tables.push_back(name);
     } else if (!table || table->subject != "kernel") {
       const auto cause =

@@ -8,6 +8,7 @@
 #include "plugins/shared/rocm/samples.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
+#include "support/input_file.hpp"
 
 namespace aorta::rocprofv3 {
 namespace {
@@ -25,8 +26,13 @@ T find_or(const ById<T>& table, std::int64_t id, T fallback) {
 // would cost more than all the rest. Ids are unique only within a guid.
 class DatabaseReader {
  public:
-  DatabaseReader(const std::string& path, rocm::ProcessSink& sink, std::int64_t part, std::int64_t parts)
-      : path_(path), database_(Database::open_read_only(path)), sink_(sink), part_(part), parts_(parts) {}
+  DatabaseReader(std::string path, const PlainFile& file, rocm::ProcessSink& sink, std::int64_t part,
+                 std::int64_t parts)
+      : path_(std::move(path)),
+        database_(Database::open_read_only(file.path())),
+        sink_(sink),
+        part_(part),
+        parts_(parts) {}
 
   std::size_t read() {
     Strings guids;
@@ -280,14 +286,15 @@ std::vector<Task> database_tasks(const rocm::Recording& recording, const std::sh
     std::atomic<std::size_t> skipped{0};
     std::atomic<std::int64_t> done{0};
   };
-  const auto parts =
-      static_cast<std::int64_t>(std::clamp<std::uint64_t>(file_size(path) >> 23U, 1, reader_thread_count()));
+  const auto parts = static_cast<std::int64_t>(
+      std::clamp<std::uint64_t>(file_size(path) >> 23U, 1, is_compressed_file(path) ? 1 : reader_thread_count()));
   const auto tally = std::make_shared<Tally>();
   std::vector<Task> tasks;
   for (std::int64_t part = 0; part < parts; ++part) {
     tasks.emplace_back([=] {
       try {
-        tally->skipped += DatabaseReader(path, *sink, part, parts).read();
+        const PlainFile file(path);
+        tally->skipped += DatabaseReader(path, file, *sink, part, parts).read();
       } catch (const Error& error) {
         throw sdk::Invalid(text_of("{} is damaged, or is not a rocpd database of schema 3: {}", path, error.what()));
       }

@@ -26,13 +26,13 @@ Throttling throttling_of(std::uint64_t bits, Figure temperature_c) {
 std::optional<Throttling> throttling_between(const Residencies& before, const Residencies& after) {
   const double cycles = after.cycles - before.cycles;
   if (cycles == 0) return std::nullopt;
-  const auto share = [&](std::uint32_t Residencies::*counter) {
-    return std::min(1.0, (after.*counter - before.*counter) / cycles);
+  const auto share = [&](Residencies::Limits Residencies::*kind) {
+    std::uint32_t most = 0;
+    for (std::size_t at = 0; at < (after.*kind).size(); ++at)
+      most = std::max(most, (after.*kind)[at] - (before.*kind)[at]);
+    return std::min(1.0, most / cycles);
   };
-  return Throttling{share(&Residencies::power),
-                    std::max({share(&Residencies::socket_heat), share(&Residencies::regulator_heat),
-                              share(&Residencies::memory_heat)}),
-                    share(&Residencies::prochot)};
+  return Throttling{share(&Residencies::power), share(&Residencies::heat), share(&Residencies::prochot)};
 }
 
 struct AmdCard {

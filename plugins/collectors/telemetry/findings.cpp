@@ -102,6 +102,7 @@ void raise_cautions(const sdk::Call& call, const Watch& watch, Claim claim) {
   check(watch.throttled_by_power, "its power cap");
   check(watch.throttled_by_heat, "heat");
   check(watch.throttled_by_hardware, "a hardware slowdown signal");
+  check(watch.throttled_by_policy, "its board's limit or its reliability policy");
   // Unless the command's own processes are listed, the hidden one may be among them.
   if (watch.tenants.any_stranger(claim) || (watch.tenants.any(claim) && watch.has_hidden_tenant()))
     call.warn(text_of("another process was on GPU {}, so times and energy may include its work", number));

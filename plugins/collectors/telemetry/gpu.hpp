@@ -23,6 +23,7 @@ struct Throttling {
   double power = 0;
   double heat = 0;
   double hardware = 0;
+  double policy = 0;  // the board's operating limit, or the voltage that the chip can bear for long
 };
 
 struct Reading {

@@ -21,7 +21,7 @@ RawField field_at(std::string_view bytes, std::size_t offset, std::size_t size) 
 struct RawMetrics {
   RawField energy;
   RawField throttle_bits;
-  std::array<RawField, 6> residencies;  // in the order of Residencies
+  std::array<RawField, 6> residencies;  // cycles, prochot, power, and heat of socket, regulator and memory
 };
 
 // Offsets, with 0 for a field that the revision lacks.
@@ -81,15 +81,32 @@ RawMetrics read_revision(std::string_view bytes) {
   return layout != table_layouts.end() ? read_table(bytes, *layout) : RawMetrics();
 }
 
+// Revision 3.0, of APUs such as Strix Halo. It has no energy, and no count of cycles, so the driver's clock stands in:
+// the firmware is taken to count once a millisecond.
+std::optional<Residencies> read_apu_residencies(std::string_view bytes) {
+  constexpr std::size_t clock_offset = 104;
+  constexpr std::size_t counters_offset =
+      228;  // prochot, three power limits, and heat of the CPU, the GPU and the chip
+  constexpr std::size_t counters = 7;
+  const auto clock_ns = field_at(bytes, clock_offset, 8);
+  if (!clock_ns || bytes.size() < counters_offset + 4 * counters) return std::nullopt;
+  const auto at = [&](std::size_t index) {
+    return static_cast<std::uint32_t>(field_at(bytes, counters_offset + 4 * index, 4).value_or(0));
+  };
+  return Residencies{
+      static_cast<std::uint32_t>(*clock_ns / millisecond), {at(0)}, {at(1), at(2), at(3)}, {at(5), at(6)}};
+}
+
 }  // namespace
 
 GpuMetrics parse_gpu_metrics(std::string_view bytes) {
+  if (bytes.size() >= 4 && bytes[2] == 3 && bytes[3] == 0) return {.residencies = read_apu_residencies(bytes)};
   const auto raw = read_revision(bytes);
   GpuMetrics metrics{.throttle_bits = raw.throttle_bits};
   if (raw.energy) metrics.energy_j = static_cast<double>(*raw.energy) / (1U << 16U);
   if (raw.residencies[0]) {
     const auto at = [&](std::size_t index) { return static_cast<std::uint32_t>(raw.residencies[index].value_or(0)); };
-    metrics.residencies = {at(0), at(1), at(2), at(3), at(4), at(5)};
+    metrics.residencies = {at(0), {at(1)}, {at(2)}, {at(3), at(4), at(5)}};
   }
   return metrics;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string_view>
 
 #include "gpu.hpp"
@@ -8,7 +9,10 @@ namespace aorta::telemetry {
 
 // Firmware cycles: all of them, and those in which each limit held the clock down. They wrap at 32 bits.
 struct Residencies {
-  std::uint32_t cycles, prochot, power, socket_heat, regulator_heat, memory_heat;
+  using Limits = std::array<std::uint32_t, 3>;  // a GPU has up to three of a kind
+
+  std::uint32_t cycles = 0;
+  Limits prochot{}, power{}, heat{};
 };
 
 // What amdgpu's binary file gpu_metrics gives and its text files do not.

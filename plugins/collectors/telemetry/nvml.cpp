@@ -26,6 +26,7 @@ constexpr std::uint64_t idle = 0x1;
 constexpr std::uint64_t power_cap = 0x4;
 constexpr std::uint64_t hardware_slowdown = 0x8 | 0x80;
 constexpr std::uint64_t thermal_slowdown = 0x20 | 0x40;
+constexpr std::uint64_t board_limit_or_reliability = 0x200 | 0x400;
 
 struct PciInfo {
   std::array<char, 16> short_address;
@@ -133,7 +134,8 @@ class NvidiaGpu final : public Gpu {
       const auto share = [&](std::uint64_t bits) { return (reasons & bits) != 0 ? 1.0 : 0.0; };
       const auto heat = share(nvml::thermal_slowdown);
       // Heat sets the general bit for a hardware slowdown too.
-      reading.throttling = {share(nvml::power_cap), heat, heat > 0 ? 0 : share(nvml::hardware_slowdown)};
+      reading.throttling = {share(nvml::power_cap), heat, heat > 0 ? 0 : share(nvml::hardware_slowdown),
+                            share(nvml::board_limit_or_reliability)};
       if (share(nvml::idle) > 0) reading.busy = 0;
     }
     return reading;

@@ -38,10 +38,11 @@ void Watch::poll(const sdk::Sampling& sampling, bool is_last, std::int64_t share
   memory_clock_mhz.add(reading.memory_clock_mhz, busy);
   if (const auto& by = reading.throttling) {
     reports_throttling = true;
-    throttled.add(std::max({by->power, by->heat, by->hardware}), busy);
+    throttled.add(std::max({by->power, by->heat, by->hardware, by->policy}), busy);
     throttled_by_power.add(by->power, busy);
     throttled_by_heat.add(by->heat, busy);
     throttled_by_hardware.add(by->hardware, busy);
+    throttled_by_policy.add(by->policy, busy);
   }
 
   // The counter is dear to read, so a GPU that nothing has touched is spared.

@@ -28,7 +28,8 @@ struct Watch {
   Figure peak_temperature_c;
   WeightedMean mean_power_w;
   // These are weighted by the seconds in which the GPU was busy.
-  WeightedMean clock_mhz, memory_clock_mhz, throttled, throttled_by_power, throttled_by_heat, throttled_by_hardware;
+  WeightedMean clock_mhz, memory_clock_mhz, throttled, throttled_by_power, throttled_by_heat, throttled_by_hardware,
+      throttled_by_policy;
   WeightedMean hidden_memory;  // the share of the time with some
   bool hidden_memory_at_start = false;
   bool reports_throttling = false;

@@ -1,10 +1,10 @@
 #include <aorta/plugin.hpp>
 
 #include "plugins/shared/database.hpp"
-#include "plugins/shared/input_file.hpp"
 #include "plugins/shared/tidy_tables.hpp"
 #include "support/files.hpp"
 #include "support/format.hpp"
+#include "support/input_file.hpp"
 
 namespace aorta {
 namespace {

@@ -1,8 +1,10 @@
 #include "plugins/shared/chrome/outline.hpp"
 
+#include <map>
+
 #include "plugins/shared/chrome/events.hpp"
-#include "plugins/shared/input_file.hpp"
 #include "support/error.hpp"
+#include "support/input_file.hpp"
 
 namespace aorta::chrome {
 namespace {
@@ -36,33 +38,60 @@ std::size_t find_event_list(InputFile& file, std::string& head) {
   }
 }
 
-Writer writer_of(const Event& event) {
-  const auto category = lower(event.category);
-  if (event.is_metadata()) {
-    const auto label = event.argument("name");
-    if (has_text(label, "/device:") || has_text(label, "/host:")) return Writer::xla;
-    return has_text(label, "HIPBLITKERNELS") ? Writer::rocprofv2 : Writer::unknown;
+// What the events say about their writer. Some signs belong to one writer alone. Others only hint at it: the HIP calls
+// in a trace of PyTorch have a "cid" just as those of rocprofv2 do.
+class WriterEvidence {
+ public:
+  void add(const Event& event) {
+    static const Strings own_categories{"cpu_op",     "cuda_runtime",    "cuda_driver",    "gpu_memcpy",
+                                        "gpu_memset", "user_annotation", "python_function"};
+    static const Strings common_categories{"kernel", "memcpy", "memset", "runtime", "operator"};
+    const auto has_id = [&](const char* key) { return !event.argument(key).empty(); };
+    if (event.is_metadata()) {
+      const auto label = event.argument("name");
+      if (has_text(label, "/device:") || has_text(label, "/host:")) ++votes_[Writer::xla].first;
+      if (has_text(label, "HIPBLITKERNELS")) ++votes_[Writer::rocprofv2].first;
+    } else if (const auto category = lower(event.category); contains(own_categories, category)) {
+      ++votes_[Writer::kineto].first;
+    } else if (contains(common_categories, category) &&
+               (has_id("correlation") || has_id("external id") || has_id("device") || has_id("stream"))) {
+      ++votes_[Writer::kineto].second;
+    } else if (has_id("cid")) {
+      ++votes_[Writer::rocprofv2].second;
+    }
   }
-  if (!event.argument("cid").empty()) return Writer::rocprofv2;
-  static const Strings own_categories{"cpu_op",     "cuda_runtime",    "cuda_driver",    "gpu_memcpy",
-                                      "gpu_memset", "user_annotation", "python_function"};
-  static const Strings common_categories{"kernel", "memcpy", "memset", "runtime", "operator"};
-  const auto has_id = [&](const char* key) { return !event.argument(key).empty(); };
-  const bool is_kineto = contains(own_categories, category) ||
-                         (contains(common_categories, category) &&
-                          (has_id("correlation") || has_id("external id") || has_id("device") || has_id("stream")));
-  return is_kineto ? Writer::kineto : Writer::unknown;
-}
+
+  void add_header(const std::string& header) {
+    for (const char* key : {"schemaversion", "deviceproperties", "distributedinfo", "basetimenanoseconds"}) {
+      if (!find_member(header, key).empty()) ++votes_[Writer::kineto].first;
+    }
+  }
+
+  Writer writer() const { return leader().first; }
+  bool is_settled() const {
+    constexpr int enough_hints = 1000;
+    return leader().second > std::pair(0, enough_hints);
+  }
+
+ private:
+  using Votes = std::pair<int, int>;  // signs, and hints
+
+  std::pair<Writer, Votes> leader() const {
+    return *std::ranges::max_element(votes_, {}, [](const auto& each) { return each.second; });
+  }
+
+  std::map<Writer, Votes> votes_{{Writer::unknown, {}}};
+};
 
 // Returns whether there were events.
-bool sample_events(std::string text, Outline& trace) {
+bool sample_events(std::string text, Outline& trace, WriterEvidence& evidence) {
   const auto size = std::min(text.size(), text.find('\0'));
   text.resize(size);
   text.append(padding, '\0');
   bool has_events = false;
   scan_events(std::string_view(text).substr(0, size), [&](const Event& event) {
     has_events |= !event.phase.empty();
-    if (trace.writer == Writer::unknown) trace.writer = writer_of(event);
+    evidence.add(event);
     if (!event.is_span()) return;
     trace.early_start_ns = std::max(trace.early_start_ns, parse_microseconds(event.start).value_or(0));
     if (trace.host_pid == 0 && (is_word(event.category, "cpu_op") || is_word(event.category, "cuda_runtime")))
@@ -78,13 +107,17 @@ std::optional<Outline> outline_file(const std::string& path) {
   if (list == std::string::npos) return std::nullopt;
   Outline trace{.path = path, .header = head.substr(0, list + 1), .is_compressed = file.is_compressed()};
   auto sample = head.substr(list + 1) + file.read(1U << 15U);
-  while (sample_events(sample, trace) && trace.writer == Writer::unknown && sample.size() < longest_sample) {
-    const auto more = file.read(7 * sample.size());
+  for (;;) {
+    WriterEvidence evidence;
+    const bool has_events = sample_events(sample, trace, evidence);
+    const bool has_a_hint = evidence.writer() != Writer::unknown;
+    evidence.add_header(trace.header);
+    trace.writer = evidence.writer();
+    // A header alone does not end the search, since the events also give the process and the time.
+    const bool is_enough = !has_events || (has_a_hint && evidence.is_settled()) || sample.size() >= longest_sample;
+    const auto more = is_enough ? "" : file.read(7 * sample.size());
     if (more.empty()) break;
     sample += more;
-  }
-  for (const char* key : {"schemaversion", "deviceproperties", "distributedinfo", "basetimenanoseconds"}) {
-    if (trace.writer == Writer::unknown && !find_member(trace.header, key).empty()) trace.writer = Writer::kineto;
   }
   return trace;
 }

@@ -6,7 +6,7 @@
 
 #include "plugins/shared/chrome/events.hpp"
 #include "plugins/shared/chrome/outline.hpp"
-#include "plugins/shared/input_file.hpp"
+#include "support/input_file.hpp"
 
 namespace aorta::chrome {
 

@@ -1,12 +1,10 @@
 #include "plugins/shared/csv/layout.hpp"
 
 #include "plugins/shared/csv/fields.hpp"
-#include "plugins/shared/input_file.hpp"
+#include "support/input_file.hpp"
 
 namespace aorta::csv {
 namespace {
-
-constexpr std::uint64_t most_lines_above_header = 20;
 
 std::string column_key(std::string_view heading) {
   auto key = lower(heading);

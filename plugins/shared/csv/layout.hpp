@@ -28,6 +28,8 @@ struct Layout {
   bool has(std::string_view name) const { return contains(columns, name); }
 };
 
+inline constexpr std::uint64_t most_lines_above_header = 20;
+
 // The first line, among a few that may be titles or blank, whose columns `accept` takes. It also sets name_column.
 std::optional<Layout> find_header(std::string_view head, const std::function<bool(Layout&)>& accept);
 

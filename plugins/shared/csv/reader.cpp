@@ -10,7 +10,7 @@ constexpr std::size_t read_block_bytes = 1U << 17U;
 constexpr const char* wrong_shape = "skipped: the fields do not line up with the header's";
 constexpr const char* cut_short = "skipped: the last line is cut short, as when the profiler is killed";
 
-constexpr const char* broken_gzip = "or more lost: the gzip data is cut short or damaged";
+constexpr const char* broken_compression = "or more lost: the compressed data is cut short or damaged";
 
 constexpr const char* zero_hole = "or more lost: a stretch of the file is zeros, as after a crash or on a full disk";
 
@@ -32,7 +32,7 @@ bool is_blank_row(std::string_view line, char delimiter) {
 }  // namespace
 
 bool Flaws::is_cut_short() const {
-  return kinds.contains(cut_short) || kinds.contains(broken_gzip) || kinds.contains(zero_hole);
+  return kinds.contains(cut_short) || kinds.contains(broken_compression) || kinds.contains(zero_hole);
 }
 
 Reader::Reader(const std::string& path, const Layout& layout, std::uint64_t begin, std::uint64_t end, Intern intern)
@@ -72,7 +72,7 @@ bool Reader::refill() {
     bytes_left_ -= count;
     if (filled_ == 0) {
       drop_pending();
-      if (file_.is_damaged()) note_flaw_at(flaws_.lines, broken_gzip, {});
+      if (file_.is_damaged()) note_flaw_at(flaws_.lines, broken_compression, {});
       return false;
     }
     if (count == 0) {

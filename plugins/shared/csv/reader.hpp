@@ -10,7 +10,7 @@
 #include "plugins/shared/csv/fields.hpp"
 #include "plugins/shared/csv/layout.hpp"
 #include "plugins/shared/csv/scan.hpp"
-#include "plugins/shared/input_file.hpp"
+#include "support/input_file.hpp"
 
 namespace aorta::csv {
 

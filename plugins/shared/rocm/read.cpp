@@ -4,6 +4,7 @@
 #include "plugins/shared/rocm/samples.hpp"
 #include "support/files.hpp"
 #include "support/format.hpp"
+#include "support/input_file.hpp"
 
 namespace aorta::rocm {
 namespace {
@@ -22,9 +23,7 @@ class ProcessFiles {
     const auto table = tables_.find(recording.subject);
     const auto* known =
         recording.content >= Content::database ? whole_ : (table != tables_.end() ? table->second : nullptr);
-    const auto unpacked = [](const Recording& each) {
-      return each.path.substr(0, each.path.size() - (each.path.ends_with(".gz") ? 3 : 0));
-    };
+    const auto unpacked = [](const Recording& each) { return without_compression_suffix(each.path); };
     return known != nullptr && unpacked(*known) != unpacked(recording) && known->content == recording.content &&
            rank_of(*known) == rank_of(recording) && recording.content != Content::counters &&
            recording.content != Content::agents;
@@ -107,6 +106,11 @@ std::vector<Recording> identify_all(Generation generation, const Strings& files,
       recordings.push_back(std::move(*recording));
     }
   }
+  // rocprof-compute exports such a list beside the tables that it was made from.
+  const auto is_list = [](const Recording& each) { return each.only_lists_kernels(); };
+  if (std::ranges::any_of(recordings,
+                          [&](const Recording& each) { return each.subject == "kernel" && !is_list(each); }))
+    std::erase_if(recordings, is_list);
   const bool has_records =
       std::ranges::any_of(recordings, [](const Recording& each) { return each.subject != "agent"; });
   if (!has_records && !problems.empty()) throw sdk::Invalid(abbreviate(join(problems, "\n"), 1500));

@@ -4,8 +4,9 @@
 
 #include "plugins/shared/chrome/outline.hpp"
 #include "plugins/shared/csv/fields.hpp"
-#include "plugins/shared/input_file.hpp"
+#include "plugins/shared/csv/late_header.hpp"
 #include "support/error.hpp"
+#include "support/input_file.hpp"
 
 namespace aorta::rocm {
 namespace {
@@ -55,8 +56,8 @@ constexpr auto table_words = std::to_array<TableWord>({
 });
 
 std::string plain_file_name(const std::string& path) {
-  auto name = lower(base_name(path));
-  for (const std::string_view suffix : {".gz", ".csv", ".tsv", ".txt", ".json", ".db"}) {
+  auto name = without_compression_suffix(lower(base_name(path)));
+  for (const std::string_view suffix : {".csv", ".tsv", ".txt", ".json", ".db"}) {
     if (name.ends_with(suffix)) name.resize(name.size() - suffix.size());
   }
   return name;
@@ -198,8 +199,6 @@ std::optional<Recording> identify_head(const std::string& path, InputFile& file)
     head += file.read(1U << 18U);
     if (!has_rocpd_schema(head) && (!has_text(base_name(path), "_results.db") || has_text(head, "CREATE ")))
       return std::nullopt;
-    if (file.is_compressed())
-      return Recording{.path = path, .remark = "a database cannot be read gzipped; gunzip it first"};
     return Recording{path, Generation::v3, Content::database};
   }
   if (trim(std::string_view(head).substr(head.starts_with("\xEF\xBB\xBF") ? 3 : 0)).starts_with('{'))
@@ -210,15 +209,26 @@ std::optional<Recording> identify_head(const std::string& path, InputFile& file)
   if (contains(head, '\r') && count_lines(head) == 0) return explain_unreadable(path, head);
 
   Recording recording{path};
-  const auto layout =
-      csv::find_header(head, [&](csv::Layout& candidate) { return classify_columns(candidate, recording); });
+  const auto accept = [&](csv::Layout& candidate) { return classify_columns(candidate, recording); };
+  auto layout = csv::find_header(head, accept);
+  // A log that quotes one of these tables lies beside the table itself, so only a table's own file is searched.
+  if (!layout && has_text(lower(base_name(path)), ".csv"))
+    layout = csv::find_late_header(path, {"Kernel_Name", "KernelName", "TotalDurationNs", "Start_Timestamp"}, accept);
   if (!layout) return explain_unreadable(path, head);
   recording.layout = *layout;
-  inspect_first_row(recording, std::string_view(head).substr(std::min<std::size_t>(head.size(), layout->data_offset)));
+  const bool is_in_head = layout->header_line <= csv::most_lines_above_header && layout->data_offset <= head.size();
+  inspect_first_row(
+      recording, is_in_head ? head.substr(layout->data_offset) : InputFile(path, layout->data_offset).read(first_look));
   return recording;
 }
 
 }  // namespace
+
+bool Recording::only_lists_kernels() const {
+  static const Strings names_and_ids{"", "index", "dispatchid", "kernelname", "kernelid", "gpuid", "node"};
+  return content == Content::dispatches &&
+         std::ranges::all_of(layout.columns, [](const std::string& column) { return contains(names_and_ids, column); });
+}
 
 std::optional<Recording> identify(const std::string& path) {
   try {

@@ -44,6 +44,8 @@ struct Recording {
   bool has_times = true;  // in its first row
   std::string remark{};   // why it is unreadable, or what had to be guessed
 
+  // It has no column for times, for counters or for the process.
+  bool only_lists_kernels() const;
   // A dispatch has a row for each counter, or under rocprofv2's ROCPROFILER_INDIVIDUAL_XCC_MODE for each die.
   bool repeats_dispatches() const { return content == Content::counters || layout.has("xccindex"); }
 };

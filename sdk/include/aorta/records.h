@@ -145,7 +145,8 @@ typedef struct aorta_device {
   size_t struct_size;
   const char* name; /* such as "AMD Instinct MI300X" */
   /* key, value, key, value, ..., NULL; may be NULL. "architecture" chooses the definitions of derived metrics, whose
-   * formulas can name any attribute that is a number. */
+   * formulas can name any attribute that is a number. "card" is any text that identifies the GPU on its host, such as
+   * its UUID; with it, aorta tells apart GPUs that each process calls 0. Describe such a device before its records. */
   const char* const* attributes;
   int32_t id;        /* as in aorta_dispatch.device */
   uint32_t reserved; /* 0 */

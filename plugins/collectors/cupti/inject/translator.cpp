@@ -69,6 +69,7 @@ void Translator::add(const CUpti_Activity& record) {
       // Later versions of the record only add to its end, and CUDA 12.0 and 12.1 know none of them.
       const auto& device = record_as<CUpti_ActivityDevice4>(record);
       ++device_records_;
+      writer_.add(EntryType::card, CardEntry{device.id, std::to_array(device.uuid.bytes)});
       return writer_.add(EntryType::device,
                          DeviceEntry{device.id, device.computeCapabilityMajor, device.computeCapabilityMinor,
                                      device.numMultiprocessors},
