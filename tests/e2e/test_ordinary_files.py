@@ -92,10 +92,10 @@ def test_the_sections_of_an_ncu_report_are_one_launch_and_another_run_is_another
     write("report/a.csv", ncu_section("Achieved Occupancy", "%", 41.5))
     write("report/b.csv", ncu_section("Duration", "us", 6.75))
     write("report/c.csv", ncu_section("Duration", "ns", "6,752"))
-    assert sums("report") == (1, 6750)
+    assert sums("report") == (1, 6752)
     write("report/d.csv", ncu_section("Duration", "us", 9))
     write("report/e.csv", ncu_section("Duration", "us", 6.75, pid=8))
-    assert sums("report") == (3, 22500)
+    assert sums("report") == (3, 22502)
 
 
 @pytest.mark.parametrize("name", ["0.2_Dispatch_List.csv", "pmc_dispatch_info.csv"])

@@ -28,11 +28,12 @@ struct Launch {
   std::map<std::string, std::string> labels;  // the columns that are not values, such as "Kernel Name"
   CounterValues counters;
   std::optional<double> duration_ns;
+  std::string duration_form;  // the name and unit under which it was printed, which decide how it was rounded
 
   // Whether both can be parts of one launch, as the sections of a report are. Two runs in containers can have the same
   // process and launch IDs, but hardly the same time.
   bool agrees_with(const Launch& other) const {
-    constexpr double rounding = 0.005;
+    const double rounding = duration_form == other.duration_form ? 0 : 0.006;
     const auto is_same = [&](const char* column) { return label(column) == other.label(column); };
     return std::ranges::all_of(std::array{"Host Name", "Kernel Name", "Device"}, is_same) &&
            (!duration_ns || !other.duration_ns ||
@@ -75,7 +76,11 @@ class Launches {
     auto& known = waiting_[*same];
     known.labels.merge(launch.labels);
     known.counters.merge(launch.counters);
-    if (!known.duration_ns) known.duration_ns = launch.duration_ns;
+    // A time in nanoseconds has not been rounded.
+    if (known.duration_ns && !launch.duration_form.ends_with("ns") && !launch.duration_form.ends_with("nsecond"))
+      return;
+    known.duration_ns = launch.duration_ns;
+    known.duration_form = launch.duration_form;
   }
 
   void push_all() {
@@ -231,6 +236,7 @@ class CsvReader {
       unread_.insert(name);
     } else if (is_duration) {
       launch.duration_ns = value;
+      launch.duration_form = name + unit;
     } else {
       launch.counters[name] = *value;
     }
