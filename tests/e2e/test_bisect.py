@@ -233,7 +233,7 @@ def test_a_setup_that_runs_git_changes_nothing_in_the_clone(tmp_path, monkeypatc
     git("tag", "v1", hashes[0])
     configurations = [Path(".git/config"), Path(".git/modules/library/config")]
     before = [path.read_text() for path in configurations]
-    build = "git submodule update --init && git config a.b c && git tag built && git describe --tags v1 && cat *.src > built"
+    build = "git submodule update --init && git config a.b c && git tag built && git show v1 && cat *.src > built"
     assert bisect(hashes[-3], "HEAD", setup=["sh", "-c", build])["first_bad"] == hashes[-2]
     assert [path.read_text() for path in configurations] == before and not Path(".git/refs/tags/built").exists()
 

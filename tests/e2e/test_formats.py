@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 import rocm_files as files
-from harness import compress, analyze, aorta, totals, trace, write
+from harness import analyze, aorta, compress, totals, trace, write
 from rocm_files import TO_DEVICE, TO_HOST, Run, events, sums
 
 GEMM, RELU, FILL = "void gemm<128, 64>(float*, int)", "relu(float*)", "fill"

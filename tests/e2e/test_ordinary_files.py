@@ -88,6 +88,15 @@ def test_a_table_is_found_after_any_amount_of_output(name, table, expected, line
     assert sums(write(name, "step 1: loss 0.51, 1200 tokens per second\n" * lines + table)) == expected
 
 
+@pytest.mark.parametrize("form", ["capitals", "blanks", "reversed", "bare CR"])
+def test_an_ncu_table_as_a_spreadsheet_saves_it(form):
+    rows = [line.replace('"', "").split(",") for line in ncu_section("Duration", "us", 5).splitlines()]
+    if form == "capitals":
+        rows[0] = [heading.upper() for heading in rows[0]]
+    lines = [(", " if form == "blanks" else ",").join(row[::-1] if form == "reversed" else row) for row in rows]
+    assert sums(write("n.csv", ("\r" if form == "bare CR" else "\n").join([*lines, ""]))) == (1, 5000)
+
+
 def test_the_sections_of_an_ncu_report_are_one_launch_and_another_run_is_another():
     write("report/a.csv", ncu_section("Achieved Occupancy", "%", 41.5))
     write("report/b.csv", ncu_section("Duration", "us", 6.75))
@@ -114,7 +123,8 @@ def masked_export(path, cards_by_pid):
             CREATE TABLE StringIds (id INTEGER PRIMARY KEY, value TEXT);
             CREATE TABLE TARGET_INFO_GPU (id, name, busLocation, cuDevice);
             CREATE TABLE TARGET_INFO_CUDA_DEVICE (gpuId, cudaId, pid);
-            CREATE TABLE CUPTI_ACTIVITY_KIND_KERNEL (start, end, globalPid, deviceId, streamId, correlationId, demangledName);
+            CREATE TABLE CUPTI_ACTIVITY_KIND_KERNEL (
+                start, end, globalPid, deviceId, streamId, correlationId, demangledName);
             INSERT INTO StringIds VALUES (1, 'work');
             INSERT INTO TARGET_INFO_GPU VALUES (0, 'second', '0000:02', 1), (1, 'first', '0000:01', 0);""")
         for pid, card in cards_by_pid.items():

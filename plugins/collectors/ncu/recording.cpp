@@ -15,13 +15,24 @@
 namespace aorta::ncu {
 namespace {
 
-// The header's delimiter, if `text` holds the start of one. A spreadsheet may have changed it and dropped the quotes.
-std::optional<char> header_delimiter(std::string_view text) {
-  const auto unquoted = replace_all(text, "\"", "");
-  for (const char delimiter : {',', ';', '\t'}) {
-    if (has_text(unquoted, join({"ID", "Process ID", "Process Name", "Host Name"}, {&delimiter, 1}))) return delimiter;
-  }
-  return std::nullopt;
+// As ncu spells it, however a spreadsheet has changed its case or blanks. Counters are in lower case.
+std::string as_ncu_spells(std::string_view heading) {
+  static const Strings labels{"ID",          "Process ID",  "Process Name", "Host Name",  "Kernel Name",
+                              "Stream",      "Device",      "Grid Size",    "Block Size", "CC",
+                              "Metric Name", "Metric Unit", "Metric Value"};
+  const auto key = csv::column_key(heading);
+  if (key == csv::column_key(duration_counter)) return std::string(duration_counter);
+  const auto label = std::ranges::find(labels, key, [](const std::string& each) { return csv::column_key(each); });
+  return label != labels.end() ? *label : lower(trim(heading));
+}
+
+bool has_ncus_columns(const csv::Layout& layout) {
+  return layout.has("id") && layout.has("processid") && layout.has("processname") && layout.has("hostname");
+}
+
+// Nothing unless the line is a header.
+std::optional<csv::Layout> header_in(std::string_view line) {
+  return has_text(lower(line), "host") ? csv::find_header(line, has_ncus_columns) : std::nullopt;
 }
 
 struct Launch {
@@ -159,8 +170,8 @@ class CsvReader {
     std::string text;
     for (std::string more; !(more = file.read(1U << 20U)).empty();) {
       text += more;
-      const auto whole = text.rfind('\n') + 1;
-      for (const auto& line : split(std::string_view(text).substr(0, whole), "\n")) take_line(line);
+      const auto whole = text.find_last_of("\r\n") + 1;
+      for (const auto& line : split(std::string_view(text).substr(0, whole), "\r\n")) take_line(line);
       text.erase(0, whole);
     }
     take_line(text);
@@ -180,18 +191,16 @@ class CsvReader {
   void take_line(std::string_view line) {
     constexpr std::size_t most_messages = 5;
     if (line.starts_with("\xEF\xBB\xBF")) line.remove_prefix(3);
-    if (line.ends_with('\r')) line.remove_suffix(1);
-    // A progress bar leaves its last line open.
-    if (header_.empty()) line.remove_prefix(line.rfind('\r') + 1);
     if (line.starts_with("==ERROR==") || line.starts_with("==WARNING==")) {
       // The trial reports its own exit code, and free clocks are what was asked for.
       if (has_text(line, "application returned an error code") || has_text(line, "unmodified GPU")) return;
       if (messages_.size() < most_messages && messages_.emplace(line).second) warn(std::string(line));
-    } else if (const auto delimiter = header_delimiter(line.substr(0, 64))) {
+    } else if (const auto layout = is_row(line) ? std::nullopt : header_in(line)) {
       end_launch();
-      delimiter_ = *delimiter;
+      delimiter_ = layout->delimiter;
       is_quoted_ = line.starts_with('"');
-      header_ = split_csv_line(line, delimiter_).value_or(Strings());
+      header_.clear();
+      std::ranges::transform(layout->headings, std::back_inserter(header_), as_ncu_spells);
       units_.assign(header_.size(), "");
       if (!contains(header_, "Kernel Name")) throw sdk::Invalid(path_ + " has no column \"Kernel Name\"");
     } else if (!header_.empty() && (is_quoted_ ? line.starts_with('"') : has_text(line, {&delimiter_, 1}))) {
@@ -199,29 +208,38 @@ class CsvReader {
     }
   }
 
+  // By the launch's number at its start, which saves looking at the rest.
+  bool is_row(std::string_view line) const {
+    return !header_.empty() && line.size() > 1 && is_digit(line[is_quoted_ ? 1 : 0]);
+  }
+
   std::size_t column(const char* name) const {
     return static_cast<std::size_t>(std::ranges::find(header_, name) - header_.begin());
   }
 
-  void take_row(const Strings& fields) {
-    const auto name = column("Metric Name");
-    const bool is_details = column("Metric Value") == name + 2;
-    if (fields.size() < (is_details ? name + 3 : header_.size()) || fields.size() > header_.size() + 1) {
+  void take_row(Strings fields) {
+    for (auto& field : fields) field = std::string(trim(field));
+    const std::array metric{column("Metric Name"), column("Metric Value"), column("Metric Unit")};
+    const bool is_details = std::ranges::max(metric) < header_.size();
+    // The columns of a details page for advice are often left off.
+    const auto needed =
+        is_details ? std::max({std::ranges::max(metric), column("ID"), column("Kernel Name")}) + 1 : header_.size();
+    if (fields.size() < needed || fields.size() > header_.size() + 1) {
       ++skipped_rows_;
       return;
     }
-    if (fields[0].empty()) {
-      if (std::ranges::all_of(fields, &std::string::empty)) return;
-      units_ = fields;
+    const auto& id = fields[column("ID")];
+    if (id.empty()) {
+      if (!is_details && !std::ranges::all_of(fields, &std::string::empty)) units_ = fields;
       return;
     }
-    if (!is_details || (launch_ && launch_->label("ID") != fields[0])) end_launch();
+    if (!is_details || (launch_ && launch_->label("ID") != id)) end_launch();
     if (!launch_) {
       launch_.emplace();
-      for (std::size_t at = 0; at < (is_details ? name : header_.size()); ++at)
+      for (std::size_t at = 0; at < std::min(fields.size(), header_.size()); ++at)
         take_value(*launch_, header_[at], fields[at], units_[at]);
     }
-    if (is_details) take_value(*launch_, fields[name], fields[name + 2], fields[name + 1]);
+    if (is_details) take_value(*launch_, fields[metric[0]], fields[metric[1]], fields[metric[2]]);
   }
 
   void take_value(Launch& launch, const std::string& name, const std::string& text, const std::string& unit) {
@@ -267,11 +285,9 @@ bool is_binary_report(const std::string& path) { return path.ends_with(".ncu-rep
 
 bool recognise(const sdk::Call& /*call*/, const std::string& path, bool is_folder) {
   if (is_folder || is_binary_report(path)) return !is_folder;
-  const auto is_ours = [](const csv::Layout& layout) {
-    return header_delimiter(join(layout.headings, ",")).has_value();
-  };
-  return header_delimiter(head_of_file(path, 1U << 16U)) ||
-         (try_read_file(path, 1) && csv::find_late_header(path, {"Process Name"}, is_ours));
+  const auto is_header = [](const std::string& line) { return header_in(line).has_value(); };
+  return std::ranges::any_of(split(head_of_file(path, 1U << 16U), "\r\n"), is_header) ||
+         (try_read_file(path, 1) && csv::find_late_header(path, {"Process Name"}, has_ncus_columns));
 }
 
 void read(const sdk::Call& call, const sdk::Input& input, const sdk::Sink& sink) {

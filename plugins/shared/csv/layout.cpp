@@ -6,12 +6,6 @@
 namespace aorta::csv {
 namespace {
 
-std::string column_key(std::string_view heading) {
-  auto key = lower(heading);
-  std::erase_if(key, [](char c) { return !is_letter(c) && !is_digit(c); });
-  return key;
-}
-
 // Whether a quote inside this text looks like the end of a field: `",12` or `","12`.
 bool holds_field_boundary(std::string_view text, char delimiter) {
   for (auto at = text.find('"'); at != std::string_view::npos; at = text.find('"', at + 1)) {
@@ -49,6 +43,12 @@ std::optional<Strings> split_from_both_ends(std::string_view record, const Layou
 }
 
 }  // namespace
+
+std::string column_key(std::string_view heading) {
+  auto key = lower(heading);
+  std::erase_if(key, [](char c) { return !is_letter(c) && !is_digit(c); });
+  return key;
+}
 
 int Layout::find(std::initializer_list<std::string_view> names) const {
   for (const auto name : names) {

@@ -28,6 +28,9 @@ struct Layout {
   bool has(std::string_view name) const { return contains(columns, name); }
 };
 
+// A heading in the form of Layout::columns.
+std::string column_key(std::string_view heading);
+
 inline constexpr std::uint64_t most_lines_above_header = 20;
 
 // The first line, among a few that may be titles or blank, whose columns `accept` takes. It also sets name_column.
