@@ -8,6 +8,7 @@
 #include "core/store/layout.hpp"
 #include "core/store/manifest.hpp"
 #include "core/store/run.hpp"
+#include "support/input_file.hpp"
 #include "support/regex.hpp"
 
 namespace aorta {
@@ -93,11 +94,13 @@ class Claims {
     }
     const auto owners = ask(loose, false);
     for (const auto& [file, owner] : owners) files[owner].push_back(file);
-    std::erase_if(loose, [&](const std::string& file) { return owners.contains(file); });
-    for (const auto& [copy, owner] : ask(unpacked.unpack_starts(loose), false)) {
-      const auto& file = files[owner].emplace_back(unpacked.original_of(copy));
-      if (!unpacked.complete(copy))
-        warnings_.push_back(file + ": the compressed data is cut short or damaged, so its later records are missing");
+    // Also those that are only a compressed copy of a file that is read.
+    std::erase_if(loose, [&](const std::string& file) {
+      return owners.contains(file) || owners.contains(without_compression_suffix(file));
+    });
+    for (const auto& [copy, owner] : ask(unpacked.unpack_starts(loose, warnings_), false)) {
+      files[owner].push_back(unpacked.original_of(copy));
+      unpacked.complete(copy, warnings_);
     }
     return files;
   }

@@ -12,11 +12,10 @@ namespace aorta {
 class UnpackedFiles {
  public:
   // Makes a copy of just the start of each file that is compressed, which is enough to recognise it. Returns those.
-  Strings unpack_starts(const Strings& files);
+  Strings unpack_starts(const Strings& files, Strings& warnings);
   const std::string& original_of(const std::string& copy) const { return originals_.at(copy); }
-  // Marks it as one that is to be read, and unpacks the rest. Returns false if the data is damaged; the copy then
-  // ends there.
-  bool complete(const std::string& copy);
+  // Marks it as one that is to be read, and unpacks the rest.
+  void complete(const std::string& copy, Strings& warnings);
 
   // The path to give a collector for this file.
   std::string to_read(const std::string& file) const;

@@ -44,6 +44,7 @@ class Summarizer::Process final : public ProcessHandler {
     const std::lock_guard lock(owner_.mutex_);
     auto& entry = owner_.devices_[{identity_.host, id}];
     entry.name = name;
+    models_.insert(name);
     entry.attributes = attributes;
     owner_.counters_.device_attributes[{identity_.host, id}] = attributes;
   }
@@ -58,10 +59,21 @@ class Summarizer::Process final : public ProcessHandler {
 
   void close() override {
     gathered_.sums.number_launches();
+    name_unlisted_devices();
     owner_.take_process({number_, identity_, std::move(gathered_)});
   }
 
  private:
+  // PyTorch lists AMD's GPUs by HIP's numbers, and their kernels by the driver's, which also count the CPUs.
+  void name_unlisted_devices() {
+    const std::lock_guard lock(owner_.mutex_);
+    if (models_.size() != 1) return;
+    for (const auto& kernel : gathered_.sums.kernels()) {
+      if (auto& name = owner_.devices_[{identity_.host, kernel.device}].name; name.empty()) name = *models_.begin();
+    }
+  }
+
+  std::set<std::string> models_;  // the names of the devices that it has described
   Summarizer& owner_;
   ProcessIdentity identity_;
   std::uint32_t number_;
@@ -252,14 +264,8 @@ std::vector<ProcessRow> Summarizer::process_rows(const std::map<aorta_name, std:
 }
 
 std::vector<DeviceRow> Summarizer::device_rows() {
-  // PyTorch lists AMD's GPUs by HIP's numbers, and their kernels by the driver's, which also count the CPUs.
-  std::map<std::string, std::set<std::string>> models;
-  for (const auto& [key, device] : devices_) {
-    if (!device.name.empty()) models[key.first].insert(device.name);
-  }
   std::vector<DeviceRow> rows;
   for (auto& [key, device] : devices_) {
-    if (device.name.empty() && models[key.first].size() == 1) device.name = *models[key.first].begin();
     if (device.tally.calls == 0 || key.second == AORTA_NO_DEVICE) continue;
     rows.push_back({key.first, key.second, device.name, device.tally.known_calls(), device.tally.known_total(),
                     device.tally.share_of(all_kernels_), device.attributes});

@@ -16,6 +16,7 @@ CLASSES = {
         "bmm_E4m3_E4m3E4m3_Fp32_t128x8x128_sm100f",
         "void ck_tile::kentry<256, ck_tile::GemmKernel<int> >(int)",
         "triton_tem_fused_addmm_3",
+        "void wvSplitKQ_hf_sml_<int>(int)",
         "void mul_mat_vec_q<(ggml_type)12, 1>(void const*)",
     ],
     "convolution": ["volta_scudnn_128x64_relu_small_nn_v1", "sm90_xmma_wgrad_implicit_gemm_bf16"],
@@ -26,7 +27,7 @@ CLASSES = {
         "triton_per_fused_add_native_layer_norm_4",
     ],
     "reduction": ["triton_red_fused_reduce_scatter_tensor_sum_7", "void at::native::sbtopk::gatherTopK<float>(int)"],
-    "indexing": ["void fbgemm_gpu::permute_2D_data_kernel<true>(int)"],
+    "indexing": ["void fbgemm_gpu::permute_2D_data_kernel<true>(int)", "split_embedding_backward_codegen_sgd_kernel"],
     "elementwise": [
         "triton_poi_fused_all_reduce_0",
         "triton_poi_fused__scaled_dot_product_flash_attention_convolution_1",

@@ -4,6 +4,7 @@ import json
 import shutil
 import sqlite3
 import struct
+import tarfile
 from pathlib import Path
 
 import pytest
@@ -97,6 +98,34 @@ def test_an_ncu_table_as_a_spreadsheet_saves_it(form):
     assert sums(write("n.csv", ("\r" if form == "bare CR" else "\n").join([*lines, ""]))) == (1, 5000)
 
 
+def test_archives_and_notes_that_hold_a_table_are_not_read():
+    write("out/run.csv", ncu_section("Duration", "us", 5))
+    with tarfile.open("out/old.tar.gz", "w:gz") as archive:
+        archive.add(write("old.csv", "\n" + ncu_section("Duration", "us", 9, pid=8)))
+    write("out/NOTES.md", "words\n" * 30 + 'Time (%),Total Time (ns),Instances,Name\n100.0,900,3,"k"\n')
+    assert sums("out") == (1, 5000)
+
+
+def test_a_table_straight_after_a_progress_bar():
+    bar = "step\n" * 30 + "\r 10%|#  |\r100%|###|\r"
+    assert sums(write("n.log", bar + 'Time (%),Total Time (ns),Instances,Name\n100.0,900,3,"k"\n')) == (3, 900)
+
+
+def test_a_compressed_file_beside_its_plain_copy_counts_once_and_can_be_named():
+    data = (SAMPLES / "hip-gemm.aorta-cupti").read_bytes()
+    packed = compress(write("out/t.aorta-cupti", data), "zstd")
+    assert sums(write("out/t.aorta-cupti", data)) == sums(packed) == sums("out")
+    write("out/cut.zst", packed.read_bytes()[:-20])
+    assert "cut.zst: the compressed data is cut short" in analyze("out")["warnings"][0]
+
+
+def test_two_ncu_runs_with_the_same_ids_stay_apart_though_some_times_are_equal():
+    for name, last in [("a", 3), ("b", 4)]:
+        second = ncu_section("Duration", "us", last).splitlines()[1].replace('"0"', '"1"', 1)
+        write(f"runs/{name}.csv", ncu_section("Duration", "us", 2) + second + "\n")
+    assert sums("runs") == (4, 11000)
+
+
 def test_the_sections_of_an_ncu_report_are_one_launch_and_another_run_is_another():
     write("report/a.csv", ncu_section("Achieved Occupancy", "%", 41.5))
     write("report/b.csv", ncu_section("Duration", "us", 6.75))
@@ -165,3 +194,10 @@ def test_a_gpu_that_pytorch_lists_under_another_number_is_named_if_there_is_one_
     kernel = {"ph": "X", "cat": "kernel", "name": "k", "pid": 2, "tid": 0, "ts": 100, "dur": 6, "args": {"device": 2}}
     listed = [{"id": number, "name": model} for number, model in enumerate(models)]
     assert devices(write("t.json", json.dumps({"deviceProperties": listed, "traceEvents": [kernel]}))) == {2: (name, 1)}
+
+
+def test_a_gpu_does_not_take_its_name_from_another_recording():
+    kernel = {"ph": "X", "cat": "kernel", "name": "k", "pid": 7, "tid": 0, "ts": 100, "dur": 6, "args": {"device": 7}}
+    write("both/t.json", json.dumps({"deviceProperties": [{"id": 7, "name": "H200"}], "traceEvents": [kernel]}))
+    write("both/t_kernel_trace.csv", trace([("k", 7)]))
+    assert sorted(name for name, _ in devices("both").values()) == ["", "H200"]

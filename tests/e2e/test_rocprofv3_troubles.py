@@ -24,6 +24,11 @@ ENDINGS = {
         None,
         "saved",
     ),
+    "two signals": (
+        "import threading; threading.Timer(0.05, os.kill, [os.getpid(), 15]).start(); os.kill(os.getpid(), 15)",
+        "tier1:exit_nonzero",
+        "",
+    ),
     "back to the default": (
         "old = signal.signal(15, print); signal.signal(15, old); signal.raise_signal(15)",
         "tier1:exit_nonzero",
@@ -62,6 +67,12 @@ def test_a_signal_ends_the_command_truly_runs_its_handler_and_keeps_the_recordin
     assert result()["failure_detectors_fired"] == ([detector] if detector else [])
     assert (RUN / "default/trial_0/stdout.log").read_text().strip() == printed
     assert metrics()["rocprof_kernel_count"] == 1
+
+
+def test_the_traps_of_bash_run(installed):
+    command = ["bash", "-c", "trap 'echo saved; exit 0' TERM; kill $$; exit 1"]
+    sweep(command=command, collect=["rocprofv3"], timeout_per_trial=30, env={"ROCPROF_BIN": installed})
+    assert (RUN / "default/trial_0/stdout.log").read_text() == "saved\n"
 
 
 def test_the_users_own_choice_of_handlers_stands():
@@ -108,8 +119,9 @@ def test_the_profilers_own_trouble_is_an_error_with_its_reason(options, variable
     )
 
 
-def test_a_fatal_line_of_the_workload_is_the_workloads():
-    profile(STAND_IN_FATAL="ProcessGroupNCCL.cpp:9] watchdog")
+@pytest.mark.parametrize("file", ["ProcessGroupNCCL.cpp", "config.cpp"])
+def test_a_fatal_line_of_the_workload_is_the_workloads(file):
+    profile(STAND_IN_FATAL=f"{file}:9] watchdog")
     assert result()["verdict"] == "fail" and "watchdog" in said()
 
 

@@ -2,6 +2,7 @@
  * It behaves as ROCm 7.0's was seen to or, with REWORKED, as AMD's later source reads. Its recording has one kernel. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
+#include <errno.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,9 +18,10 @@ const char* const message_of_the_rework = "signal worker: finalizing";
 static struct sigaction chained[NSIG];
 static pid_t command;
 
+/* The real one reads its settings once, before main. Bash's own getenv knows nothing yet by then. */
 static int wraps_handlers(void) {
   const char* setting = getenv("ROCPROF_SIGNAL_HANDLERS");
-  return setting == NULL || strcmp(setting, "0") != 0;
+  return setting == NULL || strcmp(setting, "0") != 0 || strcmp(program_invocation_short_name, "bash") == 0;
 }
 
 static int is_handled(int number) {
@@ -46,8 +48,9 @@ static void handle(int number) {
   }
 #else
   wait_for_children();
+  usleep(200000); /* writing takes a while */
   write_recording();
-  while (wraps_handlers()) pause();
+  while (chained[number].sa_handler != SIG_DFL || (wraps_handlers() && number == SIGABRT)) pause();
 #endif
   (void)raise(number);
 }

@@ -41,16 +41,33 @@ struct Launch {
   std::optional<double> duration_ns;
   std::string duration_form;  // the name and unit under which it was printed, which decide how it was rounded
 
-  // Whether both can be parts of one launch, as the sections of a report are. Two runs in containers can have the same
-  // process and launch IDs, but hardly the same time.
+  // Whether both can be parts of one launch, as the sections of a report are.
   bool agrees_with(const Launch& other) const {
-    const double rounding = duration_form == other.duration_form ? 0 : 0.006;
+    constexpr double rounding = 0.006;
+    const auto is_near = [](double one, double another, double share) {
+      return std::abs(one - another) <= share * one;
+    };
     const auto is_same = [&](const char* column) { return label(column) == other.label(column); };
-    return std::ranges::all_of(std::array{"Host Name", "Kernel Name", "Device"}, is_same) &&
+    const auto is_same_count = [&](const auto& counter) {
+      return !other.counters.contains(counter.first) ||
+             is_near(counter.second, other.counters.at(counter.first), rounding);
+    };
+    return std::ranges::all_of(std::array{"Host Name", "Kernel Name", "Device", "Grid Size", "Block Size"}, is_same) &&
+           std::ranges::all_of(counters, is_same_count) &&
            (!duration_ns || !other.duration_ns ||
-            std::abs(*duration_ns - *other.duration_ns) <= rounding * *duration_ns);
+            is_near(*duration_ns, *other.duration_ns, duration_form == other.duration_form ? 0 : rounding));
   }
 
+  void take_in(Launch other) {
+    labels.merge(other.labels);
+    counters.merge(other.counters);
+    // A time in nanoseconds has not been rounded.
+    if (duration_ns && !other.duration_form.ends_with("ns") && !other.duration_form.ends_with("nsecond")) return;
+    duration_ns = other.duration_ns;
+    duration_form = other.duration_form;
+  }
+
+  std::pair<std::int64_t, std::int64_t> ids() const { return {number("Process ID"), number("ID")}; }
   std::string label(const char* column) const { return labels.contains(column) ? labels.at(column) : ""; }
   std::int64_t number(const char* column) const { return csv::parse_loose_integer(label(column), ',').value; }
 };
@@ -73,25 +90,29 @@ void read_shape(const std::string& text, std::uint32_t* sizes) {
 // Launches go to the process that made them. One report may be saved as a table for each section, or once for each
 // page, so a launch waits here until all tables have been read.
 class Launches {
+  using Places = std::map<std::pair<std::int64_t, std::int64_t>, std::size_t>;  // among those waiting, by their IDs
+
  public:
   explicit Launches(const sdk::Sink& sink) : sink_(sink) {}
 
-  void add(Launch launch) {
-    auto& places = places_[{launch.number("Process ID"), launch.number("ID")}];
-    const auto same =
-        std::ranges::find_if(places, [&](std::size_t place) { return waiting_[place].agrees_with(launch); });
-    if (same == places.end()) {
-      places.push_back(waiting_.size());
-      return waiting_.push_back(std::move(launch));
+  // Two runs in containers can have the same process and launch IDs, so a table only joins a run that all of it fits.
+  void add_table(std::vector<Launch> table) {
+    const auto fits = [&](const Places& run) {
+      return std::ranges::all_of(table, [&](const Launch& launch) {
+        const auto place = run.find(launch.ids());
+        return place == run.end() || waiting_[place->second].agrees_with(launch);
+      });
+    };
+    const auto found = std::ranges::find_if(runs_, fits);
+    auto& run = found != runs_.end() ? *found : runs_.emplace_back();
+    for (auto& launch : table) {
+      const auto [place, is_new] = run.try_emplace(launch.ids(), waiting_.size());
+      if (is_new || !waiting_[place->second].agrees_with(launch)) {
+        waiting_.push_back(std::move(launch));
+      } else {
+        waiting_[place->second].take_in(std::move(launch));
+      }
     }
-    auto& known = waiting_[*same];
-    known.labels.merge(launch.labels);
-    known.counters.merge(launch.counters);
-    // A time in nanoseconds has not been rounded.
-    if (known.duration_ns && !launch.duration_form.ends_with("ns") && !launch.duration_form.ends_with("nsecond"))
-      return;
-    known.duration_ns = launch.duration_ns;
-    known.duration_form = launch.duration_form;
   }
 
   void push_all() {
@@ -153,7 +174,7 @@ class Launches {
 
   const sdk::Sink& sink_;
   std::vector<Launch> waiting_;
-  std::map<std::pair<std::int64_t, std::int64_t>, std::vector<std::size_t>> places_;  // by process and launch ID
+  std::vector<Places> runs_;
   std::map<std::int64_t, Target> targets_;
   std::uint64_t count_ = 0;
   std::int64_t clock_ns_ = 1;
@@ -175,7 +196,7 @@ class CsvReader {
       text.erase(0, whole);
     }
     take_line(text);
-    end_launch();
+    end_table();
     if (file.is_damaged()) call_.warn_of_loss(base_name(path_) + ": the compressed data is cut short or damaged");
     if (skipped_rows_ > 0)
       call_.warn_of_loss(
@@ -196,7 +217,7 @@ class CsvReader {
       if (has_text(line, "application returned an error code") || has_text(line, "unmodified GPU")) return;
       if (messages_.size() < most_messages && messages_.emplace(line).second) warn(std::string(line));
     } else if (const auto layout = is_row(line) ? std::nullopt : header_in(line)) {
-      end_launch();
+      end_table();
       delimiter_ = layout->delimiter;
       is_quoted_ = line.starts_with('"');
       header_.clear();
@@ -262,8 +283,13 @@ class CsvReader {
 
   void end_launch() {
     if (launch_ && launch_->label("Kernel Name").empty()) ++skipped_rows_;
-    if (launch_ && !launch_->label("Kernel Name").empty()) launches_.add(std::move(*launch_));
+    if (launch_ && !launch_->label("Kernel Name").empty()) table_.push_back(std::move(*launch_));
     launch_.reset();
+  }
+
+  void end_table() {
+    end_launch();
+    launches_.add_table(std::exchange(table_, {}));
   }
 
   const sdk::Call& call_;
@@ -274,6 +300,7 @@ class CsvReader {
   Strings header_;
   Strings units_;
   std::optional<Launch> launch_;
+  std::vector<Launch> table_;
   std::size_t skipped_rows_ = 0;
   std::set<std::string> unread_;
   std::set<std::string, std::less<>> messages_;
@@ -286,7 +313,9 @@ bool is_binary_report(const std::string& path) { return path.ends_with(".ncu-rep
 bool recognise(const sdk::Call& /*call*/, const std::string& path, bool is_folder) {
   if (is_folder || is_binary_report(path)) return !is_folder;
   const auto is_header = [](const std::string& line) { return header_in(line).has_value(); };
-  return std::ranges::any_of(split(head_of_file(path, 1U << 16U), "\r\n"), is_header) ||
+  // An archive may hold a table, after bytes that are no text.
+  const auto head = head_of_file(path, 1U << 16U);
+  return std::ranges::any_of(split(head.substr(0, head.find('\0')), "\r\n"), is_header) ||
          (try_read_file(path, 1) && csv::find_late_header(path, {"Process Name"}, has_ncus_columns));
 }
 

@@ -212,6 +212,10 @@ std::vector<std::pair<std::uint64_t, std::uint64_t>> find_later_headings(const s
     text += more;
     std::size_t at = 0;
     for (auto end = text.find('\n'); end != std::string::npos; at = end + 1, end = text.find('\n', at)) {
+      // A progress bar leaves its last line open.
+      if (const auto bar = std::string_view(text).substr(at, end - at).rfind('\r', end - at - 2);
+          end > at + 1 && bar != std::string::npos)
+        at += bar + 1;
       const auto line = std::string_view(text).substr(at, end - at);
       const bool is_late = ++lines > csv::most_lines_above_header || offset + end >= head_bytes;
       if ((rows_end > 0 || is_late) && offset + at > 0 && is_heading(line)) found.emplace_back(offset + at, rows_end);

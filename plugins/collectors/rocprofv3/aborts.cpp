@@ -21,18 +21,20 @@ constexpr auto advice_by_message = std::to_array<std::pair<const char*, const ch
      "`rocprofv3 -L` lists the methods and intervals that this GPU and driver offer; choose one, or drop pc_sampling."},
 });
 
-// PyTorch and others log in the same form, so a line is the profiler's only if it comes from one of its files.
+// PyTorch and others log in the same form, so a line is the profiler's only if it comes from one of its files. Those
+// with names that any program might have are left out, unless the line has the profiler's form for a failed call.
 bool is_fatal_line_of_the_profiler(const std::string& line) {
   static const auto files = split(
-      "agent agent_cache aql_packet async_copy code_object config correlation_id counter_info counters device_counting "
-      "dimensions dispatch_handlers evaluate_ast generateRocpd hsa hsa_adapter ioctl ioctl_adapter metadata metrics "
-      "output_config output_stream packet_construct pc_sampling profile_serializer queue queue_controller registration "
-      "ring_buffer sample_processing sql tmp_file tmp_file_buffer tool",
+      "agent_cache aql_packet async_copy code_object correlation_id counter_info device_counting dispatch_handlers "
+      "evaluate_ast generateRocpd hsa hsa_adapter ioctl_adapter output_config packet_construct pc_sampling "
+      "profile_serializer queue_controller sample_processing tmp_file_buffer tool",
       " ");
   // F20250101 10:00:00.000001 1400 tool.cpp:1917] ...
   const auto words = split(line.substr(0, line.find(']')), " ");
   return words.size() == 4 && words[0].starts_with('F') && parse_integer(words[0].substr(1)) &&
-         (has_text(words[3], ".cpp:") || has_text(words[3], ".hpp:")) && contains(files, split(words[3], ".").front());
+         (has_text(words[3], ".cpp:") || has_text(words[3], ".hpp:")) &&
+         (contains(files, split(words[3], ".").front()) ||
+          (has_text(line, "]  :: [") && has_text(line, "rocprofiler")));
 }
 
 std::optional<std::string> find_fatal_message(std::string_view log) {
@@ -52,7 +54,7 @@ std::optional<std::string> find_fatal_message(std::string_view log) {
 
 }  // namespace
 
-void refuse_profilers_abort(const sdk::Call& call, const aorta_outcome& outcome) {
+void refuse_profilers_abort(const aorta_outcome& outcome) {
   if (outcome.exit_code == 0 || !AORTA_HAS(&outcome, aorta_outcome, stderr_path) ||
       !is_regular_file(outcome.stderr_path))
     return;
@@ -69,8 +71,6 @@ void refuse_profilers_abort(const sdk::Call& call, const aorta_outcome& outcome)
     if (has_text(tail, message)) refuse(message, advice);
   }
   if (const auto message = find_fatal_message(tail)) refuse(*message, "");
-  if (call.option("kernel_include_regex") && has_text(tail, "throwing an instance of 'std::regex_error'"))
-    refuse("std::regex_error", "Its regex engine rejects kernel_include_regex; write a simpler pattern.");
 }
 
 }  // namespace aorta::rocprofv3

@@ -146,7 +146,7 @@ void attach(const sdk::Call& call, const sdk::Launch& launch, std::uint64_t pid,
 void finish(const sdk::Call& call, const sdk::Input& input) {
   const auto folder = input.folder();
   rocm::take_proof_of_start(folder);
-  refuse_profilers_abort(call, *input.outcome());
+  refuse_profilers_abort(*input.outcome());
   Strings results;
   std::set<std::string> prefixes;
   std::set<std::string> written;

@@ -11,7 +11,8 @@ namespace {
 constexpr const char* chatter =
     R"(^[IWE](?:\d{4}){1,2} [\d:.]+ +\d+ (?:(?:tool|simple_timer|(?:csv_)?output_\w+|generate\w+|tmp_file\w*|config|)"
     R"(metadata|agent|registration)\.[ch]pp:\d+\] |\w+\.[ch]pp:\d+\] \[rocprof)|^WARNING: All log messages before absl::|)"
-    R"(^\*\*\* (?:Aborted at \d+ |SIG[A-Z]+ \(@0x|Check failure stack trace)|^(?:PC:|   ) @ +0x[0-9a-f]+ )";
+    R"(^\*\*\* (?:Aborted at \d+ |SIG[A-Z]+ \(@0x|Check failure stack trace)|^(?:PC:|   ) @ +0x[0-9a-f]+ |)"
+    R"(^Warning: Resource leak detected by SharedSignalPool)";
 
 bool recognise(const sdk::Call& /*call*/, const std::string& path, bool is_folder) {
   return rocm::is_written_by(rocm::Generation::v3, path, is_folder);

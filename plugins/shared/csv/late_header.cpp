@@ -15,20 +15,27 @@ constexpr std::size_t longest_header_bytes = 4U << 20U;
 bool starts_as_a_recording(std::string_view head) {
   const auto first_line = head.substr(0, head.find('\n'));
   const auto is_in = [](std::string_view text) { return [text](const char* sign) { return has_text(text, sign); }; };
-  return contains(head.substr(0, 256), '\0') ||
-         std::ranges::any_of(std::array{"\"traceEvents\"", "\"schemaVersion\"", "\"ph\"", "\"rocprofiler-sdk-tool\""},
+  return std::ranges::any_of(std::array{"\"traceEvents\"", "\"schemaVersion\"", "\"ph\"", "\"rocprofiler-sdk-tool\""},
                              is_in(head)) ||
          std::ranges::any_of(
              std::array{"Kernel_Name", "KernelName", "_Timestamp", "BeginNs", "Start (", "Process Name"},
              is_in(first_line));
 }
 
+bool may_quote_a_table(const std::string& path) {
+  const auto name = lower(without_compression_suffix(path));
+  return std::ranges::any_of(std::array{".md", ".rst", ".html", ".tex", ".ipynb", ".py", ".sh", ".patch", ".diff"},
+                             [&](const char* suffix) { return name.ends_with(suffix); });
+}
+
 }  // namespace
 
 std::optional<Layout> find_late_header(const std::string& path, const Strings& words,
                                        const std::function<bool(Layout&)>& accept) {
+  if (may_quote_a_table(path)) return std::nullopt;
   InputFile file(path);
   auto text = file.read(first_block_bytes);
+  if (contains(text.substr(0, 256), '\0')) return std::nullopt;
   const bool is_last_block = starts_as_a_recording(text);
   std::uint64_t offset = 0;  // of the text
   std::uint64_t lines_before = 0;
