@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 import rocm_files as files
-from harness import PREFIX, RUN, STAND_INS, cells, metrics, record, result, script, sweep, write
+from harness import RUN, STAND_INS, cells, metrics, record, result, script, sweep, write
 from rocm_files import Run, events
 
 RECORDED = Run(events([("gemm(int)", 9000), ("gemm(int)", 5000), ("relu", 1000), ("gemm(int)", 6000)]))
@@ -79,13 +79,12 @@ def test_each_version_of_rocprofv3_takes_the_flags(version):
 def test_the_arguments_of_rocprofv3():
     start = "-d -o %hostname%/%pid% --output-format"
     summary = "-S --summary-output-file rocprof_summary"
-    end = f"--preload {PREFIX}/lib/aorta/plugins/libaorta-rocprofv3-guard.so -- sh -c :"
-    assert planned("rocprofv3") == f"{start} csv --kernel-trace --stats {summary} {end}"
+    assert planned("rocprofv3") == f"{start} csv --kernel-trace --stats {summary} -- sh -c :"
     options = {"trace": "SCRATCH,hip_runtime rccl marker,scratch", "output_format": "json,rocpd", "stats": "off"}
     options |= {"summary_units": "msec", "kernel_include_regex": "gemm"}
     traces = "--scratch-memory-trace --hip-runtime-trace --rccl-trace --marker-trace"
     assert planned("rocprofv3", options) == (
-        f"{start} json rocpd {traces} {summary} -u msec --kernel-include-regex gemm {end}"
+        f"{start} json rocpd {traces} {summary} -u msec --kernel-include-regex gemm -- sh -c :"
     )
     assert "regex" not in planned("rocprofv3", {"kernel_include_regex": r"(?i)\bgemm"})
     old = planned("rocprofv3", env={"STAND_IN_VERSION": "6.2"})

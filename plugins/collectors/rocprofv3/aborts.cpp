@@ -44,9 +44,9 @@ std::optional<std::string> find_fatal_message(std::string_view log) {
     // For a call that failed it gives the place, then the call, and then the reason.
     if (is_fatal_line_of_the_profiler(line))
       return has_text(line, "]  :: [") && at + 2 < lines.size() ? lines[at + 2] : line.substr(line.find(']') + 1);
-    // From the launcher, which then never starts the command.
+    // From the launcher, which then never starts the command. That of ROCm 7.0 does not give its name, only a flag's.
     if (line.starts_with("rocprofv3: error: ") || line.starts_with("[rocprofv3] Fatal error: ") ||
-        (line.starts_with("Fatal error: ") && lines.size() == 1))
+        (line.starts_with("Fatal error: ") && lines.size() == 1 && has_text(line, " --")))
       return line.substr(line.find("error: ") + std::string_view("error: ").size());
   }
   return std::nullopt;

@@ -113,7 +113,7 @@ void prepare(const sdk::Call& call, const sdk::Launch& launch) {
   if (!drop_undefined_counters(call, features.program(), pass).empty() && pass.counters.empty() && launch.pass() > 0)
     return;
   auto argv = set_up_pass(call, features, pass, launch);
-  std::ranges::move(tame_signal_handlers(call, features, launch), std::back_inserter(argv));
+  tame_signal_handlers(call, features, launch);
   argv.emplace_back("--");
   // With a file of counters, ROCm 6.2 turns every failure into status 1.
   if (!pass.counters.empty() && !features.offers("--summary-output-file"))

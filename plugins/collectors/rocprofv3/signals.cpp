@@ -32,16 +32,16 @@ bool is_reworked(const std::string& profiler) {
 
 }  // namespace
 
-Strings tame_signal_handlers(const sdk::Call& call, const Features& features, const sdk::Launch& launch) {
+void tame_signal_handlers(const sdk::Call& call, const Features& features, const sdk::Launch& launch) {
   if (!features.offers("--disable-signal-handlers") || call.variable(handlers_variable) ||
       is_reworked(features.program()))
-    return {};
+    return;
   launch.set_variable(handlers_variable, "0");
   const auto guard = parent_folder(real_path(call.plugin_path())) + "/libaorta-rocprofv3-guard.so";
-  // LD_PRELOAD cannot hold a blank or a colon.
-  const bool can_preload = features.is_known() && features.offers("--preload") && is_regular_file(guard) &&
-                           guard.find_first_of(" :") == std::string::npos;
-  return can_preload ? Strings{"--preload", guard} : Strings();
+  // LD_PRELOAD cannot hold a blank or a colon. A wrapper without help may run the command where the library is not.
+  if (!features.is_known() || !is_regular_file(guard) || guard.find_first_of(" :") != std::string::npos) return;
+  const auto theirs = call.variable("LD_PRELOAD").value_or("");
+  launch.set_variable("LD_PRELOAD", theirs.empty() ? guard : theirs + ":" + guard);
 }
 
 }  // namespace aorta::rocprofv3

@@ -6,11 +6,10 @@
 
 namespace aorta::rocprofv3 {
 
-// Sees that a signal ends the command at once, runs the command's own handler, and leaves a recording. Returns further
-// flags for the profiler.
+// Sees that a signal ends the command at once, runs the command's own handler, and leaves a recording.
 //
 // From ROCm 7.0 the profiler wraps the program's handlers in one that deadlocks, so that is turned off. AMD has since
 // reworked it (rocm-systems PR 6717). There it works, and turning it off would lose the recording.
-Strings tame_signal_handlers(const sdk::Call& call, const Features& features, const sdk::Launch& launch);
+void tame_signal_handlers(const sdk::Call& call, const Features& features, const sdk::Launch& launch);
 
 }  // namespace aorta::rocprofv3
