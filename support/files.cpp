@@ -93,6 +93,12 @@ std::size_t read_at(int fd, char* buffer, std::size_t size, std::uint64_t offset
   return done;
 }
 
+std::string read_before(int fd, std::uint64_t end, std::size_t most, const std::string& path) {
+  std::string bytes(std::min<std::uint64_t>(end, most), '\0');
+  bytes.resize(read_at(fd, bytes.data(), bytes.size(), end - bytes.size(), path));
+  return bytes;
+}
+
 void write_all(int fd, std::string_view bytes, const std::string& path) {
   while (!bytes.empty()) {
     const auto count = ::write(fd, bytes.data(), bytes.size());

@@ -70,6 +70,8 @@ UniqueFd open_file(const std::string& path, int flags, unsigned mode = 0666);
 UniqueFd open_nameless_file(const std::string& folder);
 // Fills the buffer unless the file ends first.
 std::size_t read_at(int fd, char* buffer, std::size_t size, std::uint64_t offset, const std::string& path);
+// The bytes that lead up to the offset `end`, and no more than `most` of them.
+std::string read_before(int fd, std::uint64_t end, std::size_t most, const std::string& path);
 void write_all(int fd, std::string_view bytes, const std::string& path);
 std::uint64_t open_file_size(int fd);
 

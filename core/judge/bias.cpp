@@ -35,10 +35,11 @@ bool tail_does_harm(const SlowTail& tail, const SlowTail& other, double margin) 
 
 void note_slow_tails(const Run& run, const StoredCell& cell, const StoredCell& base, Comparison& comparison) {
   const auto better = better_direction(run, comparison);
+  if (better == Direction::neither) return;
   const auto own_samples = compared_samples(run, cell, comparison);
   const auto base_samples = compared_samples(run, base, comparison);
   const bool is_watched = run.looks() == Looks::any_number;
-  if (better == Direction::neither || own_samples.empty() || base_samples.empty()) return;
+  if (own_samples.empty() || base_samples.empty()) return;
   if (!is_watched && trim_count(std::max(own_samples.size(), base_samples.size())) == 0) return;
   const double threshold = run.recipe.judging.threshold;
   const double margin = is_decided(comparison.verdict) ? 0 : threshold;

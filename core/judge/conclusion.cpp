@@ -47,8 +47,7 @@ std::string describe_objective(const Run& run, const Comparison& comparison, con
   if (comparison.has_doubtful_tail)
     return text_of(
         "against {} is inconclusive: its typical trials give {}, but some were much slower, and it is not yet clear "
-        "how "
-        "often that happens.{}",
+        "how often that happens.{}",
         base, change, advice_on_trials(run));
   const bool fell_to_the_correction = !comparison.significant && (estimate.low > 1 || estimate.high.value_or(1) < 1);
   return text_of("against {} is inconclusive: {}{}.{}", base, change,

@@ -34,7 +34,7 @@ Flaw own_flaw(const Run& run, const Judgement& judgement, std::size_t index, std
   if (follows_from_kernels(metric) && cell.lacks_records()) return Flaw::cut_recording;
   if (compared != nullptr && compared->of_candidate == Bias::slow_trials) return Flaw::slow_trials;
   if (std::ranges::any_of(judgement.carry_overs, is_culprit)) return Flaw::carry_over;
-  return std::ranges::count(judged.gates, GateStatus::tripped, &GateResult::status) > 0 ? Flaw::gate : Flaw::none;
+  return any_tripped(judged.gates) ? Flaw::gate : Flaw::none;
 }
 
 void judge_failure_counts(const Run& run, Judgement& judgement, std::uint32_t objective) {
@@ -51,8 +51,7 @@ void judge_failure_counts(const Run& run, Judgement& judgement, std::uint32_t ob
   }
   if (!cleanest) return;
   const auto fewest = unclean_trials(run.cells[*cleanest]);
-  // The cleanest was picked from among all, so it looks cleaner than it is.
-  const double alpha = 0.05 / static_cast<double>(std::max<std::size_t>(run.cells.size(), 2) - 1);
+  const double alpha = alpha_against_a_leader(run.cells.size());
   for (std::size_t cell = 0; cell < run.cells.size(); ++cell) {
     auto& eligibility = judgement.cells[cell].eligibility;
     const auto unclean = unclean_trials(run.cells[cell]);

@@ -5,6 +5,7 @@
 #include <set>
 #include <utility>
 #include "core/judge/bias.hpp"
+#include "core/judge/eligibility.hpp"
 #include "core/judge/shortfall.hpp"
 #include "core/judge/wording.hpp"
 #include "support/display.hpp"
@@ -333,8 +334,7 @@ std::vector<GateResult> apply_gates(const Run& run, std::size_t cell, std::optio
     judge_lost_trials(result, "timed out", {own.timeouts(), own.trials.size()}, {base.timeouts(), base.trials.size()},
                       gate.trips_if_inconclusive);
     judge_silent_trials(result, run, gate.metric, own, base, gate.trips_if_inconclusive);
-    if (const auto unclean = own.trials.size() - own.count(TrialVerdict::pass);
-        result.status == GateStatus::passed && unclean > 0)
+    if (const auto unclean = unclean_trials(own).events; result.status == GateStatus::passed && unclean > 0)
       result.message += text_of(". This leaves out the {} of {} trials that {}.", unclean, own.trials.size(),
                                 unclean == rate.failed ? "failed" : "did not pass");
   }

@@ -12,8 +12,9 @@ namespace {
 
 constexpr std::size_t most_changes = 60;
 constexpr std::size_t least_nights_of_drift = 6;
+// A drift over fewer nights than this must fit the figures much better to be believed.
 constexpr double nights_of_plain_drift = 12;
-// What a slope costs, against a change of level. Found by simulation, like that.
+// The penalty for a slope, as a share of the penalty for a change of level. Both were found by simulation.
 constexpr double slope_penalty_share = 0.9;
 constexpr double least_variance = 1e-10;  // for figures that have no noise
 

@@ -113,8 +113,8 @@ class Race {
 
   // Other flaws may yet turn out to be chance.
   bool is_out_for_good(std::size_t cell) const {
-    const auto& [flaw, may_fail_more, cleanest, shortfall] = judgement_.cells[cell].eligibility;
-    return flaw == Flaw::requirement || flaw == Flaw::not_finite || or_none(shortfall).is_sure;
+    const auto& found = judgement_.cells[cell].eligibility;
+    return found.flaw == Flaw::requirement || found.flaw == Flaw::not_finite || or_none(found.shortfall).is_sure;
   }
 
   // Failures, or a requirement that may not hold, can still cost a cell the prize, so it must knock no other out.
@@ -125,7 +125,7 @@ class Race {
 
   bool surely_beats(std::size_t rival, std::size_t cell) const {
     if (rival == cell || may_be_often_slow(tails_[rival], tails_[cell], 0)) return false;
-    const double alpha = 0.05 / static_cast<double>(std::max<std::size_t>(run_.cells.size(), 2) - 1);
+    const double alpha = alpha_against_a_leader(run_.cells.size());
     const auto estimate = against(rival, cell);
     return estimate.p <= alpha && estimate.rose == (better() == Direction::lower) && !estimate.is_within(threshold());
   }

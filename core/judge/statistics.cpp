@@ -156,6 +156,10 @@ Estimate estimate_ratio(const Samples& baseline, const Samples& candidate, Looks
   return estimate;
 }
 
+double alpha_against_a_leader(std::size_t cells) {
+  return 0.05 / static_cast<double>(std::max<std::size_t>(cells, 2) - 1);
+}
+
 std::vector<bool> holm_rejections(const std::vector<double>& p_values, double alpha) {
   std::vector<std::size_t> order(p_values.size());
   std::iota(order.begin(), order.end(), 0);

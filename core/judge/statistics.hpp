@@ -32,6 +32,10 @@ Estimate estimate_ratio(const Samples& baseline, const Samples& candidate, Looks
 // somewhat heavier tails than Student's; tests/unit/simulation_test.cpp checks the outcome.
 inline constexpr double family_alpha = 0.025;
 
+// The level for comparing a cell with the one that leads among `cells`. A leader looks better than it is, since it was
+// picked for looking best, so the 5% is divided among all that could have led.
+double alpha_against_a_leader(std::size_t cells);
+
 // Which hypotheses Holm's step-down method (Scand. J. Statist. 6, 1979) rejects.
 std::vector<bool> holm_rejections(const std::vector<double>& p_values, double alpha);
 

@@ -35,8 +35,8 @@ enum class ChangeOrigin { objective, kernel, hardware };
 constexpr auto names_of(ChangeOrigin /*any*/) { return std::array{"objective", "kernel", "hardware"}; }
 
 struct LastingChange {
-  std::size_t at = 0;  // the first run at the new level, and the last at the old one
-  std::size_t before = 0;
+  std::size_t at = 0;      // the first run at the new level
+  std::size_t before = 0;  // the last run at the old level
   std::string run;
   std::string cell;
   std::string name;

@@ -144,6 +144,10 @@ struct RequirementCheck {
   Strings doubtful;         // met by every trial, but only within the noise
 };
 
+inline bool any_tripped(const std::vector<GateResult>& gates) {
+  return std::ranges::count(gates, GateStatus::tripped, &GateResult::status) > 0;
+}
+
 struct CellJudgement {
   FailureRate failures;
   NamedList<Centre> typical;
@@ -173,9 +177,7 @@ struct Judgement {
   std::vector<CarryOver> carry_overs;
 
   bool any_gate_tripped() const {
-    return std::ranges::any_of(cells, [](const CellJudgement& cell) {
-      return std::ranges::count(cell.gates, GateStatus::tripped, &GateResult::status) > 0;
-    });
+    return std::ranges::any_of(cells, [](const CellJudgement& cell) { return any_tripped(cell.gates); });
   }
 };
 

@@ -42,8 +42,7 @@ bool name_makes_a_secret(const std::string& name, std::string_view value) {
       "TOKEN$");
   static const Regex credential(
       "(?:TOKEN|SECRET|CREDENTIALS?|AUTHORIZATION|COOKIE|JWT|WEBHOOK(?:_URL)?|(?:API|ACCESS|SECRET|PRIVATE|LICENSE|"
-      "AUTH|ACCOUNT)_?KEYS?(?:_"
-      "ID)?)$");
+      "AUTH|ACCOUNT)_?KEYS?(?:_ID)?)$");
   static const Regex maybe(
       "TOKEN(?!S|IZ)|SECRET|PASSW|PASSPHRASE|CREDENTIAL|COOKIE|APIKEY|(?:^|_)(?:O?AUTH|KEY|PASS|PAT)(?:_|$)");
   static const Regex is_switch(R"((?i)^(?:\d?|true|false|on|off|yes|no|none|null|auto)$)");

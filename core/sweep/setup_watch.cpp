@@ -33,10 +33,13 @@ void stamp_files_below(const std::string& top, std::set<std::string>& visited,
       if (const auto stamp = stamp_of(path)) {
         stamps.emplace(std::move(path), *stamp);
       } else if (name != ".git" && name != "__pycache__" && is_folder(path)) {
-        const bool is_link = !is_real_folder(path);
-        const auto& target = folders.emplace_back(is_link ? real_path(path) : path);
-        if (is_link) stamps.emplace(path, FileStamp{.inode = std::hash<std::string>()(target)});
-        if (is_link && top.starts_with(target)) folders.pop_back();
+        if (is_real_folder(path)) {
+          folders.push_back(path);
+          continue;
+        }
+        const auto target = real_path(path);
+        stamps.emplace(path, FileStamp{.inode = std::hash<std::string>()(target)});
+        if (!top.starts_with(target)) folders.push_back(target);
       }
     }
   }
@@ -138,10 +141,10 @@ std::optional<SetupWatch::Clash> SetupWatch::clash_over(const std::string& path,
 // one that sets the GPU's clock does.
 std::optional<SetupWatch::Clash> SetupWatch::find_unseen_difference(const Built& latest, const Stamps& files) const {
   const auto& cell = *latest.cell;
+  const bool is_a_build = runs_a_build_tool(cell);
   for (const auto& twin : first_of(built_, setups_always_watched)) {
     const bool is_alike = differ_only_in_setup(*twin.cell, cell);
-    const bool must_rebuild =
-        runs_a_build_tool(cell) ? build_differently(*twin.cell, cell) : !twin.files.empty() && is_alike;
+    const bool must_rebuild = is_a_build ? build_differently(*twin.cell, cell) : !twin.files.empty() && is_alike;
     if (is_alike && !must_rebuild) return Clash{twin.place, latest.place};
     const OwnNames own(cell, *twin.cell);
     const auto is_own = [&](const auto& file) { return own.include(file.first); };

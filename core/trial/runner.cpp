@@ -23,15 +23,8 @@
 namespace aorta {
 namespace {
 
-std::string log_tail(int fd, const std::string& path, std::size_t most) {
-  std::string tail(most, '\0');
-  const auto size = open_file_size(fd);
-  tail.resize(read_at(fd, tail.data(), tail.size(), size - std::min<std::uint64_t>(size, tail.size()), path));
-  return tail;
-}
-
 std::string last_line(int fd, const std::string& path) {
-  const auto lines = split(log_tail(fd, path, 400), "\r\n");
+  const auto lines = split(read_before(fd, open_file_size(fd), 400, path), "\r\n");
   return lines.empty() ? "" : printable(lines.back());
 }
 
@@ -160,19 +153,21 @@ std::optional<std::string> TrialRunner::run_hook(const char* hook, const Cell& c
   const auto& argv = command.argv;
   if (argv.empty()) return std::nullopt;
   const auto output = create_log(log);
-  const auto ending = launcher_.run(argv, command.env,
-                                    {.streams = {no_input_.get(), output.get(), output.get()},
-                                     .timeout = timeout,
-                                     .grace = recipe_.grace,
-                                     .watch =
-                                         [&] {
-                                           if (disks != nullptr) disks->look();
-                                           return false;
-                                         },
-                                     .watch_interval = DiskWatch::interval_seconds,
-                                     .folder = cell.folder});
+  LaunchOptions options{.streams = {no_input_.get(), output.get(), output.get()},
+                        .timeout = timeout,
+                        .grace = recipe_.grace,
+                        .folder = cell.folder};
+  if (disks != nullptr) {
+    options.watch_interval = DiskWatch::interval_seconds;
+    options.watch = [disks] {
+      disks->look();
+      return false;
+    };
+  }
+  const auto ending = launcher_.run(argv, command.env, options);
   if (ending.is_clean()) return std::nullopt;
-  if (disks != nullptr) disks->throw_if_one_filled(log_tail(output.get(), log, longest_log_match));
+  if (disks != nullptr)
+    disks->throw_if_one_filled(read_before(output.get(), open_file_size(output.get()), longest_log_match, log));
   const auto line = last_line(output.get(), log);
   return text_of("{} failed (see {}): {} {}{}", hook, base_name(log),
                  ending.start_error ? "" : "`" + shell_words(argv) + "`", ending.describe(),

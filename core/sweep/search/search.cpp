@@ -44,8 +44,7 @@ std::vector<std::size_t> best_first(const std::vector<Evaluated>& evaluated) {
 }
 
 bool breaks_a_limit(const Run& run, const StoredCell& cell) {
-  return !check_requirements(run, cell).broken.empty() ||
-         std::ranges::count(apply_limits(run, cell), GateStatus::tripped, &GateResult::status) > 0;
+  return !check_requirements(run, cell).broken.empty() || any_tripped(apply_limits(run, cell));
 }
 
 // Nothing for a cell that fails, breaks a limit or stops early. One failure beside passing trials may be chance.

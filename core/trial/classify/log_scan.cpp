@@ -164,10 +164,7 @@ UniqueFd create_log(const std::string& path) {
 }
 
 std::string last_error_line(const Logs& logs, const std::vector<Regex>& chatter) {
-  const auto size = logs.stderr_size();
-  std::string tail(std::min<std::uint64_t>(size, longest_log_match), '\0');
-  tail.resize(read_at(logs.stderr_fd, tail.data(), tail.size(), size - tail.size(), "stderr"));
-  auto lines = split(tail, "\r\n");
+  auto lines = split(read_before(logs.stderr_fd, logs.stderr_size(), longest_log_match, "stderr"), "\r\n");
   const auto says_nothing = [&](const std::string& line) {
     return std::ranges::any_of(chatter, [&](const Regex& regex) { return regex.found_in(line); });
   };

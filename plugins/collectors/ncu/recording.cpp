@@ -242,7 +242,7 @@ class CsvReader {
     for (auto& field : fields) field = std::string(trim(field));
     const std::array metric{column("Metric Name"), column("Metric Value"), column("Metric Unit")};
     const bool is_details = std::ranges::max(metric) < header_.size();
-    // The columns of a details page for advice are often left off.
+    // A details page ends with columns for ncu's advice, which a row that has no advice often leaves off.
     const auto needed =
         is_details ? std::max({std::ranges::max(metric), column("ID"), column("Kernel Name")}) + 1 : header_.size();
     if (fields.size() < needed || fields.size() > header_.size() + 1) {

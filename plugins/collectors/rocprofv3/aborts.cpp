@@ -44,7 +44,8 @@ std::optional<std::string> find_fatal_message(std::string_view log) {
     // For a call that failed it gives the place, then the call, and then the reason.
     if (is_fatal_line_of_the_profiler(line))
       return has_text(line, "]  :: [") && at + 2 < lines.size() ? lines[at + 2] : line.substr(line.find(']') + 1);
-    // From the launcher, which then never starts the command. That of ROCm 7.0 does not give its name, only a flag's.
+    // The launcher refused, and never started the command. ROCm 7.0's launcher does not name itself, so there the line
+    // must be the whole log and must mention a flag.
     if (line.starts_with("rocprofv3: error: ") || line.starts_with("[rocprofv3] Fatal error: ") ||
         (line.starts_with("Fatal error: ") && lines.size() == 1 && has_text(line, " --")))
       return line.substr(line.find("error: ") + std::string_view("error: ").size());
@@ -59,9 +60,7 @@ void refuse_profilers_abort(const aorta_outcome& outcome) {
       !is_regular_file(outcome.stderr_path))
     return;
   const auto log = open_file(outcome.stderr_path, O_RDONLY);
-  const auto size = open_file_size(log.get());
-  std::string tail(std::min<std::uint64_t>(size, 1U << 20U), '\0');
-  read_at(log.get(), tail.data(), tail.size(), size - tail.size(), outcome.stderr_path);
+  const auto tail = read_before(log.get(), open_file_size(log.get()), 1U << 20U, outcome.stderr_path);
 
   const auto refuse = [](std::string_view reason, std::string_view advice) {
     throw sdk::Invalid(std::string(trim(text_of("the profiler aborted, not the workload ('{}'). {}",

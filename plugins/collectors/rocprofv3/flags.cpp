@@ -19,13 +19,19 @@ bool is_portable_pattern(std::string_view pattern) {
   }
   try {
     // ROCm 7.0's own engine, which refuses a lone brace, for one.
-    return std::regex(pattern.begin(), pattern.end()).flags() == std::regex::ECMAScript;
+    [[maybe_unused]] const std::regex compiled(pattern.begin(), pattern.end());
+    return true;
   } catch (const std::regex_error&) {
     return false;
   }
 }
 
 constexpr const char* decode_samples_flag = "--complete-isa-decode";
+
+// The databases of ROCm 7.0 have no table for samples. Profilers that offer the flag above do write one.
+bool writes_samples_to_rocpd(const Features& features, const Strings& formats) {
+  return contains(formats, "rocpd") && features.is_known() && features.offers(decode_samples_flag);
+}
 
 // A later pass is only for aorta to read, so it writes one of the formats that were chosen.
 Strings formats_of_pass(const sdk::Call& call, const Features& features, const PassPlan& pass, bool is_first) {
@@ -34,10 +40,8 @@ Strings formats_of_pass(const sdk::Call& call, const Features& features, const P
     append_unique(formats, format == "csv" && !features.writes_csv() ? "rocpd" : format);
   const auto* const plainest = features.writes_csv() ? "csv" : "rocpd";
   if (!is_first) formats = {contains(formats, "rocpd") && !contains(formats, "csv") ? "rocpd" : plainest};
-  // The databases of ROCm 7.0 have no table for samples.
   const bool keeps_samples =
-      contains(formats, "csv") || contains(formats, "json") ||
-      (contains(formats, "rocpd") && features.is_known() && features.offers(decode_samples_flag));
+      contains(formats, "csv") || contains(formats, "json") || writes_samples_to_rocpd(features, formats);
   if (pass.samples && !keeps_samples) formats.emplace_back(features.writes_csv() ? "csv" : "json");
   return formats;
 }
@@ -129,8 +133,7 @@ Invocation invocation_of(const sdk::Call& call, const Features& features, const 
   if (!pass.counters.empty()) add_counter_flags(run, call, features, pass, context);
   if (pass.samples) add_sampling_flags(run.argv, call, features);
   // Without it a database has the samples' addresses, and not their instructions.
-  if (pass.samples && contains(formats, "rocpd") && features.is_known() && features.offers(decode_samples_flag))
-    run.argv.emplace_back(decode_samples_flag);
+  if (pass.samples && writes_samples_to_rocpd(features, formats)) run.argv.emplace_back(decode_samples_flag);
   return run;
 }
 
