@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-// How figures and kernel names look wherever people read them.
+// How figures look wherever people read them.
 namespace aorta {
 
 // What a table shows for a figure that is absent.
@@ -27,10 +27,5 @@ std::string share_text(std::optional<double> fraction);
 int interval_decimals(double low, double high);
 // "+6.1% (+4.9 to +7.3)"
 std::string change_text(std::optional<double> ratio, std::optional<double> low, std::optional<double> high);
-
-// Drops what says least first: return type, parameters, namespaces, then all but the telling template arguments.
-std::string short_kernel_name(std::string_view name, std::size_t limit);
-// With its namespaces, and without its return type, template arguments and parameters.
-std::string own_kernel_name(std::string_view name);
 
 }  // namespace aorta

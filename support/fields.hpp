@@ -2,6 +2,7 @@
 
 #include <limits>
 #include <type_traits>
+#include <variant>
 
 #include "support/json_writer.hpp"
 #include "support/long_list.hpp"
@@ -40,6 +41,8 @@ class Fields {
 
   explicit Fields(JsonWriter& writer) : writer_(&writer) {}
   explicit Fields(Slots& slots) : slots_(&slots) {}
+
+  bool is_reading() const { return slots_ != nullptr; }
 
   template <typename T>
   void operator()(std::string_view key, T& member) {
@@ -105,6 +108,10 @@ concept List =
     !Record<T> && !std::same_as<T, Value::Object> && std::derived_from<T, std::vector<typename T::value_type>>;
 template <typename T>
 concept Map = std::same_as<T, NamedList<decltype(T::value_type::value)>>;
+template <typename T>
+concept OneOf = requires {
+  std::variant_size<T>::value;
+};
 template <typename T>
 concept Long = std::same_as<T, LongList<typename T::value_type>>;
 
@@ -219,6 +226,8 @@ template <typename T>
 void write_value(JsonWriter& writer, const T& value) {
   if constexpr (binding::Optional<T>) {
     value ? write_value(writer, *value) : writer.value({});
+  } else if constexpr (binding::OneOf<T>) {
+    std::visit([&](const auto& chosen) { write_value(writer, chosen); }, value);
   } else if constexpr (binding::Record<T>) {
     writer.open(binding::Tuple<T> ? '[' : '{');
     Fields fields(writer);

@@ -2,14 +2,14 @@
 #include "core/cli/shared_flags.hpp"
 #include "core/cli/sweep_plan.hpp"
 #include "core/cli/sweep_run.hpp"
-#include "core/judge/likeness.hpp"
+#include "core/judge/stopping/likeness.hpp"
 #include "core/model/secrets.hpp"
 #include "core/recipe/variables_file.hpp"
 #include "core/store/cell_file.hpp"
 #include "core/store/snapshot.hpp"
 #include "core/sweep/bisect/repository.hpp"
-#include "core/sweep/checkouts.hpp"
 #include "core/sweep/policies.hpp"
+#include "core/sweep/provenance/checkouts.hpp"
 #include "support/json.hpp"
 
 namespace aorta {

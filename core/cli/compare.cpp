@@ -1,16 +1,15 @@
 #include "core/cli/recorded_input.hpp"
 #include "core/cli/stored_input.hpp"
 #include "core/judge/judge.hpp"
-#include "core/judge/limits.hpp"
-#include "core/judge/objective.hpp"
-#include "core/judge/two_runs.hpp"
 #include "core/recipe/document.hpp"
 #include "core/report/document.hpp"
 #include "core/report/reporting.hpp"
 #include "core/report/terminal.hpp"
+#include "core/report/words/whole_run.hpp"
 #include "core/store/cell_file.hpp"
 #include "core/store/layout.hpp"
 #include "core/store/summary_file.hpp"
+#include "core/store/two_runs.hpp"
 #include "support/json.hpp"
 
 namespace aorta {
@@ -81,7 +80,7 @@ Run load_side(const std::string& path, const Arguments& arguments, PluginContext
       fail("{} is no longer a cell of its run; run the sweep again with that cell in it", path);
 
     recipe.section("confound", folder).put("baseline_cell", {});
-    if (!manifest.cells.front().is_finalist) manifest.course.finals_from.reset();
+    if (!manifest.cells.front().is_finalist) manifest.steering.finals_from.reset();
   }
   return open_run_with_flags(folder, manifest, recipe, arguments, context);
 }

@@ -2,7 +2,7 @@
 
 #include "core/cli/past_runs.hpp"
 #include "core/cli/shared_flags.hpp"
-#include "core/report/history_views.hpp"
+#include "core/report/history_view.hpp"
 #include "support/json.hpp"
 
 namespace aorta {
@@ -68,13 +68,6 @@ MetricInfo objective_of_history(const std::vector<PastRun>& runs, std::optional<
                            did_you_mean(*name, known), list_words(known, 12)));
 }
 
-void write_history_page(const History& history, const Arguments& arguments) {
-  const auto folder = arguments.value("output").value_or("aorta_report");
-  make_folders(folder);
-  write_file(path_join(folder, "history.html"), history_page(history));
-  show_message("Wrote " + path_join(folder, "history.html"));
-}
-
 int run_history_command(const Arguments& arguments) {
   const auto format = arguments.choice("format", {"table", "json"});
   arguments.choice("report", {"html"});
@@ -96,13 +89,15 @@ int run_history_command(const Arguments& arguments) {
     try {
       explain_lasting_change(runs, open_past_run(runs[change.before]), open_past_run(runs[change.at]), change);
     } catch (const Error& error) {
-      warnings.push_back(text_of("the change at {} is not explained: {}", change.run, error.what()));
+      warnings.push_back(text_of("the change at {} is not explained: {}", runs[change.at].name, error.what()));
     }
   }
-  history.warnings = warnings;
   for (const auto& warning : warnings) show_warning(warning);
-  if (arguments.has("report")) write_history_page(history, arguments);
-  print(format == "json" ? to_json(history) + "\n" : history_text(history));
+  if (arguments.has("report")) {
+    PluginContext context(arguments);
+    if (!write_requested_reports(arguments, context, Run(), history_results(history, warnings))) return exit_error;
+  }
+  print(format == "json" ? to_json(history_document(history, warnings)) + "\n" : history_text(history));
   if (judging.fail_on_regression && unreadable_newest)
     fail("{} may be the newest run, and cannot be read. Repair or remove it.", *unreadable_newest);
   return judging.fail_on_regression && history.has_regression() ? exit_gate_tripped : exit_ok;

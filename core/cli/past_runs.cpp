@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include "core/judge/digest.hpp"
 #include "core/judge/judge.hpp"
+#include "core/report/digest.hpp"
 #include "core/sweep/policies.hpp"
 #include "support/console.hpp"
 #include "support/file_version.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/judge/history.hpp"
+#include "core/judge/history/history.hpp"
 
 namespace aorta {
 

@@ -5,7 +5,7 @@
 #include "core/recipe/document.hpp"
 #include "core/recipe/node.hpp"
 #include "core/trial/launcher/client.hpp"
-#include "support/ceilings.hpp"
+#include "schemas/gpu/ceilings.hpp"
 #include "support/display.hpp"
 #include "support/files.hpp"
 #include "support/install.hpp"

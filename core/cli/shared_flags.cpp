@@ -3,7 +3,7 @@
 #include "core/measure/counters/definitions.hpp"
 #include "core/recipe/counter_settings.hpp"
 #include "core/report/reporting.hpp"
-#include "support/ceilings.hpp"
+#include "schemas/gpu/ceilings.hpp"
 
 namespace aorta {
 namespace {

@@ -45,10 +45,7 @@ class Rereader {
           "window and filter flags need the profiler's raw files, and those of {} were not kept, or cannot be read. {}",
           folder, problem_));
     }
-    run.add_caution(
-        CautionKind::incomplete,
-        text_of("the raw files of {} were not kept or cannot be read, so their GPU figures are left out. {}",
-                count_of(lacking_, "trial"), problem_));
+    run.add_caution(cautions::RawFilesMissing{lacking_, problem_});
   }
 
  private:

@@ -1,14 +1,13 @@
 #include "core/cli/shared_flags.hpp"
 #include "core/cli/stored_input.hpp"
 #include "core/cli/sweep_plan.hpp"
-#include "core/judge/digest.hpp"
 #include "core/judge/judge.hpp"
-#include "core/judge/limits.hpp"
-#include "core/judge/objective.hpp"
 #include "core/report/answer.hpp"
+#include "core/report/digest.hpp"
 #include "core/report/document.hpp"
 #include "core/report/reporting.hpp"
 #include "core/report/terminal.hpp"
+#include "core/report/words/whole_run.hpp"
 #include "core/store/lock.hpp"
 
 namespace aorta {

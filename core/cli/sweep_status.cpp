@@ -1,4 +1,5 @@
 #include "core/cli/command.hpp"
+#include "core/report/words/cautions.hpp"
 #include "core/store/lock.hpp"
 #include "core/store/run.hpp"
 #include "core/sweep/policies.hpp"
@@ -27,6 +28,7 @@ int run_status_command(const Arguments& arguments) {
   const bool as_json = arguments.choice("format", {"table", "json"}) == "json";
   const auto holder = lock_holder(arguments.words.front());
   const auto run = open_run(arguments.words.front());
+  for (const auto& caution : run.cautions) show_warning(describe_caution(caution, run));
   for (const auto& warning : run.warnings) show_warning(warning);
   std::vector<CellStatus> cells;
   Table table({"Cell", ">Done", ">Left", ">Passed", ">Failed", ">Errors"});

@@ -1,20 +1,21 @@
 #include "core/judge/judge.hpp"
 
-#include "core/judge/best.hpp"
-#include "core/judge/carry_over.hpp"
-#include "core/judge/cell_cautions.hpp"
-#include "core/judge/conclusion.hpp"
-#include "core/judge/confound.hpp"
-#include "core/judge/counter_changes.hpp"
-#include "core/judge/eligibility.hpp"
-#include "core/judge/gates.hpp"
-#include "core/judge/importance.hpp"
-#include "core/judge/limits.hpp"
-#include "core/judge/objective.hpp"
-#include "core/judge/pareto.hpp"
-#include "core/judge/run_cautions.hpp"
-#include "core/judge/settling.hpp"
-#include "core/judge/typical_time.hpp"
+#include "core/judge/causes/counter_changes.hpp"
+#include "core/judge/causes/typical_time.hpp"
+#include "core/judge/cautions/cell_cautions.hpp"
+#include "core/judge/cautions/run_cautions.hpp"
+#include "core/judge/gates/gates.hpp"
+#include "core/judge/gates/limits.hpp"
+#include "core/judge/stopping/settling.hpp"
+#include "core/judge/verdicts/best.hpp"
+#include "core/judge/verdicts/carry_over.hpp"
+#include "core/judge/verdicts/conclusion.hpp"
+#include "core/judge/verdicts/confound.hpp"
+#include "core/judge/verdicts/eligibility.hpp"
+#include "core/judge/verdicts/importance.hpp"
+#include "core/judge/verdicts/objective.hpp"
+#include "core/judge/verdicts/pareto.hpp"
+#include "core/judge/verdicts/ranking.hpp"
 
 namespace aorta {
 namespace {
@@ -28,62 +29,61 @@ NamedList<Centre> typical_values(const Run& run, const StoredCell& cell) {
   return typical;
 }
 
-void judge_against_baseline(const Run& run, std::size_t index, const Judgement& judgement,
-                            const std::vector<FailureRate>& rates, CellJudgement& judged) {
+// What can be said of a cell from its own trials and its comparisons.
+CellJudgement judge_cell(const Run& run, std::size_t index, std::optional<std::uint32_t> objective,
+                         const FailureRate& failures, std::vector<Comparison> comparisons) {
   const auto& cell = run.cells[index];
-  const auto& base = judgement.cells[cell.baseline.value_or(index)];
+  CellJudgement judged{.failures = failures,
+                       .typical = typical_values(run, cell),
+                       .kernels = typical_kernels(cell),
+                       .kernel_figures = typical_kernel_figures(cell),
+                       .confound = judge_confound(run, cell, failures),
+                       .time = typical_time(run, cell),
+                       .comparisons = std::move(comparisons),
+                       .requirements = check_requirements(run, cell)};
+  judged.gates = apply_gates(run, cell, objective, judged.comparisons, failures);
+  std::ranges::move(apply_limits(run, cell), std::back_inserter(judged.gates));
+  return judged;
+}
+
+void conclude_against_baseline(const Run& run, std::size_t index, Judgement& judgement) {
+  const auto& cell = run.cells[index];
+  const auto& base = judgement.cells[cell.baseline.value()];
+  auto& judged = judgement.cells[index];
   std::vector<KernelChange> changes;
   if (!judged.kernels.empty() && !base.kernels.empty()) {
     changes = attribute_change(base.kernels, judged.kernels, run.kernels);
     explain_by_counters(run, cell, base.kernel_figures, judged.kernel_figures, changes);
     judged.attribution = list_changes(run, cell, changes);
   }
-  auto& conclusion = judged.conclusion.emplace(conclude(run, index, judgement, changes, rates));
-  const auto& base_name = run.cells[cell.baseline.value_or(index)].cell.name;
-  for (const auto& caution : judgement.cautions) {
-    if (!caution.cell || caution.cell == cell.cell.name || caution.cell == base_name)
-      conclusion.cautions.push_back(caution.text);
-  }
+  judged.conclusion = conclude(run, index, judgement, changes);
 }
 
 }  // namespace
 
 Judgement judge_run(const Run& run) {
-  Judgement judgement{.objective = choose_objective(run), .warnings = run.warnings, .cautions = run.cautions};
-  const auto rates = compare_failure_rates(run);
+  Judgement judgement{.objective = choose_objective(run), .cautions = run.cautions};
+  const auto failures = compare_failure_rates(run);
   judgement.carry_overs = find_carry_overs(run);
   auto comparisons = compare_cells(run, judgement.objective, judgement.carry_overs);
-  for (std::size_t index = 0; index < run.cells.size(); ++index) {
-    const auto& cell = run.cells[index];
-    judgement.cells.push_back({rates[index], typical_values(run, cell), typical_kernels(cell),
-                               typical_kernel_figures(cell), judge_confound(run, index, rates), typical_time(run, cell),
-                               std::move(comparisons[index])});
-  }
-  for (std::size_t index = 0; index < run.cells.size(); ++index) {
-    auto& judged = judgement.cells[index];
-    judged.requirements = check_requirements(run, run.cells[index]);
-    judged.gates = apply_gates(run, index, judgement.objective, judged.comparisons, rates);
-    std::ranges::move(apply_limits(run, run.cells[index]), std::back_inserter(judged.gates));
-  }
+  for (std::size_t index = 0; index < run.cells.size(); ++index)
+    judgement.cells.push_back(
+        judge_cell(run, index, judgement.objective, failures[index], std::move(comparisons[index])));
+
   judge_eligibility(run, judgement);
   judgement.best = find_best(run, judgement);
+  rank_cells(run, judgement);
+  for (std::size_t index = 0; index < run.cells.size(); ++index) {
+    if (run.cells[index].baseline) conclude_against_baseline(run, index, judgement);
+    judgement.cells[index].label = label_of_cell(run.cells[index], judgement.cells[index]);
+  }
+
   add_cell_cautions(run, judgement);
   add_run_cautions(run, judgement);
-  std::vector<Conclusion> conclusions;
-  for (std::size_t index = 0; index < run.cells.size(); ++index) {
-    if (!run.cells[index].baseline) continue;
-    judge_against_baseline(run, index, judgement, rates, judgement.cells[index]);
-    conclusions.push_back(*judgement.cells[index].conclusion);
-  }
-  if (judgement.objective) judgement.overview = overview_of(conclusions, run.metrics[*judgement.objective]);
   // A sweep that steers itself is judged after every round, and needs this only at its end.
   if (judgement.objective && !run.is_unfinished()) judgement.importance = weigh_axes(run, *judgement.objective);
-  judgement.halt = describe_halt(run);
+  judgement.steering_end = find_steering_end(run);
   judgement.pareto = find_pareto_front(run, judgement);
-  if (conclusions.empty() && (!run.recipe.judging.gates.empty() || run.recipe.judging.fail_on_regression)) {
-    judgement.warnings.emplace_back(
-        "no gate was applied, because no cell has a baseline to compare with; use aorta compare on two runs");
-  }
   return judgement;
 }
 

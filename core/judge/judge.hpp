@@ -5,6 +5,7 @@
 
 namespace aorta {
 
+// Decides all that a run shows. It reads no file and builds no sentence, so a sweep can ask after every round.
 Judgement judge_run(const Run& run);
 
 }  // namespace aorta

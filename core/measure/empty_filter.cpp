@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "schemas/gpu/kernel_names.hpp"
 #include "support/display.hpp"
 #include "support/format.hpp"
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/recipe/document.hpp"
+#include "schemas/gpu/kernel_names.hpp"
 #include "support/display.hpp"
 #include "support/files.hpp"
 #include "support/install.hpp"

@@ -1,5 +1,6 @@
 #include "core/measure/overlong.hpp"
 
+#include "schemas/gpu/kernel_names.hpp"
 #include "support/display.hpp"
 #include "support/format.hpp"
 

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/measure/kernel_classes.hpp"
+#include "schemas/gpu/kernel_names.hpp"
 #include "support/display.hpp"
 #include "support/format.hpp"
 

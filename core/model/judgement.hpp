@@ -4,31 +4,12 @@
 #include <map>
 #include <span>
 
-#include "schemas/results/cell.hpp"
-#include "schemas/results/verdicts.hpp"
+#include "core/model/facts/cautions.hpp"
+#include "core/model/facts/conclusions.hpp"
 
 namespace aorta {
 
 // What a run's trials show. Reports and the exit status follow from it. Metrics and kernels go by the run's ids.
-
-struct Estimate {
-  double baseline = 0;  // trimmed means
-  double candidate = 0;
-  std::optional<double> ratio;  // none if the baseline is 0
-  // The 95% interval, before any correction. None with one trial a side.
-  std::optional<double> low;
-  std::optional<double> high;
-  double p = 1;  // that the ratio is 1
-  bool rose = false;
-  bool paired = false;
-  std::size_t trials = 0;     // pairs, or the smaller side
-  double relative_error = 0;  // standard error of the log ratio
-
-  bool is_within(double threshold) const { return low && high && *low >= 1 - threshold && *high <= 1 + threshold; }
-};
-
-// Why one side's figure may look better than it is.
-enum class Bias : std::uint8_t { none, timeouts, cut_recording, slow_trials, less_work, not_finite, carry_over };
 
 // One cell against its baseline, on one figure.
 struct Comparison {
@@ -54,6 +35,10 @@ struct Comparison {
   std::optional<std::size_t> more_trials;
   // What the ratio would be multiplied by if each cell ran only after itself; see CarryOver.
   float carry_over_factor = 1;
+
+  Withholding withholding() const {
+    return of_candidate != Bias::none ? Withholding{of_candidate, false} : Withholding{of_baseline, true};
+  }
 };
 
 // Null if the two cells do not both have the metric.
@@ -62,15 +47,6 @@ inline const Comparison* find_comparison(std::span<const Comparison> comparisons
       comparisons, [&](const Comparison& each) { return each.kind == Comparison::Kind::metric && each.id == metric; });
   return found != comparisons.end() ? &*found : nullptr;
 }
-
-struct FailureRate {
-  std::size_t failed = 0;
-  std::size_t valid = 0;    // passed or failed; errors say nothing about the bug
-  std::optional<double> p;  // that it equals the baseline's; none if neither ever failed
-  bool significant = false;
-
-  double rate() const { return valid > 0 ? static_cast<double>(failed) / static_cast<double>(valid) : 0; }
-};
 
 struct KernelMean {
   double calls = 0;  // NaN if not known
@@ -85,12 +61,6 @@ struct FigureSpread {
 };
 // By kernel, and then by metric.
 using KernelFigures = std::map<std::uint32_t, std::map<std::uint32_t, FigureSpread>>;
-
-// Whether a mitigation may only hide a failure by running slower, in ROCm/aorta's words.
-struct Confound {
-  std::string tag;
-  std::optional<double> step_time_ratio;
-};
 
 // Where the time goes in a cell's typical trial: in one steady step if the run follows steps, else in all of it.
 struct TypicalTime {
@@ -113,41 +83,30 @@ struct CarryOver {
   double correction_of(std::size_t other) const { return std::pow(factor, (other == cell ? 1 : 0) - exposure[other]); }
 };
 
-// Trials of a cell that passed, but did less than those of another.
-struct Shortfall {
-  enum class Lacking { printed_steps, recorded_steps, kernels, metrics };
-
-  Lacking lacking = Lacking::printed_steps;
-  std::string rival;  // the other cell
-  std::size_t short_trials = 0;
-  std::size_t trials = 0;
-  double own_count = 0;  // typical of the short trials
-  double rival_count = 0;
-  bool is_sure = false;  // that it is short more often than the rival
-};
-
-// Why a cell cannot be the best, whatever its figures.
-enum class Flaw { none, requirement, less_work, not_finite, failures, cut_recording, slow_trials, carry_over, gate };
-
+// Whether a cell can be the best. The best cell, the ranking, the Pareto front and races all go by this.
 struct Eligibility {
   Flaw flaw = Flaw::none;
   // It has failed more often than the cell `cleanest`, by more than one trial, but that could still be chance.
   bool may_fail_more = false;
   std::size_t cleanest = 0;
   std::optional<Shortfall> shortfall;
+
+  bool can_win() const { return flaw == Flaw::none; }
+  // Nothing is in sight that could still rule it out.
+  bool is_sound() const { return can_win() && !may_fail_more; }
+  // Other flaws may yet turn out to be chance.
+  bool is_out_for_good() const {
+    return flaw == Flaw::requirement || flaw == Flaw::not_finite || (shortfall && shortfall->is_sure);
+  }
 };
 
-// Each is a requirement, with the figures that it was held against.
+// The requirements that a cell does not plainly meet.
 struct RequirementCheck {
-  Strings broken;
-  Strings broken_at_times;  // those of the broken ones that the typical figures meet
-  Strings doubtful;         // met by every trial, but only within the noise
+  RequirementReadings broken;
+  RequirementReadings doubtful;  // met by every trial, but only within the noise
 };
 
-inline bool any_tripped(const std::vector<GateResult>& gates) {
-  return std::ranges::count(gates, GateStatus::tripped, &GateResult::status) > 0;
-}
-
+// All that is found of one cell.
 struct CellJudgement {
   FailureRate failures;
   NamedList<Centre> typical;
@@ -162,17 +121,19 @@ struct CellJudgement {
   std::vector<GateResult> gates;
   RequirementCheck requirements;
   Eligibility eligibility;
+
+  std::optional<Label> label;       // none for a baseline of which there is nothing to say
+  std::optional<std::size_t> rank;  // from 1; none if the cells have no common order
 };
 
+// What judge_run returns: facts only. core/report turns them into the results document and its sentences.
 struct Judgement {
   std::vector<CellJudgement> cells;
   std::optional<std::uint32_t> objective;
   std::optional<Best> best;
-  std::optional<std::string> overview;
-  Strings warnings;
   std::vector<Caution> cautions;
   Importance importance;
-  std::optional<Halt> halt;
+  std::optional<SteeringEnd> steering_end;
   std::optional<ParetoFront> pareto;
   std::vector<CarryOver> carry_overs;
 

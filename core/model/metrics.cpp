@@ -1,7 +1,7 @@
 #include "core/model/metrics.hpp"
 
+#include "schemas/gpu/kernel_labels.hpp"
 #include "support/format.hpp"
-#include "support/kernel_labels.hpp"
 
 namespace aorta {
 

@@ -1,7 +1,7 @@
 #include "core/recipe/counter_settings.hpp"
 
 #include "core/recipe/window.hpp"
-#include "support/ceilings.hpp"
+#include "schemas/gpu/ceilings.hpp"
 
 namespace aorta {
 

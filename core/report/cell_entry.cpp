@@ -1,7 +1,9 @@
 #include "core/report/cell_entry.hpp"
 
-#include "core/judge/comparisons.hpp"
-#include "core/report/spread.hpp"
+#include "core/judge/verdicts/comparisons.hpp"
+#include "core/report/ranks_and_places.hpp"
+#include "core/report/words/conclusions.hpp"
+#include "core/report/words/figures.hpp"
 #include "core/store/load.hpp"
 #include "support/averages.hpp"
 #include "support/display.hpp"
@@ -139,16 +141,16 @@ CellResult cell_entry(const Run& run, const StoredCell& cell, const CellJudgemen
                    .mitigations = cell.cell.mitigations,
                    .env = cell.cell.env,
                    .trials = cell.trials.size(),
-                   .passed_count = rate.valid - rate.failed,
-                   .failed_count = rate.failed,
+                   .passed_count = rate.own.trials - rate.own.events,
+                   .failed_count = rate.own.events,
                    .error = cell.error,
                    .top_failure = most_fired(cell, &StoredTrial::failures),
                    .top_warning = most_fired(cell, &StoredTrial::warnings),
                    .stop_after_note = stop_after_note(run, cell),
                    .metrics_summary = metrics_summary(run, cell),
                    .resumed = cell.cell.resumed,
-                   .failure_rate = rate.rate(),
-                   .confound = judged.confound.tag,
+                   .failure_rate = rate.own.share(),
+                   .confound = describe_confound(judged.confound),
                    .step_time_ratio = judged.confound.step_time_ratio,
                    .directory = cell.folder,
                    .missing_trials = cell.missing_trials,
@@ -173,9 +175,11 @@ CellResult cell_entry(const Run& run, const StoredCell& cell, const CellJudgemen
   entry.sampled = cell.sampled;
   entry.settings = cell.cell.settings;
   entry.stopped = cell.cell.stopped;
-  entry.broken_requirements = judged.requirements.broken;
+  entry.broken_requirements = describe_requirements(judged.requirements.broken);
+  entry.label = judged.label;
+  entry.rank = judged.rank;
   if (cell.baseline) entry.baseline = run.cells[*cell.baseline].cell.name;
-  if (rate.valid > 0) entry.failure_rate_interval = rate_interval(rate.failed, rate.valid);
+  if (rate.own.trials > 0) entry.failure_rate_interval = rate_interval(rate.own);
   add_steps(cell, entry);
   add_outcomes(cell, entry);
   add_spread_of_cell(cell, entry);

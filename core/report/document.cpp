@@ -1,14 +1,21 @@
 #include "core/report/document.hpp"
 
-#include "core/judge/comparisons.hpp"
-#include "core/judge/limits.hpp"
+#include "core/judge/gates/limits.hpp"
+#include "core/judge/verdicts/comparisons.hpp"
+#include "core/judge/verdicts/ranking.hpp"
 #include "core/report/cell_entry.hpp"
-#include "core/report/spread.hpp"
+#include "core/report/ranks_and_places.hpp"
+#include "core/report/verdict_entries.hpp"
+#include "core/report/words/bisection.hpp"
+#include "core/report/words/figures.hpp"
+#include "core/report/words/whole_run.hpp"
+#include "support/json.hpp"
 
 namespace aorta {
 namespace {
 
-ComparisonRow comparison_row(const Run& run, const StoredCell& cell, const Comparison& comparison) {
+ComparisonRow comparison_row(const Run& run, const StoredCell& cell, const Comparison& comparison,
+                             std::optional<Label> label) {
   const auto& estimate = comparison.estimate;
   const bool is_metric = comparison.kind == Comparison::Kind::metric;
   return {run.cells[cell.baseline.value_or(0)].cell.name,
@@ -25,7 +32,15 @@ ComparisonRow comparison_row(const Run& run, const StoredCell& cell, const Compa
           estimate.paired,
           comparison.significant,
           comparison.more_trials,
-          comparison.withheld};
+          comparison.withheld,
+          label};
+}
+
+std::optional<Label> label_of_row(const Run& run, const Judgement& judgement, std::size_t cell,
+                                  const Comparison& comparison) {
+  if (comparison.kind != Comparison::Kind::metric) return std::nullopt;
+  if (comparison.id == judgement.objective) return judgement.cells[cell].label;
+  return label_of_comparison(comparison, better_direction(run, comparison));
 }
 
 void list_comparisons(const Run& run, const Judgement& judgement, bool with_kernels,
@@ -33,7 +48,7 @@ void list_comparisons(const Run& run, const Judgement& judgement, bool with_kern
   for (std::size_t index = 0; index < run.cells.size(); ++index) {
     for (const auto& each : judgement.cells[index].comparisons) {
       if (each.kind == Comparison::Kind::metric || (with_kernels && each.kind == Comparison::Kind::kernel))
-        take(comparison_row(run, run.cells[index], each));
+        take(comparison_row(run, run.cells[index], each, label_of_row(run, judgement, index, each)));
     }
   }
 }
@@ -52,14 +67,31 @@ void add_search(const Run& run, const Judgement& judgement, Results& results) {
     auto& entry = results.cells.emplace_back(cell_entry(run, cell, unjudged));
     entry.is_screened_out = true;
     entry.baseline = results.baseline_cell;
-    entry.confound = "n/a";
     entry.failed_count = cell.count(TrialVerdict::fail);
     entry.passed_count = cell.count(TrialVerdict::pass);
-    entry.failure_rate = FailureRate{entry.failed_count, entry.failed_count + entry.passed_count}.rate();
-    entry.broken_requirements = broken;
+    entry.failure_rate = failed_trials(cell).share();
+    entry.broken_requirements = describe_requirements(broken);
     if (const auto value = results.search.back().value)
       entry.typical = {{results.headline_metric.value_or(""), {*value}}};
   }
+}
+
+// What is said of the run as a whole. The cells and their conclusions must be there.
+void add_whole_run(const Run& run, const Judgement& judgement, Results& results) {
+  if (judgement.objective) {
+    const auto& objective = run.metrics[*judgement.objective];
+    results.overview = describe_overview(results.conclusions, objective);
+    if (judgement.importance.axes.size() > 1) results.axes_text = describe_importance(judgement.importance, objective);
+  }
+  if (const auto& end = judgement.steering_end)
+    results.steering_end = {end->reason, describe_steering_end(*end, run.recipe.steering), to_value(*end)};
+  if (const auto& state = run.manifest.steering.bisection) {
+    results.bisection = state->result;
+    results.bisection.text = describe_bisection(*state, run);
+    results.bisection_facts = state->outcome ? to_value(*state->outcome) : Value::Object();
+  }
+  results.summary_lines = summarise_results(results);
+  results.warmup_text = describe_warmup(results);
 }
 
 }  // namespace
@@ -73,7 +105,6 @@ Results build_results(const Run& run, const Judgement& judgement) {
                   .baseline_cell = run.cells[run.baseline].cell.name,
                   .confound_threshold = recipe.judging.confound_threshold,
                   .stop_after = recipe.stop_after,
-                  .warnings = judgement.warnings,
                   .recipe_source = run.manifest.recipe_source,
                   .aorta_version = run.manifest.aorta_version,
                   .threshold = recipe.judging.threshold,
@@ -81,14 +112,9 @@ Results build_results(const Run& run, const Judgement& judgement) {
                   .host_env = run.environment,
                   .environment_differences = run.environment_differences,
                   .places = places_of_run(run),
-                  .overview = judgement.overview,
-                  .best = judgement.best,
-                  .cautions = judgement.cautions,
                   .importance = judgement.importance,
-                  .halt = judgement.halt,
                   .is_sequential = run.looks() == Looks::any_number,
                   .pareto = judgement.pareto,
-                  .bisection = or_none(run.manifest.course.inquiry).result,
                   .labels = recipe.labels};
   if (judgement.objective) results.headline_metric = run.metrics[*judgement.objective].name;
   for (const auto& recording : run.recordings)
@@ -96,11 +122,11 @@ Results build_results(const Run& run, const Judgement& judgement) {
   for (std::size_t index = 0; index < run.cells.size(); ++index) {
     const auto& judged = judgement.cells[index];
     results.cells.push_back(cell_entry(run, run.cells[index], judged));
-    if (judged.conclusion) results.conclusions.push_back(*judged.conclusion);
     if (judged.attribution) results.attributions.push_back(*judged.attribution);
-    results.gates.insert(results.gates.end(), judged.gates.begin(), judged.gates.end());
   }
   if (recipe.steering.search) add_search(run, judgement, results);
+  add_verdict_entries(run, judgement, results);
+  add_whole_run(run, judgement, results);
   list_comparisons(run, judgement, false, [&](const ComparisonRow& row) { results.comparisons.push_back(row); });
   results.comparisons.produce = [&](const auto& take) { list_comparisons(run, judgement, true, take); };
   return results;

@@ -3,11 +3,11 @@
 #include <cmath>
 
 #include "core/report/answer.hpp"
+#include "schemas/gpu/kernel_labels.hpp"
 #include "support/console.hpp"
 #include "support/display.hpp"
 #include "support/format.hpp"
 #include "support/json.hpp"
-#include "support/kernel_labels.hpp"
 #include "support/table.hpp"
 
 namespace aorta {
@@ -68,7 +68,7 @@ std::string kernel_change_table(const Attribution& attribution) {
 }
 
 // The two sides' time in each part of a step, or of the whole recording.
-std::string parts_table(const Results& results, const Conclusion& conclusion) {
+std::string parts_table(const Results& results, const ConclusionEntry& conclusion) {
   const auto named = [&](const std::string& name) { return std::ranges::find(results.cells, name, &CellResult::name); };
   const auto& cell = *named(conclusion.cell);
   const auto& base = *named(cell.baseline.value_or(cell.name));
@@ -124,8 +124,7 @@ std::string operator_table(const Results& results, const CellResult& cell, std::
 }  // namespace
 
 void show_warnings(const Results& results) {
-  for (const auto& warning : stdout_is_terminal() ? results.warnings_beyond_cautions() : results.warnings)
-    show_warning(warning);
+  for (const auto& warning : stdout_is_terminal() ? results.notice_texts() : results.warnings) show_warning(warning);
 }
 
 void print_as_json(const Results& results) {
@@ -166,7 +165,7 @@ std::string comparison_text(const Results& results, bool by_operator) {
   for (const auto* each : shown) {
     if (has_several && std::exchange(candidate, each->candidate) != each->candidate) metrics.add_heading(candidate);
     metrics.add({each->name, significant(each->baseline_value), significant(each->candidate_value), each->change(),
-                 each->withheld ? "withheld" : name_of(each->verdict)});
+                 each->label_text()});
   }
   auto text = std::string(metrics.empty() ? "" : "\n" + metrics.to_text());
   if (left_out > 0) text += text_of("... and {} more of counters or operators (--format json has all)\n", left_out);

@@ -24,7 +24,8 @@ class SecretHider {
     auto& manifest = run.manifest;
     manifest.recipe = redactor_.document(manifest.recipe);
     manifest.reporters = redactor_.document(manifest.reporters);
-    hide_each(manifest.cells, manifest.warnings, manifest.lasting_warnings, manifest.stale, manifest.course.inquiry);
+    hide_each(manifest.cells, manifest.warnings, manifest.lasting_warnings, manifest.stale,
+              manifest.steering.bisection);
     hide_each(run.cells, run.screened, run.warnings, run.cautions, run.recipe.labels);
   }
 
@@ -36,10 +37,21 @@ class SecretHider {
   void hide(Variable& variable) {
     if (variable.value) variable.value = redactor_.setting(variable.name, *variable.value);
   }
-  void hide(Caution& caution) { hide(caution.text); }
+  void hide(Caution& caution) {
+    std::visit(
+        [this](auto& fact) {
+          if constexpr (requires { fact.text; }) this->hide(fact.text);
+          if constexpr (requires { fact.file; }) this->hide(fact.file);
+        },
+        caution.fact);
+  }
+  void hide(Culprit& culprit) {
+    if (culprit.detail) culprit.detail = redactor_.setting(culprit.name, *culprit.detail);
+  }
+  void hide(BisectionOutcome& outcome) { hide_each(outcome.unusable, outcome.found); }
   void hide(CellNote& note) { hide(note.text); }
   void hide(Evidence& evidence) { hide(evidence.text); }
-  void hide(Inquiry& inquiry) { hide(inquiry.result.text); }
+  void hide(BisectionState& bisection) { hide_each(bisection.outcome, bisection.result.text); }
   void hide(StoredTrial& trial) { hide(trial.evidence); }
   void hide(StoredCell& cell) {
     const auto name = cell.cell.name;

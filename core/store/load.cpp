@@ -84,9 +84,7 @@ void add_inputs(Run& run, StoredCell& cell, const NamedFiles& inputs) {
       continue;
     }
     auto& latest = entry_named(cell.inputs, name);
-    if (!latest.empty() && latest != *digest)
-      run.add_caution(CautionKind::changed,
-                      text_of("'{}' changed during the sweep, so its trials did not all run alike", name));
+    if (!latest.empty() && latest != *digest) run.add_caution(cautions::InputChanged{name});
     latest = *digest;
   }
 }
@@ -158,13 +156,8 @@ void note_missing_trials(Run& run, bool may_stop_early) {
     missing += cell.missing_trials;
   }
   if (missing == 0 && !run.is_unfinished()) return;
-  const auto how_far =
-      run.is_unfinished()
-          ? text_of("it had not ended after {}", count_of(static_cast<std::size_t>(stored), "trial"))
-          : text_of("{} of {}{} trials have run", stored, may_stop_early ? "up to " : "", stored + missing);
-  const auto text = text_of("incomplete: {}. Run the sweep again to resume it.", how_far);
-  run.warnings.insert(run.warnings.begin(), text);
-  run.cautions.insert(run.cautions.begin(), {CautionKind::incomplete, text});
+  const auto planned = run.is_unfinished() ? std::nullopt : std::optional(stored + missing);
+  run.cautions.insert(run.cautions.begin(), {cautions::Incomplete{stored, planned, may_stop_early}});
 }
 
 }  // namespace
@@ -175,8 +168,8 @@ RunReader::RunReader(const std::string& folder, Manifest manifest, const Node& r
   run_.folder = folder;
   run_.recipe = read_recipe(recipe);
   run_.warnings = manifest.warnings;
-  for (const auto& text : manifest.lasting_warnings) run_.add_caution(CautionKind::changed, text);
-  if (manifest.stale) run_.add_caution(CautionKind::changed, *manifest.stale);
+  for (const auto& text : manifest.lasting_warnings) run_.add_caution(cautions::Recorded{CautionKind::changed, text});
+  if (manifest.stale) run_.add_caution(cautions::Recorded{CautionKind::changed, *manifest.stale});
   try {
     if (path_exists(path_join(folder, snapshot_name)))
       run_.environment = read_json_file(path_join(folder, snapshot_name));
@@ -236,7 +229,7 @@ CellHistory RunReader::read_trials(std::size_t place) {
   const auto indexes = unread_indexes(cell);
   if (cell.trials.empty()) cell.trials.reserve(indexes.size());
   const auto first_judged =
-      cell.cell.is_finalist ? run_.manifest.course.finals_from.value_or(0) : run_.recipe.profile_trials;
+      cell.cell.is_finalist ? run_.manifest.steering.finals_from.value_or(0) : run_.recipe.profile_trials;
   std::vector<double> steps;
   for (const auto index : indexes) {
     if (!is_steered && index >= policy_.trials_wanted(history)) break;
@@ -255,9 +248,7 @@ CellHistory RunReader::read_trials(std::size_t place) {
       if (steps.empty()) steps.reserve(own_steps.size() * indexes.size());
       steps.insert(steps.end(), own_steps.begin(), own_steps.end());
     } catch (const Error& error) {
-      run_.add_caution(CautionKind::incomplete,
-                       text_of("a damaged trial is left out{}: {}",
-                               is_steered ? "" : ", and running the sweep again will redo it", error.what()));
+      run_.add_caution(cautions::DamagedTrial{error.what(), !is_steered});
     }
   }
   if (is_steered) std::ranges::sort(cell.trials, {}, &StoredTrial::index);
@@ -271,12 +262,9 @@ Run RunReader::completed(Run run) const {
   const auto& recipe = run.recipe;
   infer_sittings(run);
   if (surplus_trials_ > 0) {
-    run.add_caution(
-        CautionKind::incomplete,
-        text_of("the reports leave out {} from an earlier run, because the sweep now asks for {} a cell. To include "
-                "them, run it with {} {}.",
-                count_of(surplus_trials_, "stored trial"), recipe.max_trials() - recipe.profile_trials,
-                recipe.stop_after ? "--max-trials" : "--trials", highest_surplus_ + 1 - recipe.profile_trials));
+    run.add_caution(cautions::SurplusTrials{surplus_trials_, recipe.max_trials() - recipe.profile_trials,
+                                            highest_surplus_ + 1 - recipe.profile_trials,
+                                            recipe.stop_after.has_value()});
   }
   note_missing_trials(run, policy_.stopping_verdict().has_value());
   const auto choose_baselines = [&] {

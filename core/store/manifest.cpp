@@ -49,14 +49,14 @@ void ListedCell::fields(Fields& field) {
   field.if_any("finalist", is_finalist);
 }
 
-void Course::fields(Fields& field) {
+void SteeringState::fields(Fields& field) {
   field("watched", was_watched);
   field("over", is_over);
   field.if_any("setups_clash", setups_clash);
   field("seconds_spent", seconds_spent);
   field("seconds_setting_up", seconds_setting_up);
   field("finals_from", finals_from);
-  field.if_any("bisection", inquiry);
+  field.if_any("bisection", bisection);
 }
 
 void Manifest::fields(Fields& field) {
@@ -73,7 +73,7 @@ void Manifest::fields(Fields& field) {
   field.if_any("code", code);
   field.if_any("stale", stale);
   field("cells", cells);
-  field.when(course != Course(), "course", course);
+  field.when(!steering.is_untouched(), "course", steering);
   field.if_any("id", id);
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "core/model/bisection_state.hpp"
 #include "core/model/cell.hpp"
 #include "core/model/code_state.hpp"
-#include "core/model/inquiry.hpp"
 #include "core/model/policy.hpp"
 #include "core/recipe/node.hpp"
 #include "core/store/layout.hpp"
@@ -21,16 +21,19 @@ struct ListedCell : Cell {
   void fields(Fields& field);
 };
 
-struct Course {
+// What a sweep that steers itself (auto trials, a race, a search or a bisection) has decided and spent so far.
+struct SteeringState {
   bool was_watched = false;  // the number of its trials depends on what earlier ones showed
   bool is_over = false;
   bool setups_clash = false;                // so that each runs again before every trial of its cell
   double seconds_spent = 0;                 // in all sittings
   double seconds_setting_up = 0;            // of those
   std::optional<std::int64_t> finals_from;  // the first round of the finalists' fresh trials
-  std::optional<Inquiry> inquiry;           // of a bisection
+  std::optional<BisectionState> bisection;  // of a bisection
 
-  bool operator==(const Course&) const = default;
+  bool is_untouched() const {
+    return !was_watched && !is_over && !setups_clash && seconds_spent == 0 && !finals_from && !bisection;
+  }
   void fields(Fields& field);
 };
 
@@ -49,7 +52,7 @@ struct Manifest {
   std::optional<CodeState> code;     // as of the latest trials
   std::optional<std::string> stale;  // how the code has changed since then
   std::vector<ListedCell> cells;
-  Course course;
+  SteeringState steering;
   std::string id;  // aorta 1.0.0 stored none
 
   void fields(Fields& field);

@@ -4,6 +4,7 @@
 
 #include "support/averages.hpp"
 #include "support/install.hpp"
+#include "support/json.hpp"
 #include "support/process.hpp"
 
 namespace aorta {
@@ -46,9 +47,20 @@ void StoredCell::keep_other_records(const Summary& summary) {
   std::ranges::copy(first_of(summary.markers, most_kept), std::back_inserter(markers));
 }
 
-void Run::add_caution(CautionKind about, const std::string& text) {
-  append_unique(warnings, text);
-  if (std::ranges::count(cautions, text, &Caution::text) == 0) cautions.push_back({about, text});
+bool Run::has_passing_trial() const {
+  return std::ranges::any_of(cells, [](const StoredCell& cell) { return cell.count(TrialVerdict::pass) > 0; });
+}
+
+void Run::add_caution(const cautions::Fact& fact) {
+  const auto fields = to_json(fact);
+  if (std::ranges::none_of(cautions, [&](const Caution& each) { return to_json(each.fact) == fields; }))
+    cautions.push_back({fact});
+}
+
+Strings Run::metric_names() const {
+  Strings names;
+  for (const auto& metric : metrics) names.push_back(metric.name);
+  return names;
 }
 
 std::optional<std::uint32_t> Run::find_metric(std::string_view name) const {

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "core/measure/ranks.hpp"
+#include "core/model/facts/cautions.hpp"
 #include "core/model/trial.hpp"
 #include "core/recipe/recipe.hpp"
 #include "core/store/manifest.hpp"
@@ -129,15 +130,18 @@ struct Run {
   Strings kernels;
   std::vector<TrialRecording> recordings;
   std::set<std::string> written_files;  // those that a command names, and that some trial wrote
-  Strings warnings;
-  std::vector<Caution> cautions;  // about the whole run; each is a warning too
+  Strings warnings;                     // messages that weaken no verdict
+  std::vector<Caution> cautions;        // about the whole run
 
-  Looks looks() const { return manifest.course.was_watched ? Looks::any_number : Looks::once; }
+  Looks looks() const { return manifest.steering.was_watched ? Looks::any_number : Looks::once; }
   // Of a sweep that steers itself.
-  bool is_unfinished() const { return recipe.steering.is_on() && !manifest.course.is_over; }
-  void add_caution(CautionKind about, const std::string& text);
+  bool is_unfinished() const { return recipe.steering.is_on() && !manifest.steering.is_over; }
+  bool has_passing_trial() const;
+  // Unless the run has that very caution.
+  void add_caution(const cautions::Fact& fact);
   std::uint32_t metric_id(const MetricInfo& info);
   std::uint32_t kernel_id(const std::string& name);
+  Strings metric_names() const;
   std::optional<std::uint32_t> find_metric(std::string_view name) const;
   // Takes the figures of a trial from its metrics, and from the summary that has its kernels.
   void add_figures(StoredTrial& trial, const Metrics& figures, const Summary& summary);

@@ -3,7 +3,7 @@
 namespace aorta {
 
 void set_screening_aside(Run& run) {
-  const auto finals_from = run.manifest.course.finals_from;
+  const auto finals_from = run.manifest.steering.finals_from;
   // Trials under the profilers run for the finalists alone.
   const auto is_fresh = [&](std::int64_t index) {
     return finals_from && (index < run.recipe.profile_trials || index >= *finals_from);
@@ -29,16 +29,16 @@ void set_screening_aside(Run& run) {
 }
 
 void set_steps_aside(Run& run) {
-  const auto& course = run.manifest.course;
+  const auto& steering = run.manifest.steering;
   const auto is_fresh = [&](std::int64_t index) {
-    return index < run.recipe.profile_trials || index >= course.finals_from.value_or(0);
+    return index < run.recipe.profile_trials || index >= steering.finals_from.value_or(0);
   };
   run.screened = std::exchange(run.cells, {});
   std::vector<std::size_t> pair;
   for (std::size_t place = 0; place < run.screened.size(); ++place) {
     const auto& cell = run.screened[place].cell;
-    if (course.finals_from ? !cell.is_finalist : place > 1) continue;
-    pair.insert(cell.name == or_none(course.inquiry).baseline ? pair.begin() : pair.end(), place);
+    if (steering.finals_from ? !cell.is_finalist : place > 1) continue;
+    pair.insert(cell.name == or_none(steering.bisection).baseline ? pair.begin() : pair.end(), place);
   }
   for (const auto place : pair) {
     auto& cell = run.cells.emplace_back(run.screened[place]);

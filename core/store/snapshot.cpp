@@ -6,7 +6,7 @@
 #include <array>
 
 #include "core/model/secrets.hpp"
-#include "support/amd_gpus.hpp"
+#include "schemas/gpu/amd_gpus.hpp"
 #include "support/csv_line.hpp"
 #include "support/fields.hpp"
 #include "support/files.hpp"

@@ -81,7 +81,7 @@ struct SummaryFile : RunDigest {
     RunDigest::fields(field);
     field("run", run.manifest);
     field("host_env", run.environment);
-    field("cautions", run.cautions);
+    field("cautions", cautions);
     field("wall_time_was_collected", run.wall_time_was_collected);
     field("timed_under_counters", run.timed_under_counters);
     field("filtered", run.is_filtered);
@@ -188,7 +188,6 @@ std::string summary_text(const RunDigest& digest, const Run& run) {
   copy.manifest.cells.clear();
   if (copy.manifest.code) copy.manifest.code = CodeState{copy.manifest.code->checkouts};
   copy.environment = run.environment;
-  copy.cautions = run.cautions;
   for (const auto flag : {&Run::wall_time_was_collected, &Run::timed_under_counters, &Run::is_filtered,
                           &Run::follows_steps, &Run::steps_are_recorded})
     copy.*flag = run.*flag;
@@ -198,12 +197,12 @@ std::string summary_text(const RunDigest& digest, const Run& run) {
     if (copy.kernels.empty() &&
         std::ranges::any_of(trials, [](const KeptTrial& each) { return !each.kernels.empty(); }))
       copy.kernels = run.kernels;
-    if (cell.trials.size() > most_trials_kept)
-      copy.add_caution(CautionKind::incomplete,
-                       text_of("its summary keeps only the first {} trials of a cell", most_trials_kept));
   }
+  if (std::ranges::any_of(run.cells, [](const StoredCell& cell) { return cell.trials.size() > most_trials_kept; }))
+    file.cautions.push_back(
+        {CautionKind::incomplete, text_of("its summary keeps only the first {} trials of a cell", most_trials_kept)});
   if (copy.kernels.size() < run.kernels.size())
-    copy.add_caution(CautionKind::incomplete, "its summary leaves out the kernels, as there are too many");
+    file.cautions.push_back({CautionKind::incomplete, "its summary leaves out the kernels, as there are too many"});
   return to_json(file, JsonStyle::compact) + "\n";
 }
 
@@ -217,7 +216,7 @@ Run read_summarised_run(const std::string& path) {
       fail("its lists of cells do not agree");
     run.recipe = read_recipe(stored_recipe(run.manifest.recipe));
     run.metrics = file.metrics;
-    for (const auto& caution : run.cautions) run.warnings.push_back(caution.text);
+    for (const auto& caution : file.cautions) run.add_caution(cautions::Recorded{caution.kind, caution.text});
     for (std::size_t at = 0; at < file.kept.size(); ++at) {
       auto& cell = run.cells.emplace_back(StoredCell{.cell = run.manifest.cells[at],
                                                      .error = file.kept[at].error,

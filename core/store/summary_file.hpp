@@ -31,6 +31,7 @@ struct RunDigest {
   std::optional<std::string> objective;
   std::vector<MetricInfo> metrics;
   std::vector<CellDigest> cells;
+  std::vector<CautionEntry> cautions;  // about the whole run, in words
 
   void fields(Fields& field);
 };

@@ -1,7 +1,7 @@
 #include "core/sweep/cell_builder.hpp"
 
 #include "core/sweep/checks.hpp"
-#include "core/sweep/identity.hpp"
+#include "core/sweep/provenance/identity.hpp"
 #include "support/console.hpp"
 #include "support/process.hpp"
 
@@ -21,7 +21,7 @@ const char* CellBuilder::way_to_share_a_file() const {
 void CellBuilder::set_up_all(const std::vector<std::size_t>& cells) {
   const double started = monotonic_seconds();
   // A search that resumes does not build its cells again, and so would not find this out a second time.
-  if (recipe_.steering.search && built_programs_.empty() && read_manifest(directory_.real()).course.setups_clash)
+  if (recipe_.steering.search && built_programs_.empty() && read_manifest(directory_.real()).steering.setups_clash)
     ledger_.set_up_before_each_trial();
   const auto first = built_programs_.size();
   for (const auto index : cells) built_programs_.emplace_back(index, set_up(index));
@@ -65,7 +65,7 @@ void CellBuilder::resolve(const SetupWatch::Clash& clash) {
       "{}. So that each cell is measured as its own setup leaves things, that runs again before every trial.", what));
   ledger_.set_up_before_each_trial();
   auto manifest = read_manifest(directory_.real());
-  manifest.course.setups_clash = true;
+  manifest.steering.setups_clash = true;
   directory_.write(manifest);
 }
 

@@ -2,8 +2,8 @@
 
 #include "core/sweep/bisect/worktrees.hpp"
 #include "core/sweep/ledger.hpp"
+#include "core/sweep/provenance/software_stack.hpp"
 #include "core/sweep/setup_watch.hpp"
-#include "core/sweep/software_stack.hpp"
 
 namespace aorta {
 

@@ -1,6 +1,6 @@
 #include "core/sweep/decision.hpp"
 
-#include "core/sweep/identity.hpp"
+#include "core/sweep/provenance/identity.hpp"
 
 namespace aorta {
 
@@ -8,7 +8,7 @@ void record_decision(const Decision& decision, Manifest& manifest) {
   auto& cells = manifest.cells;
   for (const auto& cell : decision.new_cells) cells.push_back({cell, effect_digest(cell)});
   if (!decision.finalists.empty()) {
-    manifest.course.finals_from = decision.finals_from;
+    manifest.steering.finals_from = decision.finals_from;
     for (auto& cell : cells) {
       cell.is_finalist = false;
       cell.stopped = Stop::dropped;
@@ -24,8 +24,8 @@ void record_decision(const Decision& decision, Manifest& manifest) {
     cells[place].stopped.reset();
   }
   for (const auto& [place, stop] : decision.stops) cells[place].stopped = stop;
-  manifest.course.inquiry = decision.inquiry;
-  manifest.course.is_over = decision.cells.empty();
+  manifest.steering.bisection = decision.bisection;
+  manifest.steering.is_over = decision.cells.empty();
 }
 
 std::int64_t next_round(const Run& run) {

@@ -15,7 +15,7 @@ struct Decision {
   // If there are any, they alone are judged from now on, by rounds from `finals_from`.
   std::vector<std::size_t> finalists;
   std::int64_t finals_from = 0;
-  std::optional<Inquiry> inquiry;
+  std::optional<BisectionState> bisection;
 
   // For the progress display.
   std::string standing;

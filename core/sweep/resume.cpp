@@ -4,9 +4,9 @@
 
 #include "core/recipe/document.hpp"
 #include "core/store/trial_files.hpp"
-#include "core/sweep/course.hpp"
-#include "core/sweep/identity.hpp"
 #include "core/sweep/policies.hpp"
+#include "core/sweep/provenance/identity.hpp"
+#include "core/sweep/steering_state.hpp"
 #include "support/console.hpp"
 #include "support/digest.hpp"
 #include "support/file_version.hpp"
@@ -183,8 +183,8 @@ CodeWatch describe_run(const SweepPlan& plan, const Scheduler& scheduler, const 
   std::ranges::copy(manifest.lasting_warnings, std::back_inserter(manifest.warnings));
   for (std::size_t cell = 0; cell < plan.cells.size(); ++cell)
     manifest.cells.push_back({plan.cells[cell], effect_digest(plan.cells[cell]), scheduler.trials_left(cell) == 0});
-  carry_course(plan, has_trials || plan.recipe.steering.chooses_cells() ? earlier : Manifest(), manifest);
-  const bool has_work = scheduler.has_work() || (plan.recipe.steering.is_on() && !manifest.course.is_over);
+  keep_steering_state(plan, has_trials || plan.recipe.steering.chooses_cells() ? earlier : Manifest(), manifest);
+  const bool has_work = scheduler.has_work() || (plan.recipe.steering.is_on() && !manifest.steering.is_over);
   for (const auto& caution : has_work ? plan.cautions : Strings()) add_lasting_warning(caution, manifest);
   CodeWatch watch(plan, manifest.code);
   note_code(watch, has_work, manifest);

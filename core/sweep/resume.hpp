@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/store/run_directory.hpp"
-#include "core/sweep/code_watch.hpp"
 #include "core/sweep/plan.hpp"
+#include "core/sweep/provenance/code_watch.hpp"
 #include "core/sweep/scheduler.hpp"
 
 namespace aorta {

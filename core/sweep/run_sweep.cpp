@@ -3,12 +3,12 @@
 #include <deque>
 
 #include "core/sweep/cell_builder.hpp"
-#include "core/sweep/course.hpp"
-#include "core/sweep/identity.hpp"
 #include "core/sweep/ledger.hpp"
 #include "core/sweep/local_executor.hpp"
 #include "core/sweep/policies.hpp"
+#include "core/sweep/provenance/identity.hpp"
 #include "core/sweep/slurm/executor.hpp"
+#include "core/sweep/steering_state.hpp"
 #include "support/console.hpp"
 #include "support/interrupt.hpp"
 #include "support/process.hpp"
@@ -55,7 +55,7 @@ class Sweep {
                               ? slurm_executor(plan_, collectors_, directory_, ledger_, detach)
                               : std::make_unique<LocalExecutor>(recipe_, collectors_, ledger_, runner_);
     const auto strategy = strategy_of(plan_);
-    const bool has_work = scheduler_.has_work() || (strategy && !read_manifest(directory_.real()).course.is_over);
+    const bool has_work = scheduler_.has_work() || (strategy && !read_manifest(directory_.real()).steering.is_over);
     SweepEnd end;
     try {
       end = strategy ? steer(*strategy, *executor) : run_batches(*executor);
@@ -83,11 +83,11 @@ class Sweep {
       throw_if_interrupted();
       auto manifest = read_manifest(directory_.real());
       const auto built = builder_.take_news();
-      if (built.has_mended_a_cell) reopen_course(manifest);
-      if (manifest.course.is_over && !had_work) return {};
+      if (built.has_mended_a_cell) reopen_stopped_cells(manifest);
+      if (manifest.steering.is_over && !had_work) return {};
       const double before = std::exchange(clock, monotonic_seconds());
-      manifest.course.seconds_spent += clock - before;
-      manifest.course.seconds_setting_up += built.seconds;
+      manifest.steering.seconds_spent += clock - before;
+      manifest.steering.seconds_setting_up += built.seconds;
       if (!reader || built.has_mended_a_cell) reader.emplace(directory_.real(), manifest, plan_.resolved, *policy_);
       reader->catch_up(manifest);
       const auto decision = strategy.decide(reader->run());
@@ -99,7 +99,7 @@ class Sweep {
       for (const auto cell : decision.cells) scheduler_.assign(cell, decision.rounds);
       const auto budget = recipe_.steering.budget_seconds;
       ledger_.show_outlook({decision.standing, decision.most_trials_left,
-                            budget ? std::optional(*budget - manifest.course.seconds_spent) : std::nullopt});
+                            budget ? std::optional(*budget - manifest.steering.seconds_spent) : std::nullopt});
     }
   }
 

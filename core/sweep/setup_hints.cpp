@@ -1,7 +1,7 @@
 #include "core/sweep/setup_hints.hpp"
 
-#include "core/sweep/checkouts.hpp"
-#include "core/sweep/interpreters.hpp"
+#include "core/sweep/provenance/checkouts.hpp"
+#include "core/sweep/provenance/interpreters.hpp"
 #include "core/trial/inputs.hpp"
 #include "support/process.hpp"
 #include "support/regex.hpp"

@@ -1,7 +1,7 @@
 #include "core/sweep/until_settled.hpp"
 
 #include "core/judge/judge.hpp"
-#include "core/judge/settling.hpp"
+#include "core/judge/stopping/settling.hpp"
 
 namespace aorta {
 namespace {
@@ -101,7 +101,7 @@ class NextRound {
                              ? std::min(recipe_.scaling.lanes(), std::ssize(cells))
                              : 1;
     return cells.empty() ||
-           run_.manifest.course.seconds_spent + seconds_of_a_round(run_, cells) / static_cast<double>(at_once) <=
+           run_.manifest.steering.seconds_spent + seconds_of_a_round(run_, cells) / static_cast<double>(at_once) <=
                *budget;
   }
 
@@ -118,7 +118,7 @@ Decision UntilSettled::decide(const Run& run) const { return NextRound(run).deci
 
 double seconds_of_a_round(const Run& run, const std::vector<const StoredCell*>& cells) {
   // What no trial's own time holds: servers' starts, prepare, and reading the profilers' files.
-  double untimed = (run.manifest.course.seconds_spent - run.manifest.course.seconds_setting_up) *
+  double untimed = (run.manifest.steering.seconds_spent - run.manifest.steering.seconds_setting_up) *
                    static_cast<double>(run.recipe.scaling.lanes());
   double trials = 0;
   for (const auto* list : {&run.cells, &run.screened}) {

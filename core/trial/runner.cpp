@@ -105,10 +105,6 @@ void hide_passing_secrets(const Recipe& recipe, const TrialPaths& paths, TrialRe
   }
 }
 
-WrappedCommand placed(WrappedCommand command, const TrialPaths& paths) {
-  return with_placeholder(std::move(command), artifacts_placeholder, paths.logs_folder);
-}
-
 std::string log_suffix(std::uint32_t pass) { return pass == 0 ? ".log" : text_of(".pass{}.log", pass); }
 
 }  // namespace
@@ -182,35 +178,37 @@ std::optional<std::string> TrialRunner::set_up(const Cell& cell, const std::stri
   return run_hook("setup", cell, {cell.setup, env}, cell_folder + "/setup.log", std::nullopt, &disks);
 }
 
-Ending TrialRunner::run_pass(const Attempt& attempt, const WrappedCommand& command, std::uint32_t pass,
-                             Findings& findings) {
-  const auto& paths = attempt.paths;
-  const auto* job = attempt.job;
-  const auto* served = attempt.served;
+std::unique_ptr<WayToRun> TrialRunner::choose_way(const TrialContext& context) {
+  if (!context.cell.service.empty()) return std::make_unique<ServedTrial>(context, keeper_);
+  if (!context.cell.launcher.empty()) return std::make_unique<LaunchedJob>(context);
+  return std::make_unique<PlainTrial>(context);
+}
+
+// Runs the command under the detectors and the samplers.
+Ending TrialRunner::run_command(const TrialContext& context, const WayToRun& way, const WrappedCommand& command,
+                                std::uint32_t pass, Findings& findings) {
+  const auto& paths = context.paths;
   const auto suffix = log_suffix(pass);
   const auto out = create_log(paths.logs_folder + "/stdout" + suffix);
   const auto err = create_log(paths.logs_folder + "/stderr" + suffix);
-  if (served != nullptr && served->is_down()) return {.exit_code = 1};
+  if (way.has_broken_down()) return {.exit_code = 1};
   const bool inherits = recipe_.stdin_source == "inherit";
   const auto input_file = recipe_.stdin_source && !inherits ? open_file(*recipe_.stdin_source, O_RDONLY) : UniqueFd();
   const int input = inherits ? STDIN_FILENO : (input_file.is_open() ? input_file : no_input_).get();
 
   const Logs logs{out.get(), err.get(), suffix};
   // srun answers one SIGINT with a status line, and the SIGKILL that follows would leave its ranks running.
-  const bool may_be_srun = job != nullptr || launcher_kind(command.argv) != LauncherKind::other;
+  const bool may_be_srun = way.starts_a_launcher() || launcher_kind(command.argv) != LauncherKind::other;
   classifier_.begin(logs, launcher_.pid());
-  const auto should_stop = [&] {
-    return classifier_.should_kill() || (job != nullptr && job->a_rank_gave_up()) ||
-           (served != nullptr && served->is_down());
-  };
+  const auto should_stop = [&] { return classifier_.should_kill() || way.has_broken_down(); };
   const LaunchOptions options{{input, out.get(), err.get()}, recipe_.timeout, recipe_.grace,      should_stop,
-                              classifier_.poll_interval(),   !may_be_srun,    attempt.cell.folder};
-  std::vector<std::uint64_t> roots{static_cast<std::uint64_t>(launcher_.pid())};
-  if (served != nullptr) roots.push_back(static_cast<std::uint64_t>(served->server_root()));
+                              classifier_.poll_interval(),   !may_be_srun,    context.cell.folder};
+  auto roots = way.other_process_trees();
+  roots.insert(roots.begin(), static_cast<std::uint64_t>(launcher_.pid()));
   Ending ending;
   samplers_.measure(
-      pass == 0 ? attempt.collectors.samplers() : std::vector<ChosenPlugin>(), command.env, roots,
-      [&] { ending = launcher_.run(command.argv, command.env, options); }, attempt.trial);
+      pass == 0 ? context.collectors.samplers() : std::vector<ChosenPlugin>(), command.env, roots,
+      [&] { ending = launcher_.run(command.argv, command.env, options); }, context.trial);
   if (ending.start_error) write_all(err.get(), *ending.start_error + "\n", paths.logs_folder);
   secure_folders(paths);
   findings = classifier_.classify(ending, paths.logs_folder);
@@ -219,35 +217,27 @@ Ending TrialRunner::run_pass(const Attempt& attempt, const WrappedCommand& comma
 }
 
 // False if the command could not be started.
-bool TrialRunner::take_pass(const Attempt& attempt, Collectors::Session& session, const Variables& env,
-                            std::uint32_t pass) {
-  const auto& [cell, paths, trial, collectors, job, served] = attempt;
-  const auto bare = placed({cell.command, env}, paths);
-  const auto command = served != nullptr
-                           ? served->begin_pass(classifier_, session, env, pass)
-                           : (job != nullptr ? job->begin_pass(bare.env, pass) : session.wrap(bare, pass, false));
+bool TrialRunner::take_pass(const TrialContext& context, WayToRun& way, std::uint32_t pass) {
+  auto& trial = context.trial;
+  const auto argv_of_first_pass = trial.argv;
+  const auto command = way.begin_pass(pass);
   trial.setup_error = command.refusal;
   if (command.refusal) return false;
   Findings findings;
-  const auto ending = run_pass(attempt, command, pass, findings);
-  if (served != nullptr) served->judge_server(classifier_, pass, findings);
+  const auto ending = run_command(context, way, command, pass, findings);
+  way.add_findings(pass, findings);
   if (ending.stragglers > 0) append_unique(trial.notes, "the command left processes running, and aorta ended them");
   for (const auto& note : findings.notes) append_unique(trial.notes, note);
   for (const auto& aside : findings.asides) append_unique(trial.asides, aside);
   // Figures come from the first pass. A later one can only fail the trial.
   if (pass == 0 || (trial.passed() && findings.verdict() != TrialVerdict::pass)) {
-    if (job == nullptr) trial.argv = command.argv;
-    if (job == nullptr && served == nullptr) trial.profiled = command.argv != bare.argv || command.env != bare.env;
     trial.ending = ending;
     trial.findings = std::move(findings);
+  } else {
+    trial.argv = argv_of_first_pass;
   }
   if (ending.start_error) return false;
-  const auto stderr_path = paths.logs_folder + "/stderr" + log_suffix(pass);
-  if (job != nullptr) trial.setup_error = job->end_pass(ending, stderr_path);
-  if (job != nullptr) session.use_ranks(job->profiled_ranks());
-  if (!trial.setup_error)
-    trial.setup_error = served != nullptr ? served->end_pass(session, ending, pass, stderr_path)
-                                          : session.finish(cell, ending, pass, stderr_path);
+  trial.setup_error = way.end_pass(ending, pass, context.paths.logs_folder + "/stderr" + log_suffix(pass));
   return !trial.setup_error;
 }
 
@@ -261,22 +251,14 @@ void TrialRunner::run_passes(const Cell& cell, const TrialPaths& paths, const Va
     secure_folders(paths);
     return problem;
   };
-  if (cell.service.empty() && !cell.prepare.empty())
-    trial.setup_error = hook("prepare", placed({cell.prepare, env}, paths), "prepare.log");
+  const TrialContext context{recipe_, cell, paths, env, collectors, session, classifier_, trial, hook};
+  const auto way = choose_way(context);
+  trial.setup_error = way->prepare();
   if (trial.setup_error) return;
-  std::optional<Cell> of_ranks;
-  std::optional<LaunchedJob> job;
-  std::optional<ServedTrial> served;
-  if (!cell.launcher.empty()) {
-    of_ranks.emplace(cell).command = placed({cell.command}, paths).argv;
-    job.emplace(*of_ranks, recipe_.scaling.ranks, collectors, paths, trial);
-  }
-  if (!cell.service.empty()) served.emplace(recipe_, keeper_, cell, paths, trial, collectors.has_profilers(), hook);
-  const Attempt attempt{cell, paths, trial, collectors, job ? &*job : nullptr, served ? &*served : nullptr};
   for (std::uint32_t pass = 0; pass < collectors.passes() && (trial.passed() || site_.runs_every_pass); ++pass) {
-    if (!take_pass(attempt, session, env, pass)) return;
+    if (!take_pass(context, *way, pass)) return;
   }
-  if (job) job->conclude();
+  way->conclude();
   trial.metrics = trial.findings.printed;
   // Steps that give no mean, as when most were unreadable, give no steady mean either.
   if (trial.metrics.has(step_time_metric)) add_steady_step_time(trial);

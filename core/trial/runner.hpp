@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "core/trial/classify/classifier.hpp"
 #include "core/trial/collectors.hpp"
 #include "core/trial/disk_watch.hpp"
@@ -7,11 +9,9 @@
 #include "core/trial/samplers.hpp"
 #include "core/trial/service/keeper.hpp"
 #include "core/trial/site.hpp"
+#include "core/trial/way_to_run.hpp"
 
 namespace aorta {
-
-class LaunchedJob;
-class ServedTrial;
 
 // Starts the name of a warm-up's folder, which is in the cell's.
 inline constexpr std::string_view warm_up_prefix = ".warmup";
@@ -40,22 +40,14 @@ class TrialRunner {
 
  private:
   TrialResult run_as(const Cell& cell, const TrialPaths& paths, std::int64_t index);
-  // What goes with one trial from pass to pass.
-  struct Attempt {
-    const Cell& cell;
-    const TrialPaths& paths;
-    TrialResult& trial;
-    const Collectors& collectors;
-    LaunchedJob* job = nullptr;
-    ServedTrial* served = nullptr;
-  };
-
   std::optional<std::string> run_hook(const char* hook, const Cell& cell, const WrappedCommand& command,
                                       const std::string& log, std::optional<double> timeout,
                                       DiskWatch* disks = nullptr);
   void run_passes(const Cell& cell, const TrialPaths& paths, const Variables& env, TrialResult& trial);
-  bool take_pass(const Attempt& attempt, Collectors::Session& session, const Variables& env, std::uint32_t pass);
-  Ending run_pass(const Attempt& attempt, const WrappedCommand& command, std::uint32_t pass, Findings& findings);
+  std::unique_ptr<WayToRun> choose_way(const TrialContext& context);
+  bool take_pass(const TrialContext& context, WayToRun& way, std::uint32_t pass);
+  Ending run_command(const TrialContext& context, const WayToRun& way, const WrappedCommand& command,
+                     std::uint32_t pass, Findings& findings);
   void prune_files(const TrialPaths& paths, TrialResult& trial) const;
 
   const Recipe& recipe_;

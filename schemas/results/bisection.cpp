@@ -12,12 +12,11 @@ void BisectionStep::fields(Fields& field) {
 }
 
 void BisectionResult::fields(Fields& field) {
-  const bool is_one = !text.empty();
-  field.when(is_one, "first_bad", first_bad);
-  field.when(is_one, "candidates", candidates);
-  field.when(is_one, "culprits", culprits);
-  field.when(is_one, "bisection_text", text);
-  field.when(is_one, "bisection_steps", steps);
+  field("first_bad", first_bad);
+  field("candidates", candidates);
+  field("culprits", culprits);
+  field.if_any("bisection_text", text);
+  field("bisection_steps", steps);
 }
 
 }  // namespace aorta

@@ -14,11 +14,10 @@ struct BisectionStep {
   std::int64_t rounds = 0;
   bool is_settled = true;  // else it reached max_trials, and the likelier outcome was taken
 
-  bool operator==(const BisectionStep&) const = default;
   void fields(Fields& field);
 };
 
-// Its keys stand at the top of the results.
+// What a bisection found. Its keys stand at the top of the results.
 struct BisectionResult {
   std::string text;
   std::optional<std::string> first_bad;  // a whole hash
@@ -26,7 +25,6 @@ struct BisectionResult {
   Strings culprits;                      // variables
   std::vector<BisectionStep> steps;
 
-  bool operator==(const BisectionResult&) const = default;
   void fields(Fields& field);
 };
 

@@ -174,6 +174,8 @@ void CellResult::fields(Fields& field) {
   field.if_any("stack", stack);
   field("settings", settings);
   field("stopped", stopped);
+  field("label", label);
+  field("rank", rank);
   field.if_any("screened_out", is_screened_out);
   field.if_any("broken_requirements", broken_requirements);
   field.if_any("service", service);

@@ -168,6 +168,8 @@ struct CellResult {
   std::optional<Stop> stopped;
   bool is_screened_out = false;  // a search tried it, and it is compared with nothing
   Strings broken_requirements;
+  std::optional<Label> label;
+  std::optional<std::size_t> rank;  // from 1, the best; none if the cells have no common order
   Strings service;
   std::optional<Sampled> sampled;  // in its first passing trial
 

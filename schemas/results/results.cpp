@@ -22,46 +22,26 @@ bool Results::is_detail(std::string_view metric) const {
   return found != metrics.end() && found->is_detail();
 }
 
-std::vector<Conclusion> Results::chief_conclusions(std::size_t most) const {
-  auto chief = decisive_first(conclusions);
-  if (chief.size() <= most) return chief;
-  const auto last = chief.begin() + static_cast<std::ptrdiff_t>(most) - 1;
-  const auto of_best = std::ranges::find(last + 1, chief.end(), or_none(best).cell, &Conclusion::cell);
-  if (of_best != chief.end()) *last = *of_best;
-  chief.resize(most);
-  return chief;
+std::vector<const CellResult*> Results::ranked_cells() const {
+  std::vector<const CellResult*> ranked;
+  for (const auto& cell : cells) {
+    if (!cell.is_screened_out) ranked.push_back(&cell);
+  }
+  std::ranges::stable_sort(ranked, {}, &CellResult::rank);
+  return ranked;
 }
 
-Strings Results::findings() const {
-  Strings lines;
-  if (!search.empty()) {
-    const auto failed = std::ranges::count_if(search, [](const SearchStep& step) { return !step.value; });
-    const auto broke =
-        std::ranges::count_if(search, [](const SearchStep& step) { return step.value && !step.meets_requirements; });
-    lines.push_back(text_of(
-        "The search tried {}{}{}.{}", count_of(search.size(), "cell"), failed > 0 ? text_of("; {} failed", failed) : "",
-        broke > 0 ? text_of("; {} broke a requirement", broke) : "",
-        best ? " The best few and the baseline then ran afresh, and the figures are from those trials alone." : ""));
-    const auto failing = std::ranges::find_if(
-        cells, [](const CellResult& cell) { return cell.passed_count == 0 && !cell.evidence.empty(); });
-    if (failing != cells.end()) {
-      lines.push_back(text_of(
-          "{} {} with {}: {}", failing->name,
-          failing->name == baseline_cell ? "is the baseline (--baseline names another), and failed" : "failed first,",
-          failing->evidence.front().id, abbreviate(failing->evidence.front().text, 160)));
-    }
+std::vector<const ConclusionEntry*> Results::notable_conclusions(std::size_t most) const {
+  std::vector<const ConclusionEntry*> notable;
+  for (const auto& each : conclusions) {
+    if (each.is_notable) notable.push_back(&each);
   }
-  if (!bisection.text.empty()) lines.push_back(bisection.text);
-  if (pareto) {
-    lines.push_back(text_of("The Pareto front of {}{}: {}.", join(pareto->metrics, " and "),
-                            search.empty() ? "" : ", as the finalists sample it", list_words(pareto->cells, 8)));
-  }
-  if (importance.text) lines.push_back(*importance.text);
-  if (halt) lines.push_back(halt->text);
-  return lines;
+  std::ranges::sort(notable, {}, &ConclusionEntry::priority);
+  notable.resize(std::min(notable.size(), most));
+  return notable;
 }
 
-Strings Results::cautions_under(const Conclusion& conclusion) const {
+Strings Results::cautions_under(const ConclusionEntry& conclusion) const {
   Strings texts;
   for (const auto& caution : cautions) {
     if (caution.cell == conclusion.cell) texts.push_back(caution.text);
@@ -69,34 +49,22 @@ Strings Results::cautions_under(const Conclusion& conclusion) const {
   return texts;
 }
 
-Strings Results::common_cautions() const {
-  Strings texts;
+std::vector<const CautionEntry*> Results::cautions_beside(const std::vector<const ConclusionEntry*>& shown) const {
+  std::vector<const CautionEntry*> others;
   for (const auto& caution : cautions) {
-    if (!caution.cell || std::ranges::find(conclusions, *caution.cell, &Conclusion::cell) == conclusions.end())
-      texts.push_back(caution.text);
+    if (std::ranges::none_of(shown, [&](const ConclusionEntry* each) { return each->cell == caution.cell; }))
+      others.push_back(&caution);
   }
-  return texts;
-}
-
-Strings Results::warnings_beyond_cautions() const {
-  auto others = warnings;
-  std::erase_if(others,
-                [&](const std::string& text) { return std::ranges::count(cautions, text, &Caution::text) > 0; });
+  // Those of the whole run and of baselines bear on every verdict.
+  std::ranges::stable_partition(others,
+                                [&](const CautionEntry* each) { return !each->cell || each->cell == baseline_cell; });
   return others;
 }
 
-std::optional<std::string> Results::warmup_text() const {
-  std::size_t least = SIZE_MAX;
-  std::size_t most = 0;
-  for (const auto& cell : cells) {
-    const auto steps = cell.warmup_steps();
-    if (!steps) continue;
-    least = std::min(least, steps->first);
-    most = std::max(most, steps->second);
-  }
-  if (most == 0) return std::nullopt;
-  return text_of("Steady step time leaves out {}{} of each trial.", least < most ? text_of("{} to ", least) : "",
-                 count_of(most, "warm-up step"));
+Strings Results::notice_texts() const {
+  Strings texts;
+  for (const auto& notice : notices) texts.push_back(notice.text);
+  return texts;
 }
 
 // ROCm/aorta's keys in its order, then ours.
@@ -138,13 +106,18 @@ void Results::fields(Fields& field) {
   field("cautions", cautions);
   field("axes", importance.axes);
   field("interactions", importance.interactions);
-  field.if_any("axes_text", importance.text);
-  field.if_any("stopped", halt);
+  field.if_any("axes_text", axes_text);
+  field.if_any("stopped", steering_end);
   field.if_any("sequential", is_sequential);
   field.if_any("search", search);
   field.if_any("pareto", pareto);
   field.if_any("labels", labels);
-  bisection.fields(field);
+  field("notices", notices);
+  field("summary_lines", summary_lines);
+  field.if_any("warmup_text", warmup_text);
+  field.when(!history.is_null(), "history", history);
+  field.when(is_bisection(), "bisection_facts", bisection_facts);
+  if (is_bisection() || field.is_reading()) bisection.fields(field);
 }
 
 }  // namespace aorta

@@ -46,33 +46,38 @@ struct Results {
   std::vector<EnvironmentDifference> environment_differences;
   std::vector<PlaceUse> places;
   std::vector<ListedRecording> recordings;
-  std::vector<Conclusion> conclusions;
-  std::vector<GateResult> gates;
+  std::vector<ConclusionEntry> conclusions;
+  std::vector<GateEntry> gates;
   std::vector<Attribution> attributions;
   LongList<ComparisonRow> comparisons;
   std::optional<std::string> overview;
-  std::optional<Best> best;
-  std::vector<Caution> cautions;
+  std::optional<BestEntry> best;
+  std::vector<CautionEntry> cautions;
   Importance importance;
-  std::optional<Halt> halt;
+  std::optional<SteeringEndEntry> steering_end;
   bool is_sequential = false;  // its intervals hold however often one looks
   std::vector<SearchStep> search;
   std::optional<ParetoFront> pareto;
-  BisectionResult bisection;  // with no text, unless the run is one
+  BisectionResult bisection;
+  Value bisection_facts;  // null unless the run is a bisection
   NamedList<std::string> labels;
-
   // What follows the best cell's sentence: how the search or bisection went, the Pareto front, the axes that matter,
   // and why the sweep ended.
-  Strings findings() const;
+  Strings summary_lines;
+  std::optional<std::string> axes_text;
+  std::optional<std::string> warmup_text;  // how many steps the steady step time leaves out
+  std::vector<CautionEntry> notices;       // the warnings that weaken no verdict
+  Value history;                           // of that kind of document only; see history.schema.json
+
+  bool is_bisection() const { return !bisection_facts.is_null(); }
+  // These only follow the ranks and priorities that the document gives.
+  std::vector<const CellResult*> ranked_cells() const;
+  std::vector<const ConclusionEntry*> notable_conclusions(std::size_t most) const;
+  // A page shows each caution once: under the conclusion of its cell if that is shown, or else below all of them.
+  Strings cautions_under(const ConclusionEntry& conclusion) const;
+  std::vector<const CautionEntry*> cautions_beside(const std::vector<const ConclusionEntry*>& shown) const;
+  Strings notice_texts() const;
   bool is_detail(std::string_view metric) const;
-  // The most decisive, and always that of the best cell.
-  std::vector<Conclusion> chief_conclusions(std::size_t most) const;
-  // A page shows each caution once: under the conclusion of its cell, or else below all of them.
-  Strings cautions_under(const Conclusion& conclusion) const;
-  Strings common_cautions() const;
-  Strings warnings_beyond_cautions() const;
-  // How many steps the steady step time leaves out; nothing if none.
-  std::optional<std::string> warmup_text() const;
   void fields(Fields& field);
 };
 

@@ -11,10 +11,11 @@ void MetricInfo::fields(Fields& field) {
   field("role", role);
 }
 
-void Caution::fields(Fields& field) {
+void CautionEntry::fields(Fields& field) {
   field("kind", kind);
   field("cell", cell);
   field("text", text);
+  field.when(!facts.is_null(), "facts", facts);
 }
 
 void Evidence::fields(Fields& field) {

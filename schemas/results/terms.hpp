@@ -6,6 +6,7 @@
 #include "support/enums.hpp"
 #include "support/named.hpp"
 #include "support/text.hpp"
+#include "support/value.hpp"
 
 namespace aorta {
 
@@ -23,6 +24,13 @@ constexpr bool is_decided(std::optional<Verdict> verdict) {
   return verdict == Verdict::better || verdict == Verdict::worse;
 }
 
+// The one word that every report shows for a cell, or for one of its comparisons. See core/judge/verdicts/ranking.hpp.
+enum class Label { inconclusive, same, better, worse, changed, withheld, dropped, not_timed, unfit, fails_more };
+constexpr auto names_of(Label /*any*/) {
+  return std::array{"inconclusive", "same",    "better",    "worse", "changed",
+                    "withheld",     "dropped", "not timed", "unfit", "fails more"};
+}
+
 // Why a sweep that steers itself ran no more of a cell.
 enum class Stop { settled, dropped, cap, budget };
 constexpr auto names_of(Stop /*any*/) { return std::array{"settled", "dropped", "cap", "budget"}; }
@@ -30,8 +38,8 @@ constexpr auto names_of(Stop /*any*/) { return std::array{"settled", "dropped", 
 // How often figures may be looked at while trials are added.
 enum class Looks { once, any_number };
 
-enum class RunKind { sweep, analysis, comparison };
-constexpr auto names_of(RunKind /*any*/) { return std::array{"sweep", "analysis", "comparison"}; }
+enum class RunKind { sweep, analysis, comparison, history };
+constexpr auto names_of(RunKind /*any*/) { return std::array{"sweep", "analysis", "comparison", "history"}; }
 
 // Which way a figure is better.
 enum class Direction { neither, lower, higher };
@@ -39,7 +47,6 @@ constexpr auto names_of(Direction /*any*/) { return std::array{"", "lower", "hig
 // So that less is better.
 constexpr double as_cost(double value, Direction better) { return better == Direction::higher ? -value : value; }
 
-// Those from `printed` on are what users wait for, or asked to see.
 enum class MetricRole { counter, operator_time, other, printed, wall_time, step_time, gpu_time };
 constexpr auto names_of(MetricRole /*any*/) {
   return std::array{"counter", "operator", "other", "printed", "wall_time", "step_time", "gpu_time"};
@@ -53,7 +60,11 @@ struct MetricInfo {
 
   // From counters or operators. There can be hundreds.
   bool is_detail() const { return role == MetricRole::counter || role == MetricRole::operator_time; }
-  bool is_time() const { return role >= MetricRole::wall_time; }
+  bool is_time() const {
+    return role == MetricRole::wall_time || role == MetricRole::step_time || role == MetricRole::gpu_time;
+  }
+  // What users wait for, or asked to see.
+  bool is_chief() const { return is_time() || role == MetricRole::printed; }
   void fields(Fields& field);
 };
 
@@ -91,12 +102,12 @@ constexpr auto names_of(CautionKind /*any*/) {
 }
 
 // Something known that weakens a verdict.
-struct Caution {
+struct CautionEntry {
   CautionKind kind = CautionKind::note;
   std::string text;
   std::optional<std::string> cell;  // none if it is about the whole run
+  Value facts;                      // all that the text says, as fields
 
-  bool operator==(const Caution&) const = default;
   void fields(Fields& field);
 };
 

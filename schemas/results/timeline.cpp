@@ -130,9 +130,12 @@ void TimeChange::fields(Fields& field) {
 }
 
 std::string advice_on_idle_time(const Timeline& timeline) {
-  if (timeline.has_api_calls) return "";
-  return text_of("To tell why, record {} too{}.", timeline.has_copies ? "API calls" : "API calls and copies",
-                 timeline.advice ? ": " + *timeline.advice : "");
+  return timeline.has_api_calls ? "" : advice_to_record_calls(!timeline.has_copies, timeline.advice);
+}
+
+std::string advice_to_record_calls(bool lacks_copies, const std::optional<std::string>& option) {
+  return text_of("To tell why, record {} too{}.", lacks_copies ? "API calls and copies" : "API calls",
+                 option ? ": " + *option : "");
 }
 
 const char* words_for(Cause cause) {

@@ -148,6 +148,7 @@ struct TimeChange {
 
 // "Record with --option ... to tell why", if the recording lacks what that would add; else nothing.
 std::string advice_on_idle_time(const Timeline& timeline);
+std::string advice_to_record_calls(bool lacks_copies, const std::optional<std::string>& option);
 // "copies that nothing overlaps"
 const char* words_for(Cause cause);
 // "host to device, pageable"

@@ -7,28 +7,12 @@
 #include "support/fields.hpp"
 
 namespace aorta {
-namespace {
 
-auto decisiveness(bool fails_more, std::optional<Verdict> verdict, std::optional<double> ratio) {
+std::pair<std::ptrdiff_t, double> decisiveness(std::optional<Verdict> verdict, std::optional<double> ratio) {
   constexpr std::array<std::optional<Verdict>, 5> order{Verdict::worse, Verdict::better, std::nullopt,
                                                         Verdict::inconclusive, Verdict::same};
-  return std::tuple(!fails_more, std::find(order.begin(), order.end(), verdict) - order.begin(),
-                    is_decided(verdict) ? -std::abs(std::log(std::abs(ratio.value_or(0)))) : 0);
-}
-
-}  // namespace
-
-std::vector<Conclusion> decisive_first(std::vector<Conclusion> conclusions) {
-  std::ranges::stable_sort(conclusions, {}, [](const Conclusion& each) {
-    return decisiveness(each.fails_more || each.withheld, each.verdict, each.ratio);
-  });
-  return conclusions;
-}
-
-std::vector<ComparisonRow> decisive_first(std::vector<ComparisonRow> comparisons) {
-  std::ranges::stable_sort(comparisons, {},
-                           [](const ComparisonRow& each) { return decisiveness(false, each.verdict, each.ratio); });
-  return comparisons;
+  return {std::find(order.begin(), order.end(), verdict) - order.begin(),
+          is_decided(verdict) ? -std::abs(std::log(std::abs(ratio.value_or(0)))) : 0};
 }
 
 std::string ComparisonRow::change() const { return change_text(ratio, low, high); }
@@ -49,20 +33,22 @@ void ComparisonRow::fields(Fields& field) {
   field("significant", significant);
   field("more_trials", more_trials);
   field.if_any("withheld", withheld);
+  field.if_any("label", label);
 }
 
-const char* Conclusion::label() const {
-  if (fails_more) return "fails";
-  if (withheld) return "withheld";
-  return verdict ? name_of(*verdict) : "not timed";
+void CauseEntry::fields(Fields& field) {
+  CauseShare::fields(field);
+  field("detail", detail);
+  field("hint", hint);
 }
 
-void Best::fields(Fields& field) {
+void BestEntry::fields(Fields& field) {
   field("cell", cell);
   field("params", params);
   field("tied_with", tied_with);
   field("text", text);
   field("command", command);
+  field("facts", facts);
 }
 
 void AxisShare::fields(Fields& field) {
@@ -81,9 +67,10 @@ void ParetoFront::fields(Fields& field) {
   field("cells", cells);
 }
 
-void Halt::fields(Fields& field) {
+void SteeringEndEntry::fields(Fields& field) {
   field("reason", reason);
   field("text", text);
+  field("facts", facts);
 }
 
 void SearchStep::fields(Fields& field) {
@@ -92,7 +79,7 @@ void SearchStep::fields(Fields& field) {
   field("meets_requirements", meets_requirements);
 }
 
-void Conclusion::fields(Fields& field) {
+void ConclusionEntry::fields(Fields& field) {
   field("cell", cell);
   field("verdict", verdict);
   field("metric", metric);
@@ -103,13 +90,17 @@ void Conclusion::fields(Fields& field) {
   field("cautions", cautions);
   field("causes", causes);
   field.if_any("time", time);
+  field("facts", facts);
+  field("priority", priority);
+  field("notable", is_notable);
 }
 
-void GateResult::fields(Fields& field) {
+void GateEntry::fields(Fields& field) {
   field("gate", gate);
   field("cell", cell);
   field("status", status);
   field("message", message);
+  field("facts", facts);
 }
 
 void CounterChange::fields(Fields& field) {

@@ -27,14 +27,24 @@ struct ComparisonRow {
   bool significant = false;
   std::optional<std::size_t> more_trials;
   bool withheld = false;
+  std::optional<Label> label;  // of metrics only; for the objective it is the cell's
 
   // "+6.1% (+4.9 to +7.3)"
   std::string change() const;
+  const char* label_text() const { return label ? name_of(*label) : name_of(verdict); }
+  void fields(Fields& field);
+};
+
+// One part of a change in time, with what lies behind it and what to do about it.
+struct CauseEntry : CauseShare {
+  Value detail;
+  Value hint;
+
   void fields(Fields& field);
 };
 
 // What one cell shows against its baseline, in a sentence or two.
-struct Conclusion {
+struct ConclusionEntry {
   std::string cell;
   std::optional<Verdict> verdict;  // none if the two cannot be compared
   std::optional<std::string> metric;
@@ -43,22 +53,23 @@ struct Conclusion {
   bool withheld = false;  // the verdict is inconclusive because of a caution, whatever the figures
   std::string text;
   Strings cautions;                // of the cell, its baseline and the whole run
-  std::vector<CauseShare> causes;  // largest first
+  std::vector<CauseEntry> causes;  // largest first
   std::optional<TimeChange> time;
-  bool says_more = false;  // than a table's row does; not stored
+  Value facts;               // all that the text says, as fields
+  std::size_t priority = 0;  // from 1: reports show them in this order
+  bool is_notable = true;    // else a table's row says as much, and reports leave it out
 
-  // For a badge: the verdict, "fails", "withheld" or "not timed".
-  const char* label() const;
   void fields(Fields& field);
 };
 
 // The cell to choose, by the objective.
-struct Best {
+struct BestEntry {
   std::string cell;
   Variables params;
   Strings tied_with;  // those that cannot be told from it, best first
   std::string text;
   std::string command;  // for a shell
+  Value facts;
 
   void fields(Fields& field);
 };
@@ -81,7 +92,6 @@ struct Interaction {
 struct Importance {
   std::vector<AxisShare> axes;  // largest first, like the interactions
   std::vector<Interaction> interactions;
-  std::optional<std::string> text;
 };
 
 // The cells that no other beats on both of two objectives, the best by the first one first.
@@ -93,9 +103,10 @@ struct ParetoFront {
 };
 
 // Why a sweep that steers itself has ended.
-struct Halt {
+struct SteeringEndEntry {
   Stop reason = Stop::settled;
   std::string text;
+  Value facts;
 
   void fields(Fields& field);
 };
@@ -109,21 +120,19 @@ struct SearchStep {
   void fields(Fields& field);
 };
 
-// Cells that fail more, and withheld verdicts; then worse and better, each largest first; then no verdict, inconclusive
-// and same.
-std::vector<Conclusion> decisive_first(std::vector<Conclusion> conclusions);
-std::vector<ComparisonRow> decisive_first(std::vector<ComparisonRow> comparisons);
+// For putting the most decisive first: worse and better, each largest first; then no verdict, inconclusive and same.
+std::pair<std::ptrdiff_t, double> decisiveness(std::optional<Verdict> verdict, std::optional<double> ratio);
 
 enum class GateStatus { passed, warned, tripped };
 constexpr auto names_of(GateStatus /*any*/) { return std::array{"passed", "warned", "tripped"}; }
 
 // One gate applied to one cell.
-struct GateResult {
+struct GateEntry {
   std::string gate;
   std::string cell;
   GateStatus status = GateStatus::passed;
   std::string message;
-  bool is_settled = true;  // more trials would not change its status. It is not written.
+  Value facts;
 
   void fields(Fields& field);
 };

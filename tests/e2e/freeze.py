@@ -82,10 +82,10 @@ def run_small_sweep():
     )
 
 
-def without_this_machine(folder, host):
+def without_this_machine(folder, host, others=None):
     """Rewrite the files below `folder`, which were made in the working directory on `host`."""
     neutral = {Path.cwd(): "/project", STAND_INS: "/usr/bin", PREFIX: "/usr", host["kernel_release"]: "6.1.0"}
-    neutral |= {f'"{socket.gethostname()}"': '"node7"', host["cpu"]: "CPU"}
+    neutral |= {f'"{socket.gethostname()}"': '"node7"', host["cpu"]: "CPU", **(others or {})}
     for path in filter(Path.is_file, folder.rglob("*")):
         text = path.read_text()
         for own, replacement in neutral.items():

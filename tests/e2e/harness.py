@@ -107,6 +107,11 @@ def cautions():
     return "\n".join(caution["text"] for caution in matrix()["cautions"])
 
 
+def reason_of(results, gate=0):
+    """Why that gate has its status, as fields."""
+    return results["gates"][gate]["facts"]["reason"]
+
+
 def result(cell="default", trial=0):
     return load(RUN / cell / f"trial_{trial}/result.json")
 

@@ -30,7 +30,7 @@ def show(browser, path, label):
     backgrounds = []
     for scheme in ("dark", "light"):
         browser.open(path, scheme)
-        assert browser.problems() == []
+        assert browser.problems() == [], browser.problems()
         assert len(browser.seen("Network.requestWillBeSent")) == 1
         backgrounds.append(browser.evaluate("getComputedStyle(document.body).backgroundColor"))
         if folder := os.environ.get("AORTA_SCREENSHOTS"):

@@ -43,3 +43,10 @@ def test_the_core_names_no_profiler_but_in_comments_and_examples():
 def test_the_manual_lists_the_stages_in_order():
     section = (SOURCE / "docs/architecture.md").read_text().partition("## The core")[2].partition("\n## ")[0]
     assert re.findall(r"^\| `(\w+)` ", section, re.MULTILINE) == STAGES
+
+
+def test_the_judge_builds_no_sentence():
+    for path in (SOURCE / "core/judge").rglob("*.[ch]pp"):
+        code = re.sub(r"// .*|fail\(.*", "", path.read_text())
+        assert not re.search(r"text_of|count_of\(.*\"|list_words|display\.hpp|format\.hpp", code), path
+        assert not [text for text in re.findall(r'"((?:[^"\\\n]|\\.)*)"', code) if re.search(r"\w \w", text)], path

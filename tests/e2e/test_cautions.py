@@ -95,7 +95,7 @@ def test_a_metric_that_only_some_trials_gave():
 def test_a_failed_setup_and_a_failed_warm_up():
     setup = ["sh", "-c", "[ $A != 2 ] || { echo undefined symbol >&2; exit 1; }"]
     done = sweep("[ $A$AORTA_TRIAL != 3-1 ]", env_axis={"A": [1, 2, 3]}, setup=setup, warmup=1, report=REPORTS)
-    assert "its setup failed" in conclusion("A_2")["text"]
+    assert conclusion("A_2")["facts"]["not_compared"]["obstacle"] == "setup_failed"
     assert_said_everywhere("undefined symbol", "A_2", done)
     assert_said_everywhere("a warm-up did not pass", "A_3", done)
 

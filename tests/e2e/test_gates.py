@@ -5,7 +5,7 @@ import re
 
 import pytest
 import rocm_files as files
-from harness import RUN, aorta, matrix, recipe, sweep, trace, write
+from harness import RUN, aorta, matrix, reason_of, recipe, sweep, trace, write
 from replay import compared, kernel_sweep, noisy, printing_sweep, scores
 
 
@@ -89,10 +89,10 @@ def test_a_candidate_that_fails_more_often_does_not_pass_quietly():
     main, half = RUN / "main", RUN / "half"
     gated = recipe(gates=[{"metric": "score", "max_regression": "3%"}])
     page = aorta("compare", main, half, "--recipe", gated, "--format", "markdown").stdout
-    assert re.search(r"- \*\*fails\*\*: \S+ failed 5 of 8 trials against the baseline's 0 of 8", page)
+    assert re.search(r"- \*\*fails more\*\*: \S+ failed 5 of 8 trials against the baseline's 0 of 8", page)
     assert "This leaves out the 5 of 8 trials that failed." in page
-    assert "it failed 5 of 8" in compare(main, half, "--fail-on-regression", status=4)["gates"][0]["message"]
-    assert "could be chance" in compare(main, RUN / "once", "--fail-on-regression")["gates"][0]["message"]
+    assert reason_of(compare(main, half, "--fail-on-regression", status=4))["own"] == {"events": 5, "trials": 8}
+    assert reason_of(compare(main, RUN / "once", "--fail-on-regression"))["is_sure"] is False
     compare(main, half, "--strict", status=3)
     compare(half, main, "--strict")
 

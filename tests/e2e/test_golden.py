@@ -1,11 +1,22 @@
-"""Runs of aorta 1.0.0 give the stored outputs, byte for byte, and resume. See golden.py."""
+"""Stored runs give the stored outputs, and those of aorta 1.0.0 keep their figures and resume."""
 
 import subprocess
 from pathlib import Path
 
 import pytest
-from golden import BARE_ENVIRONMENT, GOLDEN, UNFINISHED, outputs, unpack_runs
+from golden import CASES, GOLDEN, output_of
 from harness import aorta, cells, files_in, matrix, recipe, words
+from stored_runs import BARE_ENVIRONMENT, unpack_runs
+
+# The recipe of the run that was interrupted.
+UNFINISHED = {
+    "ticket": "unfinished",
+    "trials": 3,
+    "params": {"n": [10, 20]},
+    "command": ["./work", "{n}"],
+    "step_time_regex": r"step=(\S+)",
+    "metrics": {"rate": {"regex": r"rate=(\S+)", "better": "higher"}},
+}
 
 # What follows from the objective and the error budgets. These keys stay, and their values may be corrected.
 JUDGED = {"headline_metric", "overview", "conclusions", "gates", "warnings", "verdict", "significant", "more_trials"}
@@ -27,22 +38,25 @@ def assert_still_holds(old, new, path):
 
 @pytest.mark.parametrize("name", ["kernels", "counters", "ranks", "stopped", "unfinished"])
 def test_every_key_and_figure_that_1_0_reported_still_holds(name):
-    unpack_runs()
+    unpack_runs("1.0")
     run = f"probe_results/{name}"
     old = matrix(run)
     aorta("sweep", "report", run, "--report", "json", status=4 if name == "kernels" else 0)
     assert_still_holds(old, matrix(run), name)
 
 
-def test_every_output_is_as_stored():
-    found = outputs()
-    assert set(found) == files_in(GOLDEN)
-    for file, text in found.items():
-        assert text == (GOLDEN / file).read_text(), file
+@pytest.mark.parametrize("name", CASES)
+def test_the_output_is_as_stored(name):
+    unpack_runs("1.2")
+    assert output_of(name) == (GOLDEN / f"{name}.txt").read_text()
+
+
+def test_every_golden_is_compared():
+    assert files_in(GOLDEN) == {f"{name}.txt" for name in CASES}
 
 
 def test_a_half_finished_run_resumes_and_keeps_its_trials():
-    unpack_runs()
+    unpack_runs("1.0")
     run = Path("probe_results/unfinished")
     stored = {path: path.read_bytes() for path in run.glob("*/_subprocess/*.json")}
     assert 0 < len(stored) < 6

@@ -43,7 +43,7 @@ def test_a_change_is_dated_and_its_bisect_command_finds_the_commit():
         write(f"kept/{path.name}.json", (path / "_no_ticket_/run-summary.json").read_bytes())
     shutil.rmtree("nights")
     done = aorta("history", "kept", "--report", "html")
-    assert "n07" in done.stdout and 'class="change worse"' in Path("aorta_report/history.html").read_text()
+    assert "n07" in done.stdout and '"verdict":"worse"' in Path("aorta_report/history.html").read_text()
     pasted = shlex.split(history("kept")["changes"][0]["bisect"])
     assert json.loads(aorta(*pasted[1:], "--format", "json").stdout)["first_bad"] == hashes[14]
     assert "no run is left" in aorta("history", "kept", "--label", "branch=other", status=1).stderr
@@ -102,7 +102,7 @@ def test_a_change_gets_its_kernel_and_what_changed_with_it(profiled):
         )
     first, second = history("nights")["changes"]
     assert (first["run"], first["causes"][0]["name"]) == ("n3", "gemm<b>")
-    assert "HSA_XNACK (0 to 1)" in first["text"]
+    assert [each["candidate"] for each in first["environment_differences"] if "HSA_XNACK" in each["name"]] == ["1"]
     assert (second["run"], second["kind"], second["name"]) == ("n6", "kernel", "small")
     aorta("history", "nights", "--report", "html")
     assert "gemm<b>" not in Path("aorta_report/history.html").read_text()

@@ -9,6 +9,7 @@ from harness import aorta, sweep, trace, write
 from html_page import MARKS, MARKUP, PAGE, chromium, column, on_first_screen, show
 from launching import profiled, shell_launcher
 from replay import kernel_sweep, noisy, printing_sweep, scores
+from stored_runs import unpack_runs
 from trace_files import kineto, training
 
 pytestmark = MARKS
@@ -31,7 +32,7 @@ def test_a_sweep_with_a_slow_kernel_and_a_failure(browser):
     sections = "answer matrix timeline conclusions changes gates failures warnings metrics steps kernels logs".split()
     assert browser.each("main > section", "id") == sections
     fails, best = browser.each("#answer .card")
-    assert fails.startswith("fails flaky failed 1 of 6 trials") and best.startswith("best base")
+    assert fails.startswith("same flaky failed 1 of 6 trials") and best.startswith("Best: base")
     assert re.match(
         r"worse slowed is slower than base: .* of that is gemm_tiled", browser.each("#conclusions .card")[0]
     )
@@ -149,3 +150,20 @@ def test_ranks_and_where_trials_ran(browser, no_device_masks):
     assert browser.each("#ranks tbody td:nth-child(5)") == ["2 ms", "4 ms", "2 ms", "2 ms", "+2 ms"]
     assert browser.each("#places tbody td:nth-child(2)") == ["0", "1"]
     assert [place.split(", ")[1] for place in browser.each("#logs tbody td:nth-child(3)")] == ["device 0", "device 1"]
+
+
+def test_a_history_shows_its_change_and_the_command_that_bisects_it(browser):
+    unpack_runs("1.2")
+    aorta("history", "nights", "--report", "html")
+    show(browser, Path("aorta_report/history.html"), "history")
+    assert browser.each(".trend .shift.worse text") == ["+14.6%"] and len(browser.each(".trend circle")) == 10
+    assert browser.each("#answer code")[0].startswith("aorta bisect ")
+
+
+def test_the_page_shows_the_labels_and_ranks_of_the_results(browser):
+    unpack_runs("1.2")
+    aorta("sweep", "report", "probe_results/sweep", "--report", "html", status=4)
+    show(browser, Path("probe_results/sweep/report.html"), "labels")
+    assert column(browser, "#matrix", 1) == ["fused", "base", "greedy", "flaky", "slow"]
+    assert column(browser, "#matrix", 6) == ["better", "", "unfit", "fails more", "worse"]
+    assert browser.each("#conclusions .card > .badge") == ["fails more", "worse", "better", "unfit"]

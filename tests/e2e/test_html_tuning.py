@@ -18,7 +18,7 @@ def test_a_grid_has_a_heat_map_and_no_line_between_categories(browser):
     axes = {"params": {"layout": ["row", "col", "tiled"], "tile": [16, 32, 64, 128]}, "env_axis": {"FUSE": [0, 1]}}
     sweep(shell, objective="cost", metrics=COST, trials=3, report=["html", "json"], **axes)
     show(browser, PAGE, "grid")
-    assert browser.each("#answer .card")[0].startswith("best layout_tiled-tile_64-FUSE_0")
+    assert browser.each("#answer .card")[0].startswith("Best: layout_tiled-tile_64-FUSE_0")
     assert browser.each("#winner") == [matrix()["best"]["command"]] and on_first_screen(browser, "#axes")
     assert [row.split() for row in browser.each("#heat-map tr", "innerText")][1:] == [
         ["layout", "16", "32", "64", "128"],
@@ -39,7 +39,7 @@ def test_two_hundred_cells_with_curves(browser):
     keys = {"params": {"n": list(range(1, 26))}, "env_axis": {"THREADS": list(range(1, 9))}, "trials": 2}
     sweep("echo rate=$(({n} * THREADS * 100 + AORTA_TRIAL))", metrics=RATE, report=["html"], **keys)
     show(browser, PAGE, "cells")
-    assert browser.each("#answer .card")[0].startswith("best n_25-THREADS_8")
+    assert browser.each("#answer .card")[0].startswith("Best: n_25-THREADS_8")
     assert browser.each("#answer .findings")[0].startswith("Of 199 cells")
     assert len(browser.each("#heat-map td[title]")) == 200 and on_first_screen(browser, "#heat-map .top")
     heights = browser.each("#matrix tbody tr", "offsetHeight")

@@ -1,7 +1,7 @@
 """Cells that look good for the wrong reason do not win, and gates do not pass on what they cannot see."""
 
 import pytest
-from harness import RUN, aorta, cells, matrix, result, sweep, write
+from harness import RUN, aorta, cells, matrix, reason_of, result, sweep, write
 from replay import compared, kernel_sweep, noisy, printing_sweep, scores
 
 STEPS = {"step_time_regex": r"step (\S+) ms", "trials": 5}
@@ -38,7 +38,7 @@ def test_a_cell_that_stops_early_does_not_win(early, order):
 
 def test_stopping_early_trips_the_gate_in_a_sweep_and_against_a_summary():
     step_sweep({"whole": (100, 100), "early": (1, 100)}, "--fail-on-regression", status=4)
-    assert "did less work" in matrix()["gates"][0]["message"]
+    assert reason_of(matrix())["because"] == {"bias": "less_work", "of_baseline": False}
     step_sweep({"job": (100, 100)}, ticket="old")
     step_sweep({"job": (1, 20)}, ticket="new")
     sides = [f"probe_results/{ticket}/run-summary.json" for ticket in ("old", "new")]
@@ -121,13 +121,13 @@ def test_other_spellings_of_nan_trip_a_limit(value):
     )
     keys = {"metrics": {"error": {"file": "r.json", "better": "lower"}}, "gates": [{"metric": "error", "max": 1}]}
     sweep("sh job.sh", trials=3, status=4, **keys)
-    assert "NaN or infinite" in matrix()["gates"][0]["message"]
+    assert reason_of(matrix())["type"] == "not_finite"
 
 
 def test_one_infinite_step_trips_the_gate():
     gate = [{"metric": "step_time_ms", "max_regression": "5%"}]
     step_sweep({"a": (20, 10), "b": (21, 10)}, then="[ $N = 20 ] || echo step inf ms", gates=gate, status=4)
-    assert "NaN or infinite" in matrix()["gates"][0]["message"]
+    assert reason_of(matrix())["type"] == "not_finite"
 
 
 def test_a_command_that_says_it_has_finished_may_need_fewer_steps():
@@ -148,7 +148,7 @@ def test_a_cell_that_trips_a_gate_is_not_the_best():
     metrics = {**SCORE["metrics"], "error": {"regex": r"error=(\S+)", "better": "lower"}}
     keys = {"metrics": metrics, "gates": [{"metric": "error", "max_regression": "1%"}], "env_axis": {"A": [1, 2]}}
     sweep("echo score=$((100 / A)).$AORTA_TRIAL error=$A.0$AORTA_TRIAL", trials=5, status=4, **keys)
-    assert matrix()["best"]["cell"] == "A_1" and "trips the gate 'error <= 1%'" in matrix()["best"]["text"]
+    assert matrix()["best"]["cell"] == "A_1" and matrix()["best"]["facts"]["passed_over"]["gate"]["metric"] == "error"
 
 
 @pytest.mark.parametrize("odd", ["3", "nan", "''"])
@@ -188,7 +188,7 @@ def test_failures_rule_a_cell_out_only_when_they_are_more_than_chance(failures, 
 def test_one_figure_that_is_not_finite_trips_any_gate(value, keys):
     shell = f"[ $A$AORTA_TRIAL = 23 ] && echo score={value} || echo score=$((100 / A)).$AORTA_TRIAL"
     sweep(shell, env_axis={"A": [1, 2]}, trials=10, status=4, **SCORE, **keys)
-    assert "NaN or infinite in 1 trial" in matrix()["gates"][-1]["message"]
+    assert {"type": "not_finite", "trials": 1}.items() <= reason_of(matrix(), -1).items()
     assert (matrix()["best"]["cell"], verdicts()) == ("A_1", {"A_2": "withheld"})
 
 
@@ -204,7 +204,7 @@ def test_infinity_in_a_file_reaches_the_summary():
 @pytest.mark.parametrize("keys", [SCORE, {"step_time_regex": r"step (\S+) ms"}], ids=str)
 def test_a_pattern_that_matched_in_no_trial_trips_the_gate(keys):
     sweep("echo reworded", "--fail-on-regression", "--threshold", "90%", env_axis={"A": [1, 2]}, status=4, **keys)
-    assert "neither side gave" in matrix()["gates"][0]["message"]
+    assert reason_of(matrix())["type"] == "neither_side_gave"
 
 
 def test_a_gate_does_not_pass_on_the_few_trials_that_gave_its_metric():

@@ -4,11 +4,15 @@ import json
 import subprocess
 
 import pytest
-from harness import RUN, aorta, cells, corpus, matrix, metrics, record, sweep, write
+from harness import RUN, aorta, cells, corpus, matrix, metrics, reason_of, record, sweep, write
 from replay import compared, kernel_sweep, noisy, printing_sweep, scores
 
 STEPS = {"step_time_regex": r"step=(\S+)"}
 STEADY = "steady_step_time_ms"
+
+
+def contrary(cell):
+    return [each["metric"]["name"] for each in conclusions()[cell]["facts"]["contrary"]]
 
 
 def conclusions(results=None):
@@ -64,10 +68,10 @@ def test_another_objective_needs_no_new_trials():
         "more": 'echo "rate=$STEPS.0$AORTA_TRIAL"',
     }
     done = step_sweep({"small": [10], "large": [30]}, **keys)
-    assert "large is slower than small" in done.stdout and "higher rate" in conclusions()["large"]["text"]
+    assert "large is slower than small" in done.stdout and contrary("large") == ["rate"]
     aorta("sweep", "report", RUN, "--objective", "rate")
     assert (matrix()["best"]["cell"], conclusions()["large"]["verdict"]) == ("large", "better")
-    assert "But it shows" in conclusions()["large"]["text"]
+    assert contrary("large")
     done = aorta("compare", RUN / "small", RUN / "large", "--objective", "rate", "--format", "json")
     assert json.loads(done.stdout)["conclusions"][0]["verdict"] == "better"
     assert "Nothing to run" in step_sweep({"small": [10], "large": [30]}, "--objective", "rate", **keys).stderr
@@ -78,13 +82,13 @@ def test_equal_kernels_are_never_plainly_as_fast_beside_slower_steps():
     shell = "[ $CELL = a ] && echo step=10.0$AORTA_TRIAL || echo step=40.0$AORTA_TRIAL"
     assert "GPU time is unchanged" in kernel_sweep(launches, shell=shell, **STEPS).stdout
     aorta("sweep", "report", RUN, "--objective", "rocprof_gpu_time_ms")
-    assert conclusions()["b"]["verdict"] == "same" and "more steady step time" in conclusions()["b"]["text"]
+    assert conclusions()["b"]["verdict"] == "same" and "steady_step_time_ms" in contrary("b")
 
 
 def test_a_collectors_metric_as_the_objective_is_watched_for_regressions():
     launches = {"a": noisy({"k": (2, 1000)}, noise=0), "b": noisy({"k": (4, 500)}, noise=0)}
     kernel_sweep(launches, "--objective", "rocprof_kernel_count", "--fail-on-regression", status=4)
-    assert matrix()["gates"][0]["message"].startswith("rocprof_kernel_count is worse")
+    assert reason_of(matrix())["change"]["subject"]["metric"] == "rocprof_kernel_count"
 
 
 @pytest.mark.parametrize(

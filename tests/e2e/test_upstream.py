@@ -32,7 +32,10 @@ MEASURED_COLUMNS = {"Mean step (ms)", "Mean", "Std", "Min", "p50", "p90", "p99",
 def run(program, *arguments, env=None):
     # Neither tool may see the machine's GPUs or kernel log, which change between the two runs.
     script("tools/dmesg", "true")
-    machine = {"AORTA_PROBE_AMDSMI_FAKE": "vram=7,throttle=0", "PATH": f"{Path.cwd()}/tools:{os.environ['PATH']}"}
+    script("tools/amd-smi", r"printf 'gpu,gfx,vram_used\n0,0,7\n'")
+    machine = {"PATH": f"{Path.cwd()}/tools:{os.environ['PATH']}"}
+    if program == UPSTREAM:
+        machine["AORTA_PROBE_AMDSMI_FAKE"] = "vram=7,throttle=0"
     environment = {**os.environ, **machine, **(env or {})}
     command = [program, *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, env=environment, stdin=subprocess.DEVNULL)

@@ -1,4 +1,4 @@
-#include "support/amd_gpus.hpp"
+#include "schemas/gpu/amd_gpus.hpp"
 
 #include "support/files.hpp"
 #include "tests/unit/catch.hpp"

@@ -1,5 +1,5 @@
 // Made-up nights, judged by the code that judges real ones.
-#include "core/judge/history.hpp"
+#include "core/judge/history/history.hpp"
 
 #include "core/model/series.hpp"
 #include "tests/unit/catch.hpp"
@@ -29,7 +29,7 @@ History history_of_nights(Dice& dice, std::size_t count, double correlation,
 
 bool dates_a_change(const History& history, std::size_t night) {
   return std::ranges::any_of(history.changes, [&](const LastingChange& each) {
-    return each.name == "ms" && each.at + 1 >= night && each.at <= night + 1;
+    return each.metric.name == "ms" && each.at + 1 >= night && each.at <= night + 1;
   });
 }
 

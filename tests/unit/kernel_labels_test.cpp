@@ -1,4 +1,4 @@
-#include "support/kernel_labels.hpp"
+#include "schemas/gpu/kernel_labels.hpp"
 
 #include <set>
 

@@ -83,7 +83,7 @@ TEST_CASE("On such a machine a bisection blames a wrong commit in at most 5%", "
               const auto run =
                   simulation.bisect(std::make_unique<SuspectCommits>(Cell(), hash_of_number(0), commits, "", ""),
                                     {"good", "bad"}, [&](const Cell& cell) { return cell.name >= guilty ? step : 1; });
-              const auto& blamed = or_none(run.manifest.course.inquiry).result.first_bad;
+              const auto& blamed = or_none(run.manifest.steering.bisection).result.first_bad;
               found += blamed == guilty ? 1 : 0;
               return blamed && (step == 1 || blamed != guilty);
             }) <= 0.05);

@@ -1,7 +1,7 @@
 // Whole sweeps of made-up trials, judged by the code that judges real ones.
 #include <numeric>
-#include "core/judge/comparisons.hpp"
 #include "core/judge/judge.hpp"
+#include "core/judge/verdicts/comparisons.hpp"
 #include "tests/unit/catch.hpp"
 
 namespace aorta {

@@ -1,8 +1,8 @@
-#include "core/judge/statistics.hpp"
+#include "core/judge/statistics/estimates.hpp"
 
-#include "core/judge/attribution.hpp"
-#include "core/judge/sequential.hpp"
-#include "core/judge/student.hpp"
+#include "core/judge/causes/attribution.hpp"
+#include "core/judge/statistics/distributions.hpp"
+#include "core/judge/statistics/sequential.hpp"
 #include "tests/unit/catch.hpp"
 
 namespace aorta {
@@ -19,9 +19,9 @@ Samples samples_from(const std::vector<double>& values, std::size_t pairing = 1)
 TEST_CASE("Distributions agree with published tables") {
   CHECK(is_near(critical_t(0.05, 9), 2.262157, 1e-6));
   CHECK(is_near(two_sided_p(3.169273, 10), 0.01, 1e-5));
-  CHECK(is_near(rates_differ_p(1, 10, 11, 14), 0.002759456, 1e-6));
-  CHECK(is_near(rate_interval(0, 10).high, 0.277533, 1e-5));
-  CHECK(is_near(rate_interval(5, 10).low, 0.236593, 1e-5));
+  CHECK(is_near(rates_differ_p({1, 10}, {11, 14}), 0.002759456, 1e-6));
+  CHECK(is_near(rate_interval({0, 10}).high, 0.277533, 1e-5));
+  CHECK(is_near(rate_interval({5, 10}).low, 0.236593, 1e-5));
   CHECK(holm_rejections({0.04, 0.01, 0.03, 0.005}, 0.05) == std::vector{false, true, false, true});
 }
 

@@ -49,13 +49,13 @@ class SteeredSweep {
     run.recipe.trials = steering.bisect ? 200 : most_rounds;
     run.recipe.judging = judging;
     run.metric_id({"objective", "", Direction::lower, MetricRole::printed});
-    run.manifest.course.was_watched = true;
+    run.manifest.steering.was_watched = true;
     for (const auto& cell : first) run.manifest.cells.push_back({cell});
     auto& cells = steering.bisect ? run.screened : run.cells;
     for (Decision decision;; record_decision(decision = strategy.decide(run), run.manifest)) {
       cells.resize(run.manifest.cells.size());
       for (std::size_t at = 0; at < cells.size(); ++at) cells[at].cell = run.manifest.cells[at];
-      if (run.manifest.course.is_over) return run;
+      if (run.manifest.steering.is_over) return run;
       std::ranges::shuffle(decision.cells, dice_.engine());
       double position = 0;
       for (const auto at : decision.cells) {
@@ -70,7 +70,7 @@ class SteeredSweep {
                                     .started_at_us = ++clock_,
                                     .metrics = {{0, value.value_or(0) * level * noise()}}});
       }
-      if (steering.bisect && !or_none(run.manifest.course.inquiry).symptom) run.cells = cells;
+      if (steering.bisect && !or_none(run.manifest.steering.bisection).symptom) run.cells = cells;
       run.assign_baselines();
     }
   }

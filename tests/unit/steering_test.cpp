@@ -1,4 +1,4 @@
-#include "core/judge/comparisons.hpp"
+#include "core/judge/verdicts/comparisons.hpp"
 #include "core/sweep/bisect/variables.hpp"
 #include "tests/unit/steered_sweep.hpp"
 
@@ -95,7 +95,7 @@ TEST_CASE("A bisection finds a 5% step at 2% noise among 256 commits, and a fail
                               if (!fails) return 1.05;
                               return dice.below(5) == 0 ? std::nullopt : std::optional(1.0);
                             });
-      right += or_none(run.manifest.course.inquiry).result.first_bad == guilty ? 1 : 0;
+      right += or_none(run.manifest.steering.bisection).result.first_bad == guilty ? 1 : 0;
       trials += trials_in(run.screened);
     }
     INFO("disturbance " << static_cast<int>(kind) << ", failure " << is_failure << ", trials " << trials / bisections);
@@ -110,7 +110,7 @@ TEST_CASE("A bisection of like ends blames no commit", "[simulation]") {
     const auto run = simulation.bisect(
         std::make_unique<SuspectCommits>(Cell(), hash_of_number(0), made_up_commits(16, false), "", ""),
         {"good", "bad"}, [](const Cell&) { return 1; });
-    REQUIRE(!or_none(run.manifest.course.inquiry).result.first_bad);
+    REQUIRE(!or_none(run.manifest.steering.bisection).result.first_bad);
   }
 }
 
@@ -133,7 +133,7 @@ TEST_CASE("A bisection of variables finds the very ones that act together, as a 
                             if (has_all == is_cure) return 1;
                             return is_failure ? std::nullopt : std::optional(1.3);
                           });
-    REQUIRE(or_none(run.manifest.course.inquiry).result.culprits == Strings(culprits.begin(), culprits.end()));
+    REQUIRE(or_none(run.manifest.steering.bisection).result.culprits == Strings(culprits.begin(), culprits.end()));
   }
 }
 

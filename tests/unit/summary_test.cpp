@@ -1,4 +1,4 @@
-#include "core/judge/statistics.hpp"
+#include "core/judge/statistics/estimates.hpp"
 #include "core/measure/summarizer.hpp"
 #include "support/averages.hpp"
 #include "tests/unit/catch.hpp"

@@ -3,6 +3,7 @@
 #include "core/measure/names.hpp"
 #include "core/recipe/cells.hpp"
 #include "core/sweep/rounds.hpp"
+#include "schemas/gpu/kernel_names.hpp"
 #include "support/display.hpp"
 #include "support/json.hpp"
 #include "support/table.hpp"

@@ -3,6 +3,7 @@
 #include "core/measure/counters/device_values.hpp"
 #include "core/measure/counters/limiter.hpp"
 #include "core/measure/counters/roofline.hpp"
+#include "schemas/gpu/kernel_names.hpp"
 #include "support/display.hpp"
 #include "support/format.hpp"
 

@@ -1,6 +1,6 @@
 #include "core/measure/counters/device_values.hpp"
 
-#include "support/ceilings.hpp"
+#include "schemas/gpu/ceilings.hpp"
 #include "support/format.hpp"
 
 namespace aorta {

@@ -5,6 +5,7 @@
 #include <protozero/varint.hpp>
 #include <set>
 
+#include "schemas/gpu/kernel_names.hpp"
 #include "support/display.hpp"
 #include "support/format.hpp"
 

@@ -1,6 +1,6 @@
 #include "core/measure/counters/roofline.hpp"
 
-#include "support/ceilings.hpp"
+#include "schemas/gpu/ceilings.hpp"
 
 namespace aorta {
 namespace {

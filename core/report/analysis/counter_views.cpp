@@ -6,9 +6,10 @@
 
 #include "core/report/analysis/memory_chart.hpp"
 #include "core/report/analysis/metric_tables.hpp"
+#include "schemas/gpu/kernel_labels.hpp"
+#include "schemas/gpu/kernel_names.hpp"
 #include "support/display.hpp"
 #include "support/format.hpp"
-#include "support/kernel_labels.hpp"
 #include "support/table.hpp"
 
 namespace aorta {

@@ -2,10 +2,10 @@
 
 #include <map>
 
+#include "schemas/gpu/kernel_labels.hpp"
 #include "support/averages.hpp"
 #include "support/display.hpp"
 #include "support/format.hpp"
-#include "support/kernel_labels.hpp"
 #include "support/table.hpp"
 
 namespace aorta {

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "core/measure/kernel_classes.hpp"
+#include "schemas/gpu/kernel_names.hpp"
 #include "support/display.hpp"
 #include "support/format.hpp"
 #include "support/table.hpp"

@@ -1,10 +1,11 @@
 #include "core/report/analysis/views.hpp"
 
 #include "core/measure/ranks.hpp"
+#include "schemas/gpu/kernel_labels.hpp"
+#include "schemas/gpu/kernel_names.hpp"
 #include "support/display.hpp"
 #include "support/format.hpp"
 #include "support/json.hpp"
-#include "support/kernel_labels.hpp"
 #include "support/table.hpp"
 
 namespace aorta {

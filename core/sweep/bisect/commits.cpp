@@ -66,7 +66,7 @@ std::optional<std::size_t> SuspectCommits::middle_of(const Set& left, const Set&
   return best;
 }
 
-Lead SuspectCommits::follow(const std::vector<BisectionStep>& steps, bool /*is_cure*/) const {
+Narrowing SuspectCommits::follow(const std::vector<BisectionStep>& steps) const {
   Set left(commits_.size(), true);
   Set skipped(commits_.size());
   auto bad = commits_.size() - 1;
@@ -81,26 +81,23 @@ Lead SuspectCommits::follow(const std::vector<BisectionStep>& steps, bool /*is_c
     if (step.outcome == Likeness::bad) bad = at;
     if (step.outcome == Likeness::good) good = commits_[at].hash;
   }
-  Lead lead{.good = cell_of(good), .bad = cell_of(commits_[bad].hash)};
-  Strings described;
+  Narrowing narrowing{.good = cell_of(good), .bad = cell_of(commits_[bad].hash)};
+  std::vector<Culprit> described;
   for (std::size_t at = 0; at < left.size(); ++at) {
     if (!left[at]) continue;
-    lead.left.push_back(commits_[at].hash);
-    described.push_back(text_of("{} \"{}\"", short_hash(commits_[at].hash), abbreviate(commits_[at].subject, 80)));
+    narrowing.left.push_back(commits_[at].hash);
+    described.push_back({short_hash(commits_[at].hash), commits_[at].subject, commits_[at].parents.size() > 1});
   }
   if (const auto middle = middle_of(left, skipped, bad)) {
-    lead.next = cell_of(commits_[*middle].hash);
-    return lead;
+    narrowing.next = cell_of(commits_[*middle].hash);
+    return narrowing;
   }
   const auto& parents = commits_[bad].parents;
-  lead.is_found = lead.left.size() == 1;
-  if (lead.is_found && !parents.empty()) lead.good = cell_of(parents.front());
-  lead.finding =
-      lead.is_found
-          ? text_of("The first bad commit is {}{}", parents.size() > 1 ? "the merge " : "", described.front())
-          : text_of("The first bad commit is one of {}, of which all but the last could not be built or run: {}",
-                    described.size(), join(described, ", "));
-  return lead;
+  narrowing.is_found = narrowing.left.size() == 1;
+  if (narrowing.is_found && !parents.empty()) narrowing.good = cell_of(parents.front());
+  narrowing.found = std::move(described);
+  narrowing.suspects_at_first = commits_.size();
+  return narrowing;
 }
 
 }  // namespace aorta

@@ -20,7 +20,7 @@ class SuspectCommits final : public Suspects {
                  std::string below_top);
 
   std::vector<Cell> ends() const override { return {cell_of(good_), cell_of(commits_.back().hash)}; }
-  Lead follow(const std::vector<BisectionStep>& steps, bool is_cure) const override;
+  Narrowing follow(const std::vector<BisectionStep>& steps) const override;
   std::optional<Cell> remake(const Cell& stored) const override { return cell_of(revision_of(stored)); }
 
   static std::string revision_of(const Cell& cell) { return value_named(cell.settings, "revision"); }

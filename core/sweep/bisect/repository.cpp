@@ -5,6 +5,7 @@
 #include <cerrno>
 #include <cstdlib>
 
+#include "core/sweep/git.hpp"
 #include "core/trial/launcher/client.hpp"
 #include "support/console.hpp"
 #include "support/regex.hpp"
@@ -14,22 +15,20 @@ namespace {
 
 constexpr std::size_t most_commits = 200'000;
 
-ToolOutput run_git(const std::string& folder, Strings words) {
-  constexpr double an_hour = 3600;
-  words.insert(words.begin(), {"git", "--no-optional-locks", "-C", folder});
-  auto output = run_long_tool(words, an_hour).value_or(ToolOutput{-1, "git did not end within an hour"});
+ToolOutput trimmed_output_of_git(const std::string& folder, const Strings& words) {
+  auto output = run_git(folder, words, GitTask::work);
   output.text = trim(output.text);
   return output;
 }
 
 // The last line of what it prints, since warnings come first.
 std::optional<std::string> answer_of_git(const std::string& folder, const Strings& words) {
-  const auto output = run_git(folder, words);
+  const auto output = trimmed_output_of_git(folder, words);
   return output.exit_code == 0 ? std::optional(output.text.substr(output.text.rfind('\n') + 1)) : std::nullopt;
 }
 
 void tell_git(const std::string& folder, const Strings& words) {
-  if (const auto output = run_git(folder, words); output.exit_code != 0)
+  if (const auto output = trimmed_output_of_git(folder, words); output.exit_code != 0)
     fail("`git {}` failed: {}", shell_words(words), abbreviate(printable(output.text), 500));
 }
 
@@ -57,8 +56,8 @@ void copy_records(const std::string& from, const std::string& to, const Strings&
 // The files that a repository's own configuration is made of, with those that it includes.
 Strings configuration_files(const std::string& folder) {
   Strings files;
-  const auto listed =
-      run_git(folder, {"config", "-z", "--local", "--includes", "--show-origin", "--name-only", "--list"});
+  const auto listed = trimmed_output_of_git(
+      folder, {"config", "-z", "--local", "--includes", "--show-origin", "--name-only", "--list"});
   for (const auto& entry : split(listed.text, std::string_view("\0", 1))) {
     if (entry.starts_with("file:/")) append_unique(files, entry.substr(entry.find('/')));
   }
@@ -72,7 +71,7 @@ void borrow_settings(const std::string& source, const std::string& common, const
   };
   // Git does not follow includes for the format.
   const auto format =
-      run_git(source, {"config", "--local", "--get-regexp", R"(^extensions\.|repositoryformatversion)"});
+      trimmed_output_of_git(source, {"config", "--local", "--get-regexp", R"(^extensions\.|repositoryformatversion)"});
   for (const auto& line : split(format.text, "\n"))
     add(line.substr(0, line.find(' ')), line.substr(line.find(' ') + 1));
   add("lfs.storage", common + "/lfs");
@@ -101,7 +100,7 @@ void borrow_repository(const std::string& source, const std::string& folder) {
   copy_records(git_folder(source, "--git-dir"), records, {"info/sparse-checkout", "config.worktree"});
   for (const char* key : {"core.worktree", "core.bare"}) {
     if (path_exists(records + "/config.worktree"))
-      run_git(folder + "/..", {"config", "--file", records + "/config.worktree", "--unset-all", key});
+      trimmed_output_of_git(folder + "/..", {"config", "--file", records + "/config.worktree", "--unset-all", key});
   }
   if (::symlink((common + "/hooks").c_str(), (records + "/hooks").c_str()) != 0)
     throw SystemError("cannot link " + records + "/hooks", errno);
@@ -113,8 +112,8 @@ std::optional<std::string> check_out_at(const std::string& source, const std::st
 // One that the user has checked out is borrowed in the same way. Any other is cloned, if it can be.
 std::optional<std::string> check_out_submodules(const std::string& source, const std::string& folder) {
   const auto modules = git_folder(source, "--git-dir") + "/modules";
-  const auto listed =
-      run_git(folder, {"config", "-z", "--file", ".gitmodules", "--get-regexp", R"(^submodule\..*\.path$)"});
+  const auto listed = trimmed_output_of_git(
+      folder, {"config", "-z", "--file", ".gitmodules", "--get-regexp", R"(^submodule\..*\.path$)"});
   const Regex form(R"((?s)^submodule\.(.*?)\.path\n(.*)$)");
   for (const auto& entry : split(listed.text, std::string_view("\0", 1))) {
     const auto match = form.search(entry);
@@ -128,7 +127,8 @@ std::optional<std::string> check_out_submodules(const std::string& source, const
       if (auto problem = check_out_at(*own, *commit, path_join(folder, path))) return problem;
       continue;
     }
-    const auto cloned = run_git(folder, {"submodule", "--quiet", "update", "--init", "--recursive", "--", path});
+    const auto cloned =
+        trimmed_output_of_git(folder, {"submodule", "--quiet", "update", "--init", "--recursive", "--", path});
     // If the user has no copy of it, their builds do without.
     if (cloned.exit_code != 0 && (path_exists(copies[0] + "/.git") || path_exists(copies[1])))
       return text_of("its submodule {} cannot be had: {}", path, abbreviate(printable(cloned.text), 300));
@@ -139,7 +139,8 @@ std::optional<std::string> check_out_submodules(const std::string& source, const
 std::optional<std::string> check_out_at(const std::string& source, const std::string& hash, const std::string& folder) {
   borrow_repository(source, folder);
   // Git passes on the status of a hook that runs afterwards, and which may want files that only the user's clone has.
-  const auto done = run_git(folder, {"checkout", "--quiet", "--no-recurse-submodules", "--detach", hash, "--"});
+  const auto done =
+      trimmed_output_of_git(folder, {"checkout", "--quiet", "--no-recurse-submodules", "--detach", hash, "--"});
   if (done.exit_code != 0 &&
       (!path_exists(folder + "/.git/index") || answer_of_git(folder, {"rev-parse", "HEAD"}) != hash))
     fail("`git checkout` failed: {}", abbreviate(printable(done.text), 500));
@@ -161,7 +162,7 @@ Repository::Repository() {
     fail(
         "the working directory is not in a git checkout ({}). Run aorta bisect inside the one that holds the commits, "
         "or add --settings to bisect variables.",
-        abbreviate(printable(run_git(".", {"rev-parse", "--show-toplevel"}).text), 300));
+        abbreviate(printable(trimmed_output_of_git(".", {"rev-parse", "--show-toplevel"}).text), 300));
   top_ = real_path(*top);
   below_top_ = join(split(real_path(".").substr(top_.size()), "/"), "/");
 }

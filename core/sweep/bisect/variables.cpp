@@ -46,23 +46,16 @@ std::optional<Cell> SuspectVariables::remake(const Cell& stored) const {
   return std::ranges::includes(names_, changed) ? std::optional(cell_of(changed)) : std::nullopt;
 }
 
-Lead SuspectVariables::lead_to(const Strings& culprits, bool is_cure) const {
-  Strings settings;
-  for (const auto& name : culprits) {
-    const auto value = value_named(changes_, name);
-    settings.push_back(value ? text_of("{}={}", name, abbreviate(*value, 80)) : name + " unset");
-  }
-  return {.good = cell_of({}),
-          .bad = cell_of(culprits),
-          .left = culprits,
-          .finding = text_of("Of {}, {} {} it{}", count_of(names_.size(), "difference"), list_words(settings, 20),
-                             culprits.size() > 1 ? (is_cure ? "cure" : "cause") : (is_cure ? "cures" : "causes"),
-                             culprits.size() > 1 ? " together" : ""),
-          .is_found = true};
+Narrowing SuspectVariables::narrowed_to(const Strings& culprits) const {
+  Narrowing narrowed{.good = cell_of({}), .bad = cell_of(culprits), .left = culprits};
+  for (const auto& name : culprits) narrowed.found.push_back({name, value_named(changes_, name)});
+  narrowed.suspects_at_first = names_.size();
+  narrowed.is_found = true;
+  return narrowed;
 }
 
 // Zeller and Hildebrandt's ddmin (IEEE Trans. Softw. Eng. 28, 2002), from the start, as far as the steps answer it.
-Lead SuspectVariables::follow(const std::vector<BisectionStep>& steps, bool is_cure) const {
+Narrowing SuspectVariables::follow(const std::vector<BisectionStep>& steps) const {
   auto set = names_;
   for (std::size_t count = 2; set.size() > 1;) {
     const auto trials = parts_and_complements(set, count);
@@ -77,7 +70,7 @@ Lead SuspectVariables::follow(const std::vector<BisectionStep>& steps, bool is_c
     if (at < trials.size()) set = trials[at];
     count = std::min(at < count ? 2 : (at < trials.size() ? count - 1 : 2 * count), set.size());
   }
-  return lead_to(set, is_cure);
+  return narrowed_to(set);
 }
 
 }  // namespace aorta

@@ -10,12 +10,12 @@ class SuspectVariables final : public Suspects {
   SuspectVariables(Cell model, const Variables& good, const Variables& bad);
 
   std::vector<Cell> ends() const override { return {cell_of({}), cell_of(names_)}; }
-  Lead follow(const std::vector<BisectionStep>& steps, bool is_cure) const override;
+  Narrowing follow(const std::vector<BisectionStep>& steps) const override;
   std::optional<Cell> remake(const Cell& stored) const override;
 
  private:
   Cell cell_of(const Strings& changed) const;
-  Lead lead_to(const Strings& culprits, bool is_cure) const;
+  Narrowing narrowed_to(const Strings& culprits) const;
 
   Cell model_;
   Variables changes_;

@@ -12,18 +12,18 @@ constexpr std::size_t tries_in_a_hunt = 600'000;
 
 }  // namespace
 
-CandidateFinder::CandidateFinder(const Space& space, std::span<const Ruler> rulers, std::uint64_t seed)
-    : space_(space), rulers_(rulers), random_(seed), walk_start_(random_() % most_combinations_walked) {
-  for (std::size_t at = 0; at < rulers.size(); ++at) {
-    combinations_ = std::min(combinations_ * rulers[at].size(), most_combinations_walked + 1);
-    if (rulers[at].size() > 1) movable_.push_back(at);
+CandidateFinder::CandidateFinder(const Space& space, std::span<const ValueScale> scales, std::uint64_t seed)
+    : space_(space), scales_(scales), random_(seed), walk_start_(random_() % most_combinations_walked) {
+  for (std::size_t at = 0; at < scales.size(); ++at) {
+    combinations_ = std::min(combinations_ * scales[at].size(), most_combinations_walked + 1);
+    if (scales[at].size() > 1) movable_.push_back(at);
   }
 }
 
 // Distinct for distinct points until it overflows; from there on, the odd radix keeps it a fair hash.
 std::uint64_t CandidateFinder::key_of(const Point& point) const {
   std::uint64_t key = 0;
-  for (const auto at : movable_) key = key * (rulers_[at].size() | 1U) + point[at];
+  for (const auto at : movable_) key = key * (scales_[at].size() | 1U) + point[at];
   return key;
 }
 
@@ -42,12 +42,12 @@ void CandidateFinder::offer(const Point& point, std::vector<Point>& offers) {
 void CandidateFinder::scatter(Point& point) {
   const bool small = random_() % 4 == 0;
   for (const auto at : movable_)
-    point[at] = small ? rulers_[at].smallish(random_) : static_cast<std::uint32_t>(random_() % rulers_[at].size());
+    point[at] = small ? scales_[at].smallish(random_) : static_cast<std::uint32_t>(random_() % scales_[at].size());
 }
 
 std::vector<Point> CandidateFinder::anywhere(std::size_t wanted, std::size_t tries) {
   std::vector<Point> offers;
-  Point point(rulers_.size());
+  Point point(scales_.size());
   for (; tries > 0 && offers.size() < wanted; --tries) {
     scatter(point);
     offer(point, offers);
@@ -64,7 +64,7 @@ std::vector<Point> CandidateFinder::near(std::span<const Point> origins, std::si
     point = origins[random_() % origins.size()];
     const auto change = [&] {
       const auto at = movable_[random_() % movable_.size()];
-      point[at] = rulers_[at].step_from(point[at], random_);
+      point[at] = scales_[at].step_from(point[at], random_);
     };
     for (std::size_t made = 0; made < changes; ++made) change();
     while (random_() % 3 == 0) change();
@@ -77,12 +77,12 @@ std::vector<Point> CandidateFinder::near(std::span<const Point> origins, std::si
 std::optional<Point> CandidateFinder::walk() {
   auto stride = static_cast<std::uint64_t>(static_cast<double>(combinations_) / std::numbers::phi);
   while (std::gcd(stride, combinations_) != 1) ++stride;
-  Point point(rulers_.size());
+  Point point(scales_.size());
   while (walked_ < combinations_) {
     auto rest = static_cast<std::uint32_t>((walk_start_ + stride * walked_++) % combinations_);
     for (const auto at : movable_) {
-      point[at] = rest % rulers_[at].size();
-      rest /= rulers_[at].size();
+      point[at] = rest % scales_[at].size();
+      rest /= scales_[at].size();
     }
     if (is_free(point)) return point;
   }
@@ -91,7 +91,7 @@ std::optional<Point> CandidateFinder::walk() {
 
 std::optional<Point> CandidateFinder::hunt() {
   if (combinations_ <= most_combinations_walked) return walk();
-  Point point(rulers_.size());
+  Point point(scales_.size());
   for (std::size_t tried = 0; tried < tries_in_a_hunt; ++tried) {
     scatter(point);
     if (is_free(point)) return point;

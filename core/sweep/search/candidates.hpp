@@ -7,16 +7,16 @@
 #include <unordered_set>
 #include <vector>
 
-#include "core/sweep/search/ruler.hpp"
 #include "core/sweep/search/suggest.hpp"
+#include "core/sweep/search/value_scale.hpp"
 
 namespace aorta {
 
 // Finds allowed points that are not taken, without listing the space. Effort is counted in tries and never in time,
-// which would not repeat. The space and the rulers must outlive it, and no dimension may be empty.
+// which would not repeat. The space and the scales must outlive it, and no dimension may be empty.
 class CandidateFinder {
  public:
-  CandidateFinder(const Space& space, std::span<const Ruler> rulers, std::uint64_t seed);
+  CandidateFinder(const Space& space, std::span<const ValueScale> scales, std::uint64_t seed);
 
   void take(const Point& point) { taken_.insert(key_of(point)); }
   // Until this is called, `anywhere` and `near` offer no point twice.
@@ -36,7 +36,7 @@ class CandidateFinder {
   std::optional<Point> walk();
 
   const Space& space_;
-  std::span<const Ruler> rulers_;
+  std::span<const ValueScale> scales_;
   std::vector<std::size_t> movable_;  // the dimensions with more than one value
   std::mt19937_64 random_;
   std::unordered_set<std::uint64_t> taken_;

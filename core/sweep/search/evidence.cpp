@@ -5,7 +5,7 @@
 #include <functional>
 #include <utility>
 
-#include "core/sweep/search/normal.hpp"
+#include "core/judge/statistics/distributions.hpp"
 
 namespace aorta {
 namespace {

@@ -6,13 +6,12 @@
 #include <random>
 #include <set>
 
-#include "core/judge/comparisons.hpp"
-#include "core/judge/eligibility.hpp"
-#include "core/judge/limits.hpp"
-#include "core/judge/objective.hpp"
-#include "core/judge/pareto.hpp"
-#include "core/judge/settling.hpp"
-#include "core/judge/shortfall.hpp"
+#include "core/judge/gates/limits.hpp"
+#include "core/judge/stopping/settling.hpp"
+#include "core/judge/verdicts/comparisons.hpp"
+#include "core/judge/verdicts/eligibility.hpp"
+#include "core/judge/verdicts/objective.hpp"
+#include "core/judge/verdicts/pareto.hpp"
 #include "core/sweep/until_settled.hpp"
 
 namespace aorta {
@@ -43,16 +42,10 @@ std::vector<std::size_t> best_first(const std::vector<Evaluated>& evaluated) {
   return places;
 }
 
-bool breaks_a_limit(const Run& run, const StoredCell& cell) {
-  return !check_requirements(run, cell).broken.empty() || any_tripped(apply_limits(run, cell));
-}
-
-// Nothing for a cell that fails, breaks a limit or stops early. One failure beside passing trials may be chance.
+// Nothing for a cell that fails, breaks a limit or stops early.
 std::optional<double> screened_cost(const Run& run, const StoredCell& cell, std::optional<std::uint32_t> metric) {
   const auto samples = metric ? metric_samples(cell, *metric) : Samples();
-  if (!metric || samples.empty() || unclean_trials(cell).events > 1 || breaks_a_limit(run, cell) ||
-      find_shortfall(run, cell, run.screened.front(), *metric, Strictness::flattering))
-    return std::nullopt;
+  if (!metric || samples.empty() || !may_reach_the_finals(run, cell, *metric)) return std::nullopt;
   return as_cost(estimate_centre(samples).value, run.metrics[*metric].better);
 }
 
@@ -123,9 +116,9 @@ bool is_out_of_time(const Run& run, const std::vector<Evaluated>& evaluated) {
   if (!budget) return false;
   std::vector<const StoredCell*> finalists;
   for (const auto place : choose_finalists(run, evaluated)) finalists.push_back(&run.screened[place]);
-  const double finals = 1.5 * least_trials_to_settle * seconds_of_a_round(run, finalists) /
+  const double finals = 1.5 * thresholds::least_trials_to_settle * seconds_of_a_round(run, finalists) /
                         static_cast<double>(run.recipe.scaling.lanes());
-  return run.manifest.course.seconds_spent > *budget - std::min(finals, *budget / 2);
+  return run.manifest.steering.seconds_spent > *budget - std::min(finals, *budget / 2);
 }
 
 // A cell whose only trial failed may have been unlucky, so a few such cells run once more. Running out of memory or
@@ -250,10 +243,10 @@ Decision Search::try_more(const Run& run, const std::vector<Evaluated>& evaluate
 }
 
 Decision Search::decide(const Run& run) const {
-  if (run.manifest.course.finals_from) return UntilSettled().decide(run);
+  if (run.manifest.steering.finals_from) return UntilSettled().decide(run);
   // With nothing to steer by, the rest would be wasted.
   const auto has_passed = [](const StoredCell& cell) { return cell.count(TrialVerdict::pass) > 0; };
-  if (std::ranges::count_if(run.screened, has_passed) >= 3 && objective_problem(run)) return {};
+  if (std::ranges::count_if(run.screened, has_passed) >= 3 && unusable_objective(run)) return {};
   const auto evaluated = evaluations_of(run);
   auto next = try_more(run, evaluated);
   if (next.cells.empty() && !is_out_of_time(run, evaluated)) next = retry_failures(run);

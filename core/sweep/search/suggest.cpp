@@ -5,7 +5,7 @@
 
 #include "core/sweep/search/candidates.hpp"
 #include "core/sweep/search/evidence.hpp"
-#include "core/sweep/search/promise.hpp"
+#include "core/sweep/search/expected_improvement.hpp"
 
 namespace aorta {
 namespace {
@@ -18,32 +18,33 @@ constexpr std::size_t most_modelled_in_a_batch = 64;
 // The few most promising of the points that it has been shown, best first.
 class PromisingPoints {
  public:
-  explicit PromisingPoints(const PromiseModel& model) : model_(model) {}
+  explicit PromisingPoints(const ExpectedImprovement& model) : model_(model) {}
 
   const std::vector<Point>& points() const { return points_; }
 
   void consider(const std::vector<Point>& offers) {
-    const auto promises = model_.promise_of(offers);
+    const auto improvements = model_.improvements_at(offers);
     for (std::size_t at = 0; at < offers.size(); ++at) {
-      const auto place = std::ranges::upper_bound(promises_, promises[at], std::greater()) - promises_.begin();
+      const auto place =
+          std::ranges::upper_bound(improvements_, improvements[at], std::greater()) - improvements_.begin();
       if (place == room) continue;
-      promises_.insert(promises_.begin() + place, promises[at]);
+      improvements_.insert(improvements_.begin() + place, improvements[at]);
       points_.insert(points_.begin() + place, offers[at]);
       if (std::ssize(points_) <= room) continue;
-      promises_.pop_back();
+      improvements_.pop_back();
       points_.pop_back();
     }
   }
 
  private:
   static constexpr std::ptrdiff_t room = 5;
-  const PromiseModel& model_;
+  const ExpectedImprovement& model_;
   std::vector<Point> points_;
-  std::vector<double> promises_;
+  std::vector<double> improvements_;
 };
 
 // Looks everywhere and around the best so far, then climbs. The tries add up to some 10 ms of `allows`.
-std::optional<Point> most_promising_point(CandidateFinder& finder, const PromiseModel& model,
+std::optional<Point> most_promising_point(CandidateFinder& finder, const ExpectedImprovement& model,
                                           std::span<const Point> best_first) {
   PromisingPoints promising(model);
   promising.consider(finder.anywhere(100, 1500));
@@ -72,14 +73,14 @@ std::vector<Point> suggest_points(const Space& space, const std::vector<Evaluate
   if (count == 0 || lacks_values(space)) return {};
   // One seed serves a whole search, and each choice needs draws of its own.
   std::mt19937_64 random(std::mt19937_64{seed}() + evaluated.size());
-  const std::vector<Ruler> rulers(space.dimensions.begin(), space.dimensions.end());
-  CandidateFinder finder(space, rulers, random());
+  const std::vector<ValueScale> scales(space.dimensions.begin(), space.dimensions.end());
+  CandidateFinder finder(space, scales, random());
   for (const auto& one : evaluated) finder.take(one.point);
 
   const auto evidence = gather_search_evidence(evaluated, random);
-  std::optional<PromiseModel> model;
+  std::optional<ExpectedImprovement> model;
   if (evaluated.size() >= evaluations_before_modelling && evidence.successes.size() >= successes_before_modelling)
-    model.emplace(rulers, evidence);
+    model.emplace(scales, evidence);
 
   auto known = evidence.successes.empty() ? evidence.failures : evidence.successes;
   std::vector<Point> batch;
@@ -99,8 +100,8 @@ std::vector<Point> suggest_points(const Space& space, const std::vector<Evaluate
 
 std::optional<Point> find_allowed_point(const Space& space) {
   if (lacks_values(space)) return std::nullopt;
-  const std::vector<Ruler> rulers(space.dimensions.begin(), space.dimensions.end());
-  return CandidateFinder(space, rulers, 0).hunt();
+  const std::vector<ValueScale> scales(space.dimensions.begin(), space.dimensions.end());
+  return CandidateFinder(space, scales, 0).hunt();
 }
 
 }  // namespace aorta

@@ -16,14 +16,14 @@ constexpr double usual_signal_variance = 1.5;
 constexpr double usual_noise_variance = 0.02;
 
 // A row for each point and a column for each feature.
-Eigen::ArrayXXf feature_rows(std::span<const Ruler> rulers, std::span<const Point> points) {
+Eigen::ArrayXXf feature_rows(std::span<const ValueScale> scales, std::span<const Point> points) {
   Eigen::Index columns = 0;
-  for (const auto& ruler : rulers) columns += std::ssize(ruler.features());
+  for (const auto& scale : scales) columns += std::ssize(scale.features());
   Eigen::ArrayXXf rows(std::ssize(points), columns);
   float* cell = rows.data();
-  for (std::size_t at = 0; at < rulers.size(); ++at)
-    for (const auto feature : rulers[at].features())
-      for (const auto& point : points) *cell++ = rulers[at].measure(feature, point[at]);
+  for (std::size_t at = 0; at < scales.size(); ++at)
+    for (const auto feature : scales[at].features())
+      for (const auto& point : points) *cell++ = scales[at].measure(feature, point[at]);
   return rows;
 }
 
@@ -47,9 +47,9 @@ struct KernelLogs {
   double noise() const { return std::exp(values[features() + 1]) + 1e-3 * signal(); }
 };
 
-double usual_feature_weight(ValueFeature feature, const Ruler& ruler) {
+double usual_feature_weight(ValueFeature feature, const ValueScale& scale) {
   switch (feature) {
-    case ValueFeature::identity: return ruler.features().size() == 1 ? 0.4 : 0.08;
+    case ValueFeature::identity: return scale.features().size() == 1 ? 0.4 : 0.08;
     case ValueFeature::position: return 1;
     case ValueFeature::power_of_two:
     case ValueFeature::alignment: return 0.2;
@@ -57,13 +57,13 @@ double usual_feature_weight(ValueFeature feature, const Ruler& ruler) {
   return 1;
 }
 
-KernelLogs usual_kernel_logs(std::span<const Ruler> rulers) {
+KernelLogs usual_kernel_logs(std::span<const ValueScale> scales) {
   // However many dimensions there are, two random points should be about as alike.
-  const auto movable = std::ranges::count_if(rulers, [](const Ruler& ruler) { return ruler.size() > 1; });
+  const auto movable = std::ranges::count_if(scales, [](const ValueScale& scale) { return scale.size() > 1; });
   const double share = 6 / static_cast<double>(std::max<std::ptrdiff_t>(movable, 4));
   std::vector<double> values;
-  for (const auto& ruler : rulers)
-    for (const auto feature : ruler.features()) values.push_back(share * usual_feature_weight(feature, ruler));
+  for (const auto& scale : scales)
+    for (const auto feature : scale.features()) values.push_back(share * usual_feature_weight(feature, scale));
   values.push_back(usual_signal_variance);
   values.push_back(usual_noise_variance);
   return {Eigen::Map<Eigen::ArrayXd>(values.data(), std::ssize(values)).log()};
@@ -188,12 +188,12 @@ struct Surrogate::Fit {
   double variance_left(double explained) const { return std::max(shared_level_variance + signal - explained, 1e-9); }
 };
 
-Surrogate::Surrogate(std::span<const Ruler> rulers, std::span<const Point> points, std::span<const double> scores)
-    : rulers_(rulers), fit_(std::make_unique<Fit>()) {
+Surrogate::Surrogate(std::span<const ValueScale> scales, std::span<const Point> points, std::span<const double> scores)
+    : scales_(scales), fit_(std::make_unique<Fit>()) {
   const Eigen::VectorXd targets = Eigen::Map<const Eigen::VectorXd>(scores.data(), std::ssize(scores));
-  fit_->rows = feature_rows(rulers, points);
+  fit_->rows = feature_rows(scales, points);
   const MarginalLikelihood likelihood(fit_->rows, targets);
-  const auto logs = likeliest_kernel_logs(likelihood, usual_kernel_logs(rulers));
+  const auto logs = likeliest_kernel_logs(likelihood, usual_kernel_logs(scales));
   fit_->weights = logs.weights();
   fit_->signal = logs.signal();
   fit_->noise = logs.noise();
@@ -206,14 +206,14 @@ Surrogate::~Surrogate() = default;
 std::vector<Forecast> Surrogate::forecast(std::span<const Point> points) const {
   std::vector<Forecast> forecasts;
   if (points.empty()) return forecasts;
-  const auto covariances = fit_->whitened_covariances(feature_rows(rulers_, points));
+  const auto covariances = fit_->whitened_covariances(feature_rows(scales_, points));
   for (const auto& column : covariances.colwise())
     forecasts.push_back({column.dot(fit_->whitened_scores), std::sqrt(fit_->variance_left(column.squaredNorm()))});
   return forecasts;
 }
 
 void Surrogate::assume_measured(const Point& point) {
-  const auto row = feature_rows(rulers_, {&point, 1});
+  const auto row = feature_rows(scales_, {&point, 1});
   const auto covariances = fit_->whitened_covariances(row);
   const auto last = fit_->rows.rows();
   fit_->rows.conservativeResize(last + 1, Eigen::NoChange);

@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "core/sweep/search/ruler.hpp"
 #include "core/sweep/search/suggest.hpp"
+#include "core/sweep/search/value_scale.hpp"
 
 namespace aorta {
 
@@ -18,8 +18,8 @@ struct Forecast {
 // Processes for Machine Learning, chapters 2 and 5). Eigen is slow to compile, so it stays in surrogate.cpp.
 class Surrogate {
  public:
-  // One score for each point, with a spread of about 1. The time is cubic in their number. The rulers must outlive it.
-  Surrogate(std::span<const Ruler> rulers, std::span<const Point> points, std::span<const double> scores);
+  // One score for each point, with a spread of about 1. The time is cubic in their number. The scales must outlive it.
+  Surrogate(std::span<const ValueScale> scales, std::span<const Point> points, std::span<const double> scores);
   ~Surrogate();
 
   std::vector<Forecast> forecast(std::span<const Point> points) const;
@@ -28,7 +28,7 @@ class Surrogate {
 
  private:
   struct Fit;
-  std::span<const Ruler> rulers_;
+  std::span<const ValueScale> scales_;
   std::unique_ptr<Fit> fit_;
 };
 

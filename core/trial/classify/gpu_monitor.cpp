@@ -23,8 +23,8 @@ std::optional<std::int64_t> reading_value(std::string_view field) {
 void take_reading(GpuReading& reading, std::string_view name, std::string_view field) {
   const auto value = reading_value(field);
   if (!value) return;
-  if (name == "vram" || name == "vram_used") reading.vram_mib = reading.vram_mib.value_or(0) + *value;
-  if (name == "util" || name == "gfx" || name == "gfx%" || name == "gfx_util") {
+  if (name == "vram_used") reading.vram_mib = reading.vram_mib.value_or(0) + *value;
+  if (name == "gfx" || name == "gfx%" || name == "gfx_util") {
     reading.busiest_percent = std::max(reading.busiest_percent.value_or(0), *value);
   }
 }
@@ -53,13 +53,6 @@ void GpuMonitor::give_up(std::string_view reason) {
 GpuReading GpuMonitor::read() {
   if (!usable_) return {};
   GpuReading reading;
-  // ROCm/aorta's hook for trying recipes with no GPU: "vram=N,throttle=N,util=N".
-  if (const auto fake = environment_value("AORTA_PROBE_AMDSMI_FAKE")) {
-    show_warning("AORTA_PROBE_AMDSMI_FAKE is set, so GPU memory and activity figures are made up");
-    for (const auto& pair : split(*fake, ","))
-      take_reading(reading, pair.substr(0, pair.find('=')), pair.substr(pair.find('=') + 1));
-    return reading;
-  }
   const auto program = find_program("amd-smi", search_path({}) + ":/opt/rocm/bin");
   const auto output = program ? run_tool({*program, "monitor", "--csv", "--gfx", "--vram-usage"}, 10) : std::nullopt;
   if (output && output->exit_code == 0) reading = parse_gpu_reading(output->text);

@@ -31,10 +31,6 @@ std::string complaint_in(const std::string& log) {
 
 }  // namespace
 
-LaunchedJob::LaunchedJob(const Cell& cell, const RankChoice& choice, const Collectors& collectors,
-                         const TrialPaths& paths, TrialResult& trial)
-    : cell_(cell), choice_(choice), collectors_(collectors), paths_(paths), trial_(trial) {}
-
 LaunchedJob::~LaunchedJob() {
   try {
     if (!folder_.path.empty() && is_real_folder(paths_.logs_folder)) remove_tree(folder_.path);
@@ -43,19 +39,20 @@ LaunchedJob::~LaunchedJob() {
   }
 }
 
-WrappedCommand LaunchedJob::begin_pass(const Variables& env, std::uint32_t pass) {
+WrappedCommand LaunchedJob::begin_pass(std::uint32_t pass) {
+  const auto bare = context().placed(cell_.command);
   if (!folder_.path.empty()) remove_tree(folder_.path);
   // A new name each time, so that no host's cache of a network file system holds an older answer.
   folder_.path = text_of("{}/.launch-{}-{}", paths_.logs_folder, trial_.started_at_us, pass);
   make_folders(folder_.reports());
-  auto form = launch_form(cell_.launcher, cell_.command);
+  auto form = launch_form(cell_.launcher, bare.argv);
   write_file(folder_.instructions(),
-             to_json(RankInstructions{launcher_kind(cell_.launcher), form.command, env, rank_choice_text(choice_),
-                                      paths_.cell_folder, paths_.index, pass, collectors_.describe()},
+             to_json(RankInstructions{launcher_kind(cell_.launcher), form.command, bare.env, rank_choice_text(choice_),
+                                      paths_.cell_folder, paths_.index, pass, context().collectors.describe()},
                      JsonStyle::bytes));
   if (form.takes_script) write_file(form.launcher.emplace_back(folder_.path + "/start_rank.py"), interpreter_finder);
   form.launcher.insert(form.launcher.end(), {own_executable(), "__rank", folder_.path});
-  return {std::move(form.launcher), env};
+  return {std::move(form.launcher), bare.env};
 }
 
 std::optional<std::string> LaunchedJob::first_problem() const {
@@ -78,7 +75,8 @@ void LaunchedJob::take_report(std::int64_t rank, const RankReport& report) {
   }
 }
 
-std::optional<std::string> LaunchedJob::end_pass(const Ending& ending, const std::string& stderr_log) {
+std::optional<std::string> LaunchedJob::end_pass(const Ending& ending, std::uint32_t pass,
+                                                 const std::string& stderr_log) {
   if (auto problem = first_problem()) return problem;
   ++passes_;
   bool any_reported = false;
@@ -90,7 +88,8 @@ std::optional<std::string> LaunchedJob::end_pass(const Ending& ending, const std
     take_report(*rank, *report);
     any_reported = true;
   }
-  if (any_reported) return std::nullopt;
+  context().session.use_ranks(profiled_ranks());
+  if (any_reported) return WayToRun::end_pass(ending, pass, stderr_log);
   return text_of("the launcher `{}` {} before any rank started (see {}){}", shell_words(cell_.launcher),
                  ending.describe(), base_name(stderr_log), complaint_in(stderr_log));
 }

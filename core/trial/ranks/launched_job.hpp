@@ -5,40 +5,37 @@
 #include "core/recipe/scaling.hpp"
 #include "core/trial/collectors.hpp"
 #include "core/trial/ranks/job_folder.hpp"
+#include "core/trial/way_to_run.hpp"
 
 namespace aorta {
 
 // One trial of a cell that has a launcher. The launcher starts `aorta __rank` in place of the command, once per pass.
-class LaunchedJob {
+class LaunchedJob final : public WayToRun {
  public:
-  LaunchedJob(const Cell& cell, const RankChoice& choice, const Collectors& collectors, const TrialPaths& paths,
-              TrialResult& trial);
-  LaunchedJob(const LaunchedJob&) = delete;
-  LaunchedJob& operator=(const LaunchedJob&) = delete;
-  ~LaunchedJob();
+  using WayToRun::WayToRun;
+  ~LaunchedJob() override;
 
-  // Leaves the ranks their instructions, and returns what to run.
-  WrappedCommand begin_pass(const Variables& env, std::uint32_t pass);
-  // The other ranks would wait for such a rank for ever.
-  bool a_rank_gave_up() const { return path_exists(folder_.problems()); }
-  // Reads the ranks' reports. A message if the command never ran as it should have. Throws if a host lacks the
-  // command or a profiler, since every later trial would meet the same.
-  std::optional<std::string> end_pass(const Ending& ending, const std::string& stderr_log);
-
-  // Those that were profiled in every pass so far.
-  std::vector<ProfiledRank> profiled_ranks() const;
+  // Leaves the ranks their instructions, and returns the launcher.
+  WrappedCommand begin_pass(std::uint32_t pass) override;
+  // A rank has given up, and the others would wait for it for ever.
+  bool has_broken_down() const override { return path_exists(folder_.problems()); }
+  bool starts_a_launcher() const override { return true; }
+  // Reads the ranks' reports. Throws if a host lacks the command or a profiler, since every later trial would meet the
+  // same.
+  std::optional<std::string> end_pass(const Ending& ending, std::uint32_t pass, const std::string& stderr_log) override;
   // Says in the trial which ranks were profiled, and which are missing.
-  void conclude();
+  void conclude() override;
 
  private:
+  // Those that were profiled in every pass so far.
+  std::vector<ProfiledRank> profiled_ranks() const;
   std::optional<std::string> first_problem() const;
   void take_report(std::int64_t rank, const RankReport& report);
 
-  const Cell& cell_;
-  const RankChoice& choice_;
-  const Collectors& collectors_;
-  const TrialPaths& paths_;
-  TrialResult& trial_;
+  const Cell& cell_ = context().cell;
+  const RankChoice& choice_ = context().recipe.scaling.ranks;
+  const TrialPaths& paths_ = context().paths;
+  TrialResult& trial_ = context().trial;
   JobFolder folder_;
   std::uint32_t passes_ = 0;
   std::int64_t size_ = 0;

@@ -7,66 +7,64 @@
 
 namespace aorta {
 
-ServedTrial::ServedTrial(const Recipe& recipe, ServiceKeeper& keeper, const Cell& cell, const TrialPaths& paths,
-                         TrialResult& trial, bool has_profilers, Hook run_hook)
-    : recipe_(recipe),
+ServedTrial::ServedTrial(const TrialContext& context, ServiceKeeper& keeper)
+    : WayToRun(context),
       keeper_(keeper),
-      cell_(cell),
-      paths_(paths),
-      trial_(trial),
-      profiles_server_(has_profilers && or_none(recipe.service).is_profiled),
-      run_hook_(std::move(run_hook)) {
+      profiles_server_(context.collectors.has_profilers() && or_none(recipe_.service).is_profiled) {
   // Trials that are hours apart are no pairs, whatever their numbers.
-  if (or_none(recipe.service).restart == Restart::never && trial.sitting)
-    trial.sitting->server = sha256(cell.server_key()).substr(0, 16);
+  if (or_none(recipe_.service).restart == Restart::never && trial_.sitting)
+    trial_.sitting->server = sha256(cell_.server_key()).substr(0, 16);
 }
 
-void ServedTrial::warm_up(const Variables& env) {
+void ServedTrial::warm_up() {
   const auto scratch = paths_.logs_folder + "/.warm-up";
-  auto own = env;
+  auto own = context().env;
   set_variable(own, {"AORTA_ARTIFACT_DIR", scratch});
-  for (std::int64_t count = 1; count <= recipe_.warmup && !is_down(); ++count) {
+  for (std::int64_t count = 1; count <= recipe_.warmup && !has_broken_down(); ++count) {
     ensure_real_folder(scratch);
     set_variable(own, {"AORTA_TRIAL", std::to_string(-count)});
     const auto client =
         with_port(with_placeholder({cell_.command, own}, artifacts_placeholder, scratch), server_->port());
-    if (const auto problem = run_hook_("a warm-up", client, "warm-up.log")) append_unique(trial_.notes, *problem);
+    if (const auto problem = context().run_hook("a warm-up", client, "warm-up.log"))
+      append_unique(trial_.notes, *problem);
     remove_tree(scratch);
   }
 }
 
-WrappedCommand ServedTrial::begin_pass(Classifier& classifier, Collectors::Session& session, const Variables& env,
-                                       std::uint32_t pass) {
+WrappedCommand ServedTrial::begin_pass(std::uint32_t pass) {
+  auto& session = context().session;
   const ServiceKeeper::Wrap wrap = [&](WrappedCommand command) {
     return session.wrap(std::move(command), pass, false);
   };
-  server_ = &keeper_.server_for(cell_, trial_.index, env, paths_.logs_folder, profiles_server_ ? wrap : nullptr);
+  server_ =
+      &keeper_.server_for(cell_, trial_.index, context().env, paths_.logs_folder, profiles_server_ ? wrap : nullptr);
   if (server_->refusal()) return {.refusal = server_->refusal()};
-  const auto placed = [&](const Strings& argv) {
-    return with_port(with_placeholder({argv, env}, artifacts_placeholder, paths_.logs_folder), server_->port());
-  };
+  const auto placed = [&](const Strings& argv) { return with_port(context().placed(argv), server_->port()); };
   auto client = placed(cell_.command);
-  if (is_down()) return client;
+  trial_.argv = client.argv;
+  if (has_broken_down()) return client;
   // Servers catch errors as they probe the machine, so these fail no trial.
   if (const auto logs = server_->take_start_up_logs()) {
     Findings found;
-    classifier.classify_service(*logs, {}, {}, {}, found);
+    context().classifier.classify_service(*logs, {}, {}, {}, found);
     for (const auto& each : found.evidence)
       append_unique(trial_.notes, text_of("as the service started, {} fired: {}", each.id, abbreviate(each.text, 200)));
   }
   server_->skip_output();
-  if (keeper_.is_new_to(cell_)) warm_up(env);
-  const auto unprepared = is_down() ? std::nullopt : run_hook_("prepare", placed(cell_.prepare), "prepare.log");
-  if (is_down()) return client;
+  if (keeper_.is_new_to(cell_)) warm_up();
+  const auto unprepared =
+      has_broken_down() ? std::nullopt : context().run_hook("prepare", placed(cell_.prepare), "prepare.log");
+  if (has_broken_down()) return client;
   if (unprepared) return {.refusal = unprepared};
   server_->skip_output();
   started_ns_ = profiler_clocks_ns();
   auto wrapped = profiles_server_ ? client : session.wrap(client, pass, false);
   trial_.profiled = profiles_server_ || wrapped.argv != client.argv || wrapped.env != client.env;
+  if (!wrapped.refusal) trial_.argv = wrapped.argv;
   return wrapped;
 }
 
-void ServedTrial::judge_server(Classifier& classifier, std::uint32_t pass, Findings& findings) {
+void ServedTrial::add_findings(std::uint32_t pass, Findings& findings) {
   const auto ended_ns = profiler_clocks_ns();
   for (std::size_t clock = 0; profiles_server_ && clock < started_ns_.size(); ++clock)
     trial_.spans.push_back({started_ns_[clock], ended_ns[clock]});
@@ -77,14 +75,14 @@ void ServedTrial::judge_server(Classifier& classifier, std::uint32_t pass, Findi
   const auto err = create_log(paths_.logs_folder + "/stderr" + suffix);
   const Logs logs{out.get(), err.get(), suffix};
   server_->copy_output(logs);
-  classifier.classify_service(logs, server_->failure(), death, server_->logs_at_stop(), findings);
+  context().classifier.classify_service(logs, server_->failure(), death, server_->logs_at_stop(), findings);
 }
 
-std::optional<std::string> ServedTrial::end_pass(Collectors::Session& session, const Ending& ending, std::uint32_t pass,
-                                                 const std::string& stderr_path) {
+std::optional<std::string> ServedTrial::end_pass(const Ending& ending, std::uint32_t pass,
+                                                 const std::string& stderr_log) {
   // The server may be what hangs, and the next cell would get the blame.
   if (ending.timed_out || ending.stopped_by_watch) keeper_.stop_sharing();
-  if (!profiles_server_) return server_->failure() ? std::nullopt : session.finish(cell_, ending, pass, stderr_path);
+  if (!profiles_server_) return server_->failure() ? std::nullopt : WayToRun::end_pass(ending, pass, stderr_log);
   auto served = cell_;
   served.command = cell_.service;
   const double asked = monotonic_seconds();
@@ -95,7 +93,7 @@ std::optional<std::string> ServedTrial::end_pass(Collectors::Session& session, c
         "the profiled server took longer than kill_grace_sec to end. Unless it was writing a long profile, one of its "
         "processes outlasts SIGINT, and every profiled trial waits for it.");
   }
-  return session.finish(served, own_ending, pass, server_->stderr_path());
+  return context().session.finish(served, own_ending, pass, server_->stderr_path());
 }
 
 }  // namespace aorta

@@ -2,40 +2,36 @@
 
 #include "core/trial/classify/classifier.hpp"
 #include "core/trial/service/keeper.hpp"
+#include "core/trial/way_to_run.hpp"
 
 namespace aorta {
 
 // One trial of a cell that has a service.
-class ServedTrial {
+class ServedTrial final : public WayToRun {
  public:
-  // Runs an untimed command with that log, and says what went wrong if it fails.
-  using Hook = std::function<std::optional<std::string>(const char* name, const WrappedCommand& command,
-                                                        const std::string& log)>;
+  ServedTrial(const TrialContext& context, ServiceKeeper& keeper);
 
-  ServedTrial(const Recipe& recipe, ServiceKeeper& keeper, const Cell& cell, const TrialPaths& paths,
-              TrialResult& trial, bool has_profilers, Hook run_hook);
-
+  // `prepare` talks to the server, so it waits for begin_pass.
+  std::optional<std::string> prepare() override { return std::nullopt; }
   // Gets a server ready, warms it up and prepares it. Returns the client.
-  WrappedCommand begin_pass(Classifier& classifier, Collectors::Session& session, const Variables& env,
-                            std::uint32_t pass);
-  pid_t server_root() const { return server_->root(); }
-  bool is_down() const { return server_->failure() || server_->death(); }
-  // Adds what became of the server to the client's findings.
-  void judge_server(Classifier& classifier, std::uint32_t pass, Findings& findings);
-  // In place of Session::finish.
-  std::optional<std::string> end_pass(Collectors::Session& session, const Ending& ending, std::uint32_t pass,
-                                      const std::string& stderr_path);
+  WrappedCommand begin_pass(std::uint32_t pass) override;
+  bool has_broken_down() const override { return server_->failure() || server_->death(); }
+  std::vector<std::uint64_t> other_process_trees() const override {
+    return {static_cast<std::uint64_t>(server_->root())};
+  }
+  // Adds what became of the server.
+  void add_findings(std::uint32_t pass, Findings& findings) override;
+  std::optional<std::string> end_pass(const Ending& ending, std::uint32_t pass, const std::string& stderr_log) override;
 
  private:
-  void warm_up(const Variables& env);
+  void warm_up();
 
-  const Recipe& recipe_;
+  const Recipe& recipe_ = context().recipe;
+  const Cell& cell_ = context().cell;
+  const TrialPaths& paths_ = context().paths;
+  TrialResult& trial_ = context().trial;
   ServiceKeeper& keeper_;
-  const Cell& cell_;
-  const TrialPaths& paths_;
-  TrialResult& trial_;
   bool profiles_server_;
-  Hook run_hook_;
   Server* server_ = nullptr;
   std::vector<std::int64_t> started_ns_;
 };

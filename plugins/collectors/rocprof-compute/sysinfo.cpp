@@ -4,7 +4,7 @@
 #include <map>
 
 #include "plugins/shared/csv/fields.hpp"
-#include "support/ceilings.hpp"
+#include "schemas/gpu/ceilings.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/input_file.hpp"

@@ -3,7 +3,7 @@
 #include <aorta/plugin.hpp>
 
 #include "plugins/shared/rocm/counter_columns.hpp"
-#include "support/amd_gpus.hpp"
+#include "schemas/gpu/amd_gpus.hpp"
 #include "support/format.hpp"
 #include "support/json.hpp"
 

@@ -6,6 +6,7 @@
 #include "plugins/shared/csv/reader.hpp"
 #include "plugins/shared/database.hpp"
 #include "plugins/shared/rocm/passes.hpp"
+#include "schemas/gpu/kernel_names.hpp"
 #include "support/display.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"

@@ -5,7 +5,7 @@
 #include "plugins/collectors/rocprofv3/extra_counters.hpp"
 #include "plugins/collectors/rocprofv3/packing.hpp"
 #include "plugins/shared/rocm/find_tool.hpp"
-#include "support/amd_gpus.hpp"
+#include "schemas/gpu/amd_gpus.hpp"
 #include "support/format.hpp"
 #include "support/process.hpp"
 

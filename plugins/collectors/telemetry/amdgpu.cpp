@@ -2,7 +2,7 @@
 
 #include "gpu_metrics.hpp"
 #include "masks.hpp"
-#include "support/amd_gpus.hpp"
+#include "schemas/gpu/amd_gpus.hpp"
 #include "support/files.hpp"
 #include "support/format.hpp"
 

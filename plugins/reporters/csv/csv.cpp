@@ -15,7 +15,8 @@ std::string wide_table(const Results& results) {
   for (const auto& cell : results.cells) {
     for (const auto& setting : cell.settings) append_unique(axes, setting.name);
   }
-  Strings names{"cell", "trials", "passed", "verdict", "ratio", "best", "pareto", "meets_requirements"};
+  Strings names{"cell",       "trials",   "passed", "verdict", "ratio", "best", "pareto", "meets_requirements",
+                "cell_label", "cell_rank"};
   const auto fixed = std::ssize(names);
   for (const auto& metric : results.metrics)
     names.push_back(contains(names, metric.name) ? "metric_" + metric.name : metric.name);
@@ -27,8 +28,8 @@ std::string wide_table(const Results& results) {
   };
   auto text = in_order({names.begin(), names.end()});
   for (const auto& cell : results.cells) {
-    const auto found = std::ranges::find(results.conclusions, cell.name, &Conclusion::cell);
-    const auto conclusion = found != results.conclusions.end() ? *found : Conclusion();
+    const auto found = std::ranges::find(results.conclusions, cell.name, &ConclusionEntry::cell);
+    const auto conclusion = found != results.conclusions.end() ? *found : ConclusionEntry();
     Value::Array row{cell.name,
                      cell.trials,
                      cell.passed_count,
@@ -36,7 +37,9 @@ std::string wide_table(const Results& results) {
                      conclusion.ratio,
                      cell.name == or_none(results.best).cell,
                      results.pareto ? Value(contains(results.pareto->cells, cell.name)) : Value(),
-                     cell.broken_requirements.empty()};
+                     cell.broken_requirements.empty(),
+                     cell.label,
+                     cell.rank};
     for (const auto& metric : results.metrics) row.emplace_back(cell.typical_value(metric.name));
     for (const auto& axis : axes) {
       // As text, a negative number would get the apostrophe that guards against formulas.

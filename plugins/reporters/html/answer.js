@@ -2,12 +2,12 @@
 
 const remark = (tone, label, text, link) =>
   el("span", { class: `remark ${tone}` }, el("span", { class: "badge" }, label), " ", sayingHost(text), link && [" ", link]);
-const card = (tone, label, text, cautions = []) => el("p", { class: `card ${tone}` }, el("span", { class: "badge" }, label), " ", sayingHost(text),
+const card = (tone, label, text, cautions = []) => el("p", { class: `card ${tone}` }, label && [el("span", { class: "badge" }, label), " "], sayingHost(text),
   cautions.map((caution) => remark("warned", "caution", caution)));
 
 function conclusionCard(each) {
-  const [tone, label] = each.fails_more ? ["worse", "fails"] : each.withheld ? ["warned", "withheld"] : [each.verdict ?? "", each.verdict ?? "not timed"];
-  return card(tone, label, each.text, each.cautions);
+  const { label } = cellsByName.get(each.cell);
+  return card(toneOf(label), label, each.text, each.cautions);
 }
 
 function analysisOverview({ kernels, profile }) {
@@ -25,15 +25,16 @@ const commandLines = (cell, id) => el("div", { class: "commands" },
 
 // Where no cell beats the baseline, or there is only one other, what changed most says more than which is best.
 const bestCell = cellsByName.get(results.best?.cell);
-const leadingConclusion = !bisectionText && !results.pareto && (bestCell?.baseline == null || results.conclusions.length === 1) ? results.conclusions[0] : undefined;
+const notableConclusions = results.conclusions.filter((each) => each.notable);
+const leadingConclusion = !results.bisection && !results.pareto && (bestCell?.baseline == null || results.conclusions.length === 1) ? notableConclusions[0] : undefined;
 
 function answerCards() {
-  if (bisectionText) return card("same", "bisection", bisectionText);
+  if (results.bisection) return card("same", "bisection", results.bisection.bisection_text);
   if (results.kind === "analysis") return card("", "overview", analysisOverview(results.cells[0]));
   const ofBest = results.conclusions.find((each) => each.cell === bestCell?.name && each !== leadingConclusion);
   const isTuning = results.search.length > 0 || results.axes.length > 1 || bestCell?.service;
   return [leadingConclusion && conclusionCard(leadingConclusion),
-    bestCell && [card("better", "best", results.best.text.replace(/^Best: /, ""), ofBest?.cautions),
+    bestCell && [card("better", null, results.best.text, ofBest?.cautions),
       isTuning && commandLines({ ...bestCell, [bestCell.service ? "service" : "command"]: results.best.command }, "winner")]];
 }
 
@@ -44,7 +45,7 @@ const laterCautions = results.cautions.slice(CAUTIONS_FIRST);
 function answerSection() {
   const tripped = results.gates.filter((gate) => gate.status === "tripped");
   const unclean = results.cells.filter(isUnclean).length;
-  const findings = [!bisectionText && results.overview, ...results.findings].filter((text) => text && text !== bisectionText);
+  const findings = results.bisection ? [] : [results.overview, ...results.summary_lines].filter(Boolean);
   const more = (href, text) => el("a", { href }, text);
   const gate = tripped.length > 0 && remark("tripped", "gate tripped", `${tripped[0].cell}, ${tripped[0].gate}: ${tripped[0].message}`,
     tripped.length > 1 && more("#gates", `and ${tripped.length - 1} more`));
@@ -55,12 +56,8 @@ function answerSection() {
       at === CAUTIONS_FIRST - 1 && laterCautions.length > 0 && more("#warnings", `and ${laterCautions.length} more`))));
 }
 
-// A conclusion that only repeats its rows of the tables is left out.
 function conclusionsSection() {
-  const explained = new Set(results.attributions.map((each) => each.candidate));
-  const addsToTable = (each) => each.fails_more || each.withheld || each.verdict == null || each.cautions.length > 0 ||
-    (isDecided(each.verdict) && (each.causes.length > 0 || explained.has(each.cell)));
-  const shown = results.conclusions.filter((each) => each !== leadingConclusion && ((results.conclusions.length <= 8 && each.text.includes(". ")) || addsToTable(each)));
+  const shown = notableConclusions.filter((each) => each !== leadingConclusion);
   return shown.length > 0 && section("conclusions", leadingConclusion ? "The other cells" : "Cell by cell", shown.map(conclusionCard));
 }
 

@@ -1,6 +1,5 @@
 // The steps of a bisection, in the order in which they ran.
-const bisectionText = results.bisection.bisection_text;
-const bisectionSteps = results.bisection.bisection_steps ?? [];
+const bisectionSteps = results.bisection?.bisection_steps ?? [];
 
 const bisectionSection = () => bisectionSteps.length > 0 && section("bisection", "The steps", el("div", { class: "beside" },
   table([">Step", "Cell", ">Rounds", "Found to be"], bisectionSteps.map((step, at) => [String(at + 1), wrapping(step.cell), figure(step.rounds),

@@ -9,13 +9,8 @@ const hasAxisColumns = cellAxes.length > 1 && cellAxes.length <= 6 && results.ce
 const nameHeadings = hasAxisColumns ? cellAxes : ["Cell"];
 const nameColumns = (cell) => (hasAxisColumns ? cellAxes.map((axis) => el("div", { class: "setting", title: cell.name }, cell.settings[axis])) : [wrapping(cell.name)]);
 
-// The best first. Where there is none, as when each cell has a baseline of its own, the recipe's order stays.
-const rankedCells = [...results.cells];
-if (results.best && objective) {
-  const value = (cell) => (objective.better === "lower" ? 1 : -1) * (cell.typical[objective.name]?.value ?? 0);
-  const tier = (cell) => (cell.name === results.best.cell ? 0 : !cell.typical[objective.name] ? 3 : cell.broken_requirements.length > 0 ? 2 : 1);
-  rankedCells.sort((a, b) => tier(a) - tier(b) || value(a) - value(b));
-}
+// Cells with no rank, as when each has a baseline of its own, stay in the recipe's order.
+const rankedCells = [...results.cells].sort((a, b) => a.rank - b.rank);
 
 function passedText(cell) {
   const text = `${cell.passed_count}/${cell.trials}`;
@@ -26,12 +21,12 @@ function rankingTable(metric) {
   const x = stripScale(results.cells, metric);
   const remarks = (cell) => [cell.baseline == null && "baseline", cell.name === results.best?.cell && "best",
     results.best?.tied_with.includes(cell.name) && "tied for best", results.pareto?.cells.includes(cell.name) && "on the front",
-    cell.stopped === "dropped" && "dropped", ...cell.broken_requirements.map((text) => `breaks ${sayingHost(text)}`)].filter(Boolean).join(", ");
+    cell.stopped === "dropped" && cell.label !== "dropped" && "dropped", ...cell.broken_requirements.map((text) => `breaks ${sayingHost(text)}`)].filter(Boolean).join(", ");
   const view = table([...nameHeadings, ">Passed", ">" + sayingHost(metric), "", ">Change (95% interval)", "Verdict", ""], rankedCells.map((cell) => {
     const each = comparisonsOf(cell).get(metric);
     const reference = (cellsByName.get(cell.baseline) ?? cell).typical[metric]?.value;
     return [...nameColumns(cell), passedText(cell), figure(cell.typical[metric]?.value), trialStrip(cell, metric, x, reference, each?.verdict),
-      each && el("span", { class: "change" }, change(each.ratio, each.ci_low, each.ci_high)), each && verdictBadge(each), el("div", { class: "muted remarks" }, remarks(cell))];
+      each && el("span", { class: "change" }, change(each.ratio, each.ci_low, each.ci_high)), badge(metric === objective?.name ? cell.label : each?.label), el("div", { class: "muted remarks" }, remarks(cell))];
   }));
   view.querySelectorAll("th")[nameHeadings.length + 2].append(stripAxis(x, metric));
   view.tBodies[0].rows[rankedCells.findIndex((cell) => cell.name === results.best?.cell)]?.classList.add("best");
@@ -53,8 +48,8 @@ function rankingSection() {
 // A value, and its change where that is significant.
 function metricEntry(cell, metric) {
   const each = comparisonsOf(cell).get(metric.name);
-  const isSignificant = each?.ratio != null && !each.withheld && (isDecided(each.verdict) || (each.significant && !metric.better));
-  return el("span", { title: each && `${change(each.ratio, each.ci_low, each.ci_high)}, ${verdictBadge(each).textContent}` },
+  const isSignificant = each?.ratio != null && (isDecided(each.label) || each.label === "changed");
+  return el("span", { title: each && `${change(each.ratio, each.ci_low, each.ci_high)}, ${each.label}` },
     isSignificant && el("small", { class: `badge ${isDecided(each.verdict) ? each.verdict : ""}` }, change(each.ratio), " "), figure(cell.typical[metric.name]?.value));
 }
 

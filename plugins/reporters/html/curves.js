@@ -39,7 +39,7 @@ function curveChart(axis, others, cells) {
 }
 
 function curvesSection() {
-  if (!objective || results.search.length > 0 || bisectionText) return null;
+  if (!objective || results.search.length > 0 || results.bisection) return null;
   const cells = results.cells.filter((cell) => cell.typical[objective.name]);
   const settings = cells.map(settingsOf);
   const varying = [...new Set(settings.flatMap(Object.keys))].filter((name) => settings.some((each) => each[name] !== settings[0][name]));

@@ -45,9 +45,9 @@ function change(ratio, low, high) {
   return `${shift(ratio)}%` + (low == null ? "" : ` (${shift(low)} to ${shift(high)})`);
 }
 
-const badge = (word) => word && el("span", { class: `badge ${word}` }, word);
-// A metric that has no better direction can still change for certain.
-const verdictBadge = (each) => badge(each.withheld ? "withheld" : each.significant && each.verdict === "inconclusive" ? "changed" : each.verdict);
+// A label of two words, such as "fails more", is one class.
+const toneOf = (word) => word.replace(" ", "-");
+const badge = (word) => word && el("span", { class: `badge ${toneOf(word)}` }, word);
 const muted = (...content) => el("p", { class: "muted" }, content);
 const wrapping = (...content) => el("div", { class: "wrap" }, content);
 const swatch = (colour, label) => el("span", { class: "key" }, el("span", { style: `color: ${colour}` }, "\u25a0\u00a0"), label);

@@ -4,8 +4,9 @@
 #include <utility>
 
 #include "plugins/shared/results.hpp"
+#include "schemas/gpu/kernel_labels.hpp"
+#include "schemas/gpu/kernel_names.hpp"
 #include "support/json.hpp"
-#include "support/kernel_labels.hpp"
 
 namespace aorta {
 namespace {
@@ -185,6 +186,8 @@ struct DrawnCell {
     field.written("directory", cell.directory);
     field.written("settings", cell.settings);
     field.written("stopped", cell.stopped);
+    field.written("label", cell.label);
+    field.written("rank", cell.rank);
     field.written("broken_requirements", cell.broken_requirements);
     field.written("params", cell.params);
     field.written("resolved_env_vars", cell.env);
@@ -212,11 +215,31 @@ struct DrawnCell {
   }
 };
 
-// Each with only those cautions that stand under it.
-std::vector<Conclusion> drawn_conclusions(const Results& results) {
-  auto conclusions = decisive_first(results.conclusions);
-  for (auto& conclusion : conclusions) conclusion.cautions = results.cautions_under(conclusion);
+// In the order of their priority, each with only those cautions that stand under it.
+std::vector<ConclusionEntry> drawn_conclusions(const Results& results) {
+  auto conclusions = results.conclusions;
+  std::ranges::sort(conclusions, {}, &ConclusionEntry::priority);
+  for (auto& conclusion : conclusions) {
+    conclusion.cautions = conclusion.is_notable ? results.cautions_under(conclusion) : Strings();
+    conclusion.facts = {};
+    for (auto& cause : conclusion.causes) cause.detail = {};
+  }
   return conclusions;
+}
+
+Strings other_cautions(const Results& results) {
+  Strings texts;
+  for (const auto* caution : results.cautions_beside(results.notable_conclusions(SIZE_MAX)))
+    texts.push_back(caution->text);
+  return texts;
+}
+
+Value drawn_history(Value history) {
+  if (history.is_null()) return history;
+  Value::Array trends = history["trends"].items();
+  for (auto& trend : trends) trend.set("title", short_kernel_name(trend["name"].text(), 120));
+  history.set("trends", std::move(trends));
+  return history;
 }
 
 Value drawn_attribution(Attribution attribution, KernelNames& names) {
@@ -233,8 +256,7 @@ Value drawn_attribution(Attribution attribution, KernelNames& names) {
 
 }  // namespace
 
-void write_page_data(const sdk::Report& report, JsonWriter& writer) {
-  const auto results = read_outline(report);
+void write_page_data(const sdk::Report& report, const Results& results, JsonWriter& writer) {
   KernelNames names;
   std::vector<DrawnCell> cells;
   std::unordered_map<std::string, std::size_t> positions;
@@ -264,18 +286,19 @@ void write_page_data(const sdk::Report& report, JsonWriter& writer) {
                 field.written("kind", results.kind);
                 field.written("ticket", results.ticket);
                 field.written("run_timestamp", results.run_timestamp);
-                field.written("warnings", results.warnings_beyond_cautions());
-                field.written("cautions", results.common_cautions());
+                field.written("warnings", results.notice_texts());
+                field.written("cautions", other_cautions(results));
                 field.written("best", results.best);
-                field.written("findings", results.findings());
+                field.written("summary_lines", results.summary_lines);
+                field.written("history", drawn_history(results.history));
                 field.written("axes", results.importance.axes);
                 field.written("interactions", results.importance.interactions);
                 field.written("search", results.search);
                 field.written("settings_tried", tried);
                 field.written("pareto", results.pareto);
-                field.written("bisection", results.bisection);
+                field.written("bisection", results.is_bisection() ? to_value(results.bisection) : Value());
                 field.written("labels", results.labels);
-                field.written("warmup", results.warmup_text());
+                field.written("warmup", results.warmup_text);
                 field.written("metrics", results.metrics);
                 field.written("headline_metric", results.headline_metric);
                 field.written("overview", results.overview);

@@ -11,7 +11,7 @@ function judgement(cell) {
     headings: [">Change (95% interval)", "Verdict"],
     of(metric) {
       const each = comparisonsOf(cell).get(metric);
-      return each ? [change(each.ratio, each.ci_low, each.ci_high), verdictBadge(each)] : ["", ""];
+      return each ? [change(each.ratio, each.ci_low, each.ci_high), badge(each.label)] : ["", ""];
     },
   };
 }

@@ -9,9 +9,9 @@ function heading(sections) {
   const facts = [results.run_timestamp?.replace(/T(\d+)-(\d+)-\d+/, " $1:$2 UTC"),
     ...new Set((results.host_env?.gpus ?? []).map((gpu) => gpu.name)),
     results.kind === "analysis" ? results.cells[0].name
-      : bisectionText ? counted(bisectionSteps.length, "step") : counted(results.search.length || results.cells.length, "cell")];
+      : results.bisection ? counted(bisectionSteps.length, "step") : counted(results.search.length || results.cells.length, "cell")];
   const ticket = ["_no_ticket_", "bisect"].includes(results.ticket) ? null : results.ticket;
-  document.title = `aorta ${bisectionText ? "bisection" : results.kind}` + (ticket ? `: ${ticket}` : "");
+  document.title = `aorta ${results.bisection ? "bisection" : results.kind}` + (ticket ? `: ${ticket}` : "");
   return el("header", {}, el("h1", {}, document.title), el("span", { class: "muted" }, facts.filter(Boolean).join(" \u00b7 ")),
     Object.entries(results.labels).map(([name, value]) => el("span", { class: "tag" }, `${name}: ${value}`)),
     sections.length > 3 && el("nav", {}, sections.map((each) => el("a", { href: `#${each.id}` }, each.firstChild.textContent))));
@@ -30,5 +30,9 @@ function sections() {
     placesSection(), logsSection()].flat().filter(Boolean);
 }
 
-const below = sections();
-refill(document.getElementById("report"), heading(below), answerSection(), below);
+function runPage() {
+  const below = sections();
+  return [heading(below), answerSection(), below];
+}
+
+refill(document.getElementById("report"), results.history ? historyPage(results.history) : runPage());

@@ -105,8 +105,8 @@ std::string matrix_page(const Results& results) {
   page +=
       label_line("Recipe", source.path ? text_of("{} (sha256:{})", *source.path, or_none(source.sha256).substr(0, 10))
                                        : "(flags)");
-  page += label_line("Trials per cell",
-                     text_of("{}{}", results.stop_after || results.halt ? "up to " : "", results.trials_per_cell));
+  page += label_line("Trials per cell", text_of("{}{}", results.stop_after || results.steering_end ? "up to " : "",
+                                                results.trials_per_cell));
   page += label_line("Steps per trial", "1") + label_line("Run timestamp", results.run_timestamp);
   page += text_of("**Baseline cell**: {} (mean step time = {}{})\n", markdown_text(results.baseline_cell), step,
                   step == "n/a" ? "" : " ms");
@@ -115,7 +115,7 @@ std::string matrix_page(const Results& results) {
       "\nThis table is about failures. Mean step includes failed trials, and Confound's `no effect` means no fewer "
       "failures\nthan the baseline, whatever the speed. For speed, see the verdicts and `perf.md`.\n";
   if (const auto conclusions = conclusions_list(results); !conclusions.empty())
-    page += "\n## Verdicts\n\n" + conclusions;
+    page += "\n## Verdicts\n\n" + conclusions + metrics_table(results);
   return page + rates_section(cells) + evidence_section(cells) + spread_section(results) +
          "\n## Notes\n\n"
          "- Failures are counted among valid trials. A trial that could not start, or timed out without a hang, is an "

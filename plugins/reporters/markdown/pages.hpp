@@ -16,6 +16,7 @@ std::string verdicts_page(const Results& results);
 // Parts that the pages share. Each is empty if there is nothing to say.
 std::string warnings_block(const Strings& warnings);
 std::string conclusions_list(const Results& results);
+std::string metrics_table(const Results& results);
 std::string profile_section(const CellResult& cell, std::size_t top);
 // A line on each cell's ranks, and where trials ran.
 std::string spread_section(const Results& results);

@@ -1,9 +1,9 @@
 #include <set>
 
 #include "plugins/reporters/markdown/pages.hpp"
+#include "schemas/gpu/kernel_labels.hpp"
 #include "support/display.hpp"
 #include "support/format.hpp"
-#include "support/kernel_labels.hpp"
 #include "support/table.hpp"
 
 namespace aorta::markdown {

@@ -1,7 +1,8 @@
 #include "plugins/reporters/markdown/pages.hpp"
+#include "schemas/gpu/kernel_labels.hpp"
+#include "schemas/gpu/kernel_names.hpp"
 #include "support/display.hpp"
 #include "support/format.hpp"
-#include "support/kernel_labels.hpp"
 #include "support/table.hpp"
 
 namespace aorta::markdown {

@@ -1,4 +1,5 @@
 #include "plugins/reporters/markdown/pages.hpp"
+#include "schemas/gpu/kernel_names.hpp"
 #include "support/display.hpp"
 #include "support/format.hpp"
 #include "support/table.hpp"

@@ -1,9 +1,9 @@
 #include <cmath>
 
 #include "plugins/reporters/markdown/pages.hpp"
+#include "schemas/gpu/kernel_labels.hpp"
 #include "support/display.hpp"
 #include "support/format.hpp"
-#include "support/kernel_labels.hpp"
 #include "support/table.hpp"
 
 namespace aorta::markdown {
@@ -17,25 +17,12 @@ std::string more_line(std::size_t total, const char* noun) {
 
 std::string gates_section(const Results& results) {
   auto gates = results.gates;
-  std::ranges::stable_sort(gates, std::greater(), &GateResult::status);
+  std::ranges::stable_sort(gates, std::greater(), &GateEntry::status);
   std::string text;
   for (const auto& gate : first_of(gates, most_rows))
     text += text_of("- **{}** for {}, {}: {}\n", name_of(gate.status), markdown_text(gate.cell),
                     markdown_text(gate.gate), markdown_text(gate.message));
   return gates.empty() ? "" : "\n### Gates\n\n" + text + more_line(gates.size(), "gate");
-}
-
-std::string metrics_table(const Results& results) {
-  Table table({"Cell", "Metric", "Baseline", "Value", "Change (95% interval)", "Verdict"});
-  auto rows = decisive_first(std::vector(results.comparisons.begin(), results.comparisons.end()));
-  std::erase_if(rows, [&](const ComparisonRow& each) {
-    return !is_decided(each.verdict) && each.name != results.headline_metric;
-  });
-  std::ranges::stable_partition(rows, [&](const ComparisonRow& each) { return !results.is_detail(each.name); });
-  for (const auto& each : first_of(rows, most_rows))
-    table.add({each.candidate, each.name, significant(each.baseline_value), significant(each.candidate_value),
-               each.change(), each.withheld ? "withheld" : name_of(each.verdict)});
-  return table.empty() ? "" : text_of("\n{}{}", table.to_markdown(), more_line(rows.size(), "row"));
 }
 
 // For the few cells whose GPU time moved most.
@@ -84,23 +71,45 @@ std::string warnings_block(const Strings& warnings) {
   return text.empty() ? "" : text_of("> [!WARNING]\n{}\n", text);
 }
 
+std::string metrics_table(const Results& results) {
+  Table table({"Cell", "Metric", "Baseline", "Value", "Change (95% interval)", "Verdict"});
+  std::vector rows(results.comparisons.begin(), results.comparisons.end());
+  std::ranges::stable_sort(rows, {}, [](const ComparisonRow& each) { return decisiveness(each.verdict, each.ratio); });
+  std::erase_if(rows, [&](const ComparisonRow& each) {
+    return !is_decided(each.verdict) && each.name != results.headline_metric;
+  });
+  std::ranges::stable_partition(rows, [&](const ComparisonRow& each) { return !results.is_detail(each.name); });
+  // Those of the objective have the cells' labels.
+  std::ranges::stable_partition(rows, [&](const ComparisonRow& each) { return each.name == results.headline_metric; });
+  for (const auto& each : first_of(rows, most_rows))
+    table.add({each.candidate, each.name, significant(each.baseline_value), significant(each.candidate_value),
+               each.change(), each.label_text()});
+  return table.empty() ? "" : text_of("\n{}{}", table.to_markdown(), more_line(rows.size(), "row"));
+}
+
 std::string conclusions_list(const Results& results) {
   auto text = results.best ? text_of("**{}**\n\n", markdown_text(results.best->text)) : "";
   if (results.best && !results.search.empty()) text += text_of("    {}\n\n", printable(results.best->command));
-  for (const auto& line : results.findings()) text += markdown_text(line) + "\n\n";
+  for (const auto& line : results.summary_lines) text += markdown_text(line) + "\n\n";
   if (results.overview) text += markdown_text(*results.overview) + "\n\n";
-  for (const auto& each : results.chief_conclusions(most_rows)) {
-    text += text_of("- **{}**: {}\n", each.label(), markdown_text(each.text));
-    for (const auto& caution : results.cautions_under(each))
+  const auto shown = results.notable_conclusions(most_rows);
+  for (const auto* each : shown) {
+    const auto label = std::ranges::find(results.cells, each->cell, &CellResult::name)->label;
+    text += text_of("- **{}**: {}\n", name_of(label.value_or(Label::not_timed)), markdown_text(each->text));
+    for (const auto& caution : results.cautions_under(*each))
       text += text_of("  - Caution: {}\n", markdown_text(caution));
   }
-  for (const auto& caution : results.common_cautions()) text += text_of("- **Caution**: {}\n", markdown_text(caution));
-  const auto warmup = results.warmup_text();
-  return text + more_line(results.conclusions.size(), "cell") + (warmup ? text_of("\n{}\n", *warmup) : "");
+  const auto cautions = results.cautions_beside(shown);
+  for (const auto* caution : first_of(cautions, most_rows))
+    text += text_of("- **Caution**: {}\n", markdown_text(caution->text));
+  const auto notable =
+      static_cast<std::size_t>(std::ranges::count(results.conclusions, true, &ConclusionEntry::is_notable));
+  return text + more_line(notable, "cell") + more_line(cautions.size(), "caution") +
+         (results.warmup_text ? text_of("\n{}\n", *results.warmup_text) : "");
 }
 
 std::string verdicts_page(const Results& results) {
-  const auto warnings = warnings_block(results.warnings_beyond_cautions());
+  const auto warnings = warnings_block(results.notice_texts());
   return "## Verdicts\n\n" + conclusions_list(results) + metrics_table(results) + gates_section(results) +
          kernels_section(results) + environment_section(results) + (warnings.empty() ? "" : "\n" + warnings);
 }

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "plugins/shared/results.hpp"
+#include "schemas/gpu/kernel_names.hpp"
 #include "support/display.hpp"
 #include "support/format.hpp"
 #include "support/json.hpp"

@@ -1,0 +1,136 @@
+#include "core/report/words/whole_run.hpp"
+
+#include "core/judge/verdicts/objective.hpp"
+#include "core/report/words/figures.hpp"
+#include "support/display.hpp"
+#include "support/format.hpp"
+
+namespace aorta {
+namespace {
+
+void describe_search(const Results& results, Strings& lines) {
+  const auto& search = results.search;
+  const auto failed = std::ranges::count_if(search, [](const SearchStep& step) { return !step.value; });
+  const auto broke =
+      std::ranges::count_if(search, [](const SearchStep& step) { return step.value && !step.meets_requirements; });
+  lines.push_back(text_of(
+      "The search tried {}{}{}.{}", count_of(search.size(), "cell"), failed > 0 ? text_of("; {} failed", failed) : "",
+      broke > 0 ? text_of("; {} broke a requirement", broke) : "",
+      results.best ? " The best few and the baseline then ran afresh, and the figures are from those trials alone."
+                   : ""));
+  const auto failing = std::ranges::find_if(
+      results.cells, [](const CellResult& cell) { return cell.passed_count == 0 && !cell.evidence.empty(); });
+  if (failing == results.cells.end()) return;
+  lines.push_back(text_of("{} {} with {}: {}", failing->name,
+                          failing->name == results.baseline_cell
+                              ? "is the baseline (--baseline names another), and failed"
+                              : "failed first,",
+                          failing->evidence.front().id, abbreviate(failing->evidence.front().text, 160)));
+}
+
+}  // namespace
+
+std::optional<std::string> describe_overview(const std::vector<ConclusionEntry>& all, const MetricInfo& objective) {
+  if (all.size() < 4) return std::nullopt;
+  Strings counts;
+  for (const auto verdict : std::initializer_list<std::optional<Verdict>>{
+           Verdict::better, Verdict::worse, Verdict::same, Verdict::inconclusive, std::nullopt}) {
+    const auto count = std::ranges::count(all, verdict, &ConclusionEntry::verdict);
+    if (count > 0)
+      counts.push_back(text_of("{} {}", count, verdict ? verdict_words(*verdict, objective) : "not timed"));
+  }
+  auto text =
+      text_of("Of {} cells against the baseline, by {}: {}.", all.size(), noun_of(objective), join(counts, ", "));
+  const auto failing = std::ranges::count_if(all, &ConclusionEntry::fails_more);
+  if (failing > 0) text += text_of(" {} failed more often.", failing);
+  return text;
+}
+
+std::string describe_importance(const Importance& found, const MetricInfo& objective) {
+  Strings chief;
+  Strings others;
+  for (const auto& axis : found.axes) {
+    if (axis.matters) chief.push_back(text_of("{} {:.0f}%", axis.name, 100 * axis.share));
+    if (!axis.matters) others.push_back(axis.name);
+  }
+  auto text = chief.empty() ? text_of("No axis by itself explains the variation in {}.", noun_of(objective))
+                            : text_of("What matters, by share of the variation in {}: {}.", noun_of(objective),
+                                      join(chief, ", "));
+  if (!chief.empty() && !others.empty()) text += text_of(" Little or nothing is seen of {}.", list_words(others, 5));
+  for (const auto& [axes, share] : first_of(found.interactions, 2))
+    text += text_of(" The effect of {} depends on {} ({:.0f}%).", axes[0], axes[1], 100 * share);
+  return text;
+}
+
+std::string describe_steering_end(const SteeringEnd& end, const Steering& steering) {
+  auto how_far = text_of("after {} and {}", count_of(end.rounds, "round"), count_of(end.trials, "trial"));
+  if (end.dropped > 0) how_far += text_of(", with {} dropped", count_of(end.dropped, "cell"));
+  const auto open = end.not_settled.empty() ? "" : text_of(" Not settled: {}.", list_words(end.not_settled, 4));
+  if (end.reason == Stop::budget)
+    return text_of("The budget ran out {}.{} A larger --budget goes on from here.", how_far, open);
+  if (end.reason == Stop::settled)
+    return text_of("{} {}.", end.has_figures ? "Settled" : "Stopped, with nothing to compare,", how_far);
+  if (!steering.until_settled) return "All trials ran within the budget.";
+  return text_of("Reached {} {}.{} A larger --{} goes on from here.",
+                 steering.is_capped_by_trials ? "its trials" : "max_trials", how_far, open,
+                 steering.is_capped_by_trials ? "trials" : "max-trials");
+}
+
+Strings summarise_results(const Results& results) {
+  Strings lines;
+  if (!results.search.empty()) describe_search(results, lines);
+  if (results.is_bisection()) lines.push_back(results.bisection.text);
+  if (const auto& front = results.pareto)
+    lines.push_back(text_of("The Pareto front of {}{}: {}.", join(front->metrics, " and "),
+                            results.search.empty() ? "" : ", as the finalists sample it", list_words(front->cells, 8)));
+  if (results.axes_text) lines.push_back(*results.axes_text);
+  if (results.steering_end) lines.push_back(results.steering_end->text);
+  return lines;
+}
+
+std::optional<std::string> describe_warmup(const Results& results) {
+  std::size_t least = SIZE_MAX;
+  std::size_t most = 0;
+  for (const auto& cell : results.cells) {
+    const auto steps = cell.warmup_steps();
+    if (!steps || cell.is_screened_out) continue;
+    least = std::min(least, steps->first);
+    most = std::max(most, steps->second);
+  }
+  if (most == 0) return std::nullopt;
+  return text_of("Steady step time leaves out {}{} of each trial.", least < most ? text_of("{} to ", least) : "",
+                 count_of(most, "warm-up step"));
+}
+
+std::optional<std::string> objective_problem(const Run& run) {
+  const auto named = unusable_objective(run);
+  if (!named) return std::nullopt;
+  Strings usable;
+  Strings chief;
+  for (const auto& metric : run.metrics) {
+    if (metric.better == Direction::neither) continue;
+    usable.push_back(metric.name);
+    if (!metric.is_detail()) chief.push_back(metric.name);
+  }
+  const auto choices = abbreviate(join(chief, ", "), 400);
+  if (run.find_metric(*named))
+    return text_of("the objective '{}' does not say which way is better. These do: {}.", *named, choices);
+  return text_of("no trial gave the objective '{}'.{} The trials have: {}.", *named, did_you_mean(*named, usable),
+                 choices);
+}
+
+std::optional<std::string> requirement_problem(const Run& run) {
+  if (!run.has_passing_trial()) return std::nullopt;
+  auto names = run.metric_names();
+  for (const auto& setting : run.cells.front().cell.settings) names.push_back(setting.name);
+  for (const auto& condition : run.recipe.judging.requirements) {
+    for (const auto& [name, key] : condition.expression.references()) {
+      if (!contains(names, name))
+        return text_of("no trial gave '{}', which `{}` requires.{}", name, condition.expression.text(),
+                       did_you_mean(name, names));
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace aorta

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "core/model/judgement.hpp"
+#include "core/store/run.hpp"
+#include "schemas/results/results.hpp"
+
+// Sentences about a run as a whole.
+namespace aorta {
+
+// One sentence on all the conclusions; nothing if they are few enough to read at a glance.
+std::optional<std::string> describe_overview(const std::vector<ConclusionEntry>& all, const MetricInfo& objective);
+
+// Which axes matter.
+std::string describe_importance(const Importance& found, const MetricInfo& objective);
+
+std::string describe_steering_end(const SteeringEnd& end, const Steering& steering);
+
+// Results::summary_lines, from the rest of the results.
+Strings summarise_results(const Results& results);
+
+// How many steps the steady step time leaves out; nothing if none.
+std::optional<std::string> describe_warmup(const Results& results);
+
+// Why the objective or a requirement that the recipe names will not do, and what would. Nothing if no trial has passed,
+// since any metric may be yet to come.
+std::optional<std::string> objective_problem(const Run& run);
+std::optional<std::string> requirement_problem(const Run& run);
+
+}  // namespace aorta
