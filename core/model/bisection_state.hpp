@@ -33,8 +33,8 @@ constexpr auto names_of(Sighting /*any*/) {
 
 struct Observation {
   Sighting seen = Sighting::failures;
-  Incidence good_failed{};  // these two with `failures`
-  Incidence bad_failed{};
+  std::optional<Incidence> good_failed{};  // these two with `failures`
+  std::optional<Incidence> bad_failed{};
   MetricChange change{};
   bool is_of_kernels = false;  // the metric's name is then a pattern of kernels
   bool good_has_figure = true;

@@ -80,7 +80,7 @@ void add_search(const Run& run, const Judgement& judgement, Results& results) {
 void add_whole_run(const Run& run, const Judgement& judgement, Results& results) {
   if (judgement.objective) {
     const auto& objective = run.metrics[*judgement.objective];
-    results.overview = describe_overview(results.conclusions, objective);
+    results.overview = describe_overview(results, objective);
     if (judgement.importance.axes.size() > 1) results.axes_text = describe_importance(judgement.importance, objective);
   }
   if (const auto& end = judgement.steering_end)

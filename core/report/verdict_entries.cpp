@@ -46,12 +46,13 @@ ConclusionEntry conclusion_entry(const Run& run, const std::string& cell, const 
   return entry;
 }
 
-// Whether it has a cause, a failure or a second finding. A cell that never ran or passed is listed among the failures.
+// Whether it has a cause, a failure or a second finding. A cell that could not be run is listed among the errors.
 bool says_more_than_a_table(const Conclusion& conclusion) {
+  if (conclusion.failures.p || !conclusion.broken_requirements.empty()) return true;
   if (const auto& why = conclusion.not_compared) return why->obstacle == Obstacle::no_figure && !why->of_baseline;
-  return conclusion.withheld || conclusion.failures.p || conclusion.causes_of != CausesOf::none ||
+  return conclusion.withheld || conclusion.causes_of != CausesOf::none ||
          conclusion.outcome == ObjectiveOutcome::single_recordings || conclusion.chief_kernel || conclusion.gpu_time ||
-         conclusion.hidden_kernel || !conclusion.contrary.empty() || !conclusion.broken_requirements.empty();
+         conclusion.hidden_kernel || !conclusion.contrary.empty();
 }
 
 // Cells that fail more and withheld verdicts come first, then the largest changes, and last the cells that are unfit

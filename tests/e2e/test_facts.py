@@ -5,7 +5,7 @@ import json
 import re
 from pathlib import Path
 
-from harness import aorta, cells, load, matrix, table_rows, write
+from harness import RUN, aorta, cells, load, matrix, sweep, table_rows, write
 from stored_runs import unpack_runs
 from test_schemas import validate
 
@@ -67,3 +67,12 @@ def test_a_bisection_gives_facts_and_one_of_1_1_keeps_its_words():
     manifest["course"]["bisection"] |= {"difference": "20% higher ms", "bisection_text": "The first bad commit is x."}
     write(run / "run.json", json.dumps(manifest))
     assert "The first bad commit is x." in aorta("sweep", "report", run).stdout
+
+
+def test_among_many_cells_a_cure_and_a_second_regression_are_still_told():
+    sweep("test $M != 0", "--env", "M=0,1,2,3,4,5", trials=8)
+    assert (RUN / "verdicts.md").read_text().count("against the baseline's 8 of 8") == 5
+    metrics = {name: {"regex": rf"{name}=(\S+)", "better": "lower"} for name in ("ms", "p99")}
+    shell = "echo ms=100.$AORTA_TRIAL p99=$((M == 9 ? 90 : 10)).$AORTA_TRIAL"
+    sweep(shell, "--fresh", env_axis={"M": list(range(18))}, trials=4, metrics=metrics)
+    assert [row[-1] for row in table_rows((RUN / "verdicts.md").read_text()) if row[1] == "p99"] == ["worse"]

@@ -54,6 +54,7 @@ class Concluder {
     } else {
       found.not_compared = why_not_compared(run_, cell_, base_, objective_);
     }
+    if (cell_.count(TrialVerdict::pass) > 0) found.broken_requirements = judged_.requirements.broken;
     found.contrary = contrary_metrics(found.verdict);
     return found;
   }
@@ -64,7 +65,6 @@ class Concluder {
     found.outcome = outcome_of(compared);
     found.verdict = compared.verdict;
     found.objective = {metric, compared.estimate};
-    found.broken_requirements = judged_.requirements.broken;
     if (compared.withheld) found.withheld = compared.withholding();
     if (compared.verdict == Verdict::inconclusive && !compared.withheld) found.advice = advice_on_trials(run_);
     // Causes belong to a change that is certain, or that is all there is to go by.

@@ -12,8 +12,9 @@ std::string describe_observation(Observation observation) {
   if (observation.is_of_kernels) change.metric.name = "time in the kernels " + change.metric.name;
   switch (observation.seen) {
     case Sighting::failures:
-      return text_of("{} of {} trials failing, against {} of {}", observation.bad_failed.events,
-                     observation.bad_failed.trials, observation.good_failed.events, observation.good_failed.trials);
+      return text_of("{} of {} trials failing, against {} of {}", or_none(observation.bad_failed).events,
+                     or_none(observation.bad_failed).trials, or_none(observation.good_failed).events,
+                     or_none(observation.good_failed).trials);
     case Sighting::no_figure:
       if (observation.good_has_figure == observation.bad_has_figure)
         return text_of("no {} at either end", noun_of(change.metric));

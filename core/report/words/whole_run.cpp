@@ -30,20 +30,25 @@ void describe_search(const Results& results, Strings& lines) {
 
 }  // namespace
 
-std::optional<std::string> describe_overview(const std::vector<ConclusionEntry>& all, const MetricInfo& objective) {
-  if (all.size() < 4) return std::nullopt;
+std::optional<std::string> describe_overview(const Results& results, const MetricInfo& objective) {
+  if (results.conclusions.size() < 4) return std::nullopt;
+  const NamedList<Label> labels{{verdict_words(Verdict::better, objective), Label::better},
+                                {verdict_words(Verdict::worse, objective), Label::worse},
+                                {verdict_words(Verdict::same, objective), Label::same},
+                                {"inconclusive", Label::inconclusive},
+                                {"withheld", Label::withheld},
+                                {"dropped", Label::dropped},
+                                {"not timed", Label::not_timed},
+                                {"unfit", Label::unfit},
+                                {"failing more often", Label::fails_more}};
   Strings counts;
-  for (const auto verdict : std::initializer_list<std::optional<Verdict>>{
-           Verdict::better, Verdict::worse, Verdict::same, Verdict::inconclusive, std::nullopt}) {
-    const auto count = std::ranges::count(all, verdict, &ConclusionEntry::verdict);
-    if (count > 0)
-      counts.push_back(text_of("{} {}", count, verdict ? verdict_words(*verdict, objective) : "not timed"));
+  for (const auto& each : labels) {
+    const auto count = std::ranges::count_if(
+        results.cells, [&](const CellResult& cell) { return cell.baseline && cell.label == each.value; });
+    if (count > 0) counts.push_back(text_of("{} {}", count, each.name));
   }
-  auto text =
-      text_of("Of {} cells against the baseline, by {}: {}.", all.size(), noun_of(objective), join(counts, ", "));
-  const auto failing = std::ranges::count_if(all, &ConclusionEntry::fails_more);
-  if (failing > 0) text += text_of(" {} failed more often.", failing);
-  return text;
+  return text_of("Of {} cells against the baseline, by {}: {}.", results.conclusions.size(), noun_of(objective),
+                 join(counts, ", "));
 }
 
 std::string describe_importance(const Importance& found, const MetricInfo& objective) {

@@ -7,8 +7,8 @@
 // Sentences about a run as a whole.
 namespace aorta {
 
-// One sentence on all the conclusions; nothing if they are few enough to read at a glance.
-std::optional<std::string> describe_overview(const std::vector<ConclusionEntry>& all, const MetricInfo& objective);
+// One sentence that counts the cells' labels; nothing if they are few enough to read at a glance.
+std::optional<std::string> describe_overview(const Results& results, const MetricInfo& objective);
 
 // Which axes matter.
 std::string describe_importance(const Importance& found, const MetricInfo& objective);

@@ -79,8 +79,10 @@ std::string metrics_table(const Results& results) {
     return !is_decided(each.verdict) && each.name != results.headline_metric;
   });
   std::ranges::stable_partition(rows, [&](const ComparisonRow& each) { return !results.is_detail(each.name); });
-  // Those of the objective have the cells' labels.
-  std::ranges::stable_partition(rows, [&](const ComparisonRow& each) { return each.name == results.headline_metric; });
+  // The objective's rows have the cells' labels, and come first unless they have nothing to tell.
+  std::ranges::stable_partition(rows, [&](const ComparisonRow& each) {
+    return each.name == results.headline_metric && each.label != Label::same && each.label != Label::inconclusive;
+  });
   for (const auto& each : first_of(rows, most_rows))
     table.add({each.candidate, each.name, significant(each.baseline_value), significant(each.candidate_value),
                each.change(), each.label_text()});
