@@ -27,11 +27,12 @@ add_custom_command(TARGET aorta POST_BUILD COMMAND aorta __manual > ${manual_fol
 install(FILES ${manual_folder}/aorta.1 DESTINATION share/man/man1)
 aorta_place_files(share/bash-completion/completions cli/shell/aorta)
 aorta_place_files(share/zsh/vendor-completions cli/shell/_aorta)
-aorta_place_files(share/aorta recipe/defaults.toml measure/kernels.toml)
+aorta_place_files(share/aorta recipe/defaults.toml measure/kernels.toml trial/figures/logs.toml)
 file(GLOB metric_definitions CONFIGURE_DEPENDS measure/counters/definitions/*.toml)
 aorta_place_files(share/aorta/metrics ${metric_definitions})
-file(GLOB operator_hooks CONFIGURE_DEPENDS measure/operators/hooks/*.py)
-aorta_place_files(share/aorta/operators ${operator_hooks})
+file(GLOB hook_modules CONFIGURE_DEPENDS trial/python/aorta_hook/*.py)
+aorta_place_files(share/aorta/python trial/python/sitecustomize.py)
+aorta_place_files(share/aorta/python/aorta_hook ${hook_modules})
 
 # Its resident size is the least peak memory that a command can show, so it takes in as little as it can.
 add_executable(aorta-launch trial/launcher/main.cpp trial/launcher/shutdown.cpp trial/launcher/supervisor.cpp

@@ -118,7 +118,7 @@ std::optional<Regex::Match> Regex::search(std::string_view text, Window window) 
   }
 
   const PCRE2_SIZE* bounds = pcre2_get_ovector_pointer(data.get());
-  Match match{bounds[0], std::max(bounds[0], bounds[1]), {}};
+  Match match{bounds[0], std::max(bounds[0], bounds[1]), {}, text};
   match.groups.resize(group_count() + 1);
   for (std::size_t group = 0; group < static_cast<std::size_t>(result); ++group) {
     const auto begin = bounds[2 * group];

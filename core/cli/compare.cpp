@@ -47,6 +47,15 @@ Run load_each(const std::string& folder, const Arguments& arguments, PluginConte
   return std::move(*run);
 }
 
+// A file from Google Benchmark or pytest-benchmark, or with --each a folder of them.
+std::optional<Run> load_benchmarks(const std::string& path, const Arguments& arguments) {
+  std::vector<std::vector<Benchmark>> files;
+  for (const auto& file : arguments.has("each") && is_folder(path) ? list_files(path, FileLinks::follow) : Strings{path}) {
+    if (auto benchmarks = read_benchmarks(file); !benchmarks.empty()) files.push_back(std::move(benchmarks));
+  }
+  return files.empty() ? std::nullopt : std::optional(run_of_benchmarks(files, path));
+}
+
 // A run directory, its summary, one cell of it, or raw profiler output.
 Run load_side(const std::string& path, const Arguments& arguments, PluginContext& context) {
   if (is_summary_file(path)) {
@@ -64,6 +73,7 @@ Run load_side(const std::string& path, const Arguments& arguments, PluginContext
     const auto names = list_folder(path);
     if (std::ranges::any_of(names, [&](const std::string& name) { return is_run_directory(path_join(path, name)); }))
       read_manifest(path);
+    if (auto benchmarks = load_benchmarks(path, arguments)) return std::move(*benchmarks);
     if (arguments.has("each")) return load_each(path, arguments, context);
     return run_of_analysis(analyze_side(path, arguments, context), path);
   }
@@ -74,6 +84,11 @@ Run load_side(const std::string& path, const Arguments& arguments, PluginContext
   }
   auto manifest = read_manifest(folder);
   auto recipe = stored_recipe(manifest.recipe);
+  apply_figure_flags(recipe, arguments);
+  if (const auto file = arguments.value("recipe"); file && !arguments.has("same")) {
+    const auto settings = read_document(*file);
+    if (const auto* same = settings.find("same")) recipe.put("same", *same);
+  }
   if (is_cell) {
     std::erase_if(manifest.cells, [&](const Cell& cell) { return cell.name != base_name(real_path(path)); });
     if (manifest.cells.empty())
@@ -121,7 +136,7 @@ int run_compare_command(const Arguments& arguments) {
   };
   if (is_one_recording(baseline) || is_one_recording(candidate)) {
     run.warnings.emplace_back(
-        "raw profiler output is one trial, however many files it has, so nothing here can be significant. For more "
+        "one recording is one trial, however many files it has, so nothing here can be significant. For more "
         "trials run a sweep, or put several recordings of each side in a folder and add --each.");
   }
   const auto judgement = judge_run(run);
@@ -151,7 +166,7 @@ Command compare_command() {
           "BASELINE CANDIDATE",
           2,
           2,
-          "Compare two runs or their summaries, two cells, or two raw profiler outputs",
+          "Compare two runs or their summaries, two cells, two raw profiler outputs, or two files of benchmarks",
           {{{"format", "table|json|markdown", "How to print it; default table"},
             {"by", "kernel|operator", "What the table of GPU time lists; default kernels, and the chief operators"},
             {"recipe", "FILE", "Take gates and threshold from this recipe, not from the candidate's"},

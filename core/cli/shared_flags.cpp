@@ -23,6 +23,13 @@ double plugin_timeout(const Arguments& arguments) {
   return Node::from_value(arguments.value("plugin-timeout").value_or("60"), "--plugin-timeout").as_positive_number();
 }
 
+// Only names that leave no doubt give a direction.
+std::string direction_in_name(const std::string& name) {
+  static const Regex rate("(?i)(?:^|_)(?:per_s|per_sec|per_second|throughput|[gt]?flops|tps|qps|fps)$");
+  static const Regex time("(?i)(?:^|_)(?:[mun]s|seconds|latency|time)$");
+  return rate.found_in(name) ? "higher" : (time.found_in(name) ? "lower" : "");
+}
+
 PluginRequests read_option_flags(const Arguments& arguments) {
   PluginRequests requests;
   for (const auto& text : arguments.values("option")) {
@@ -77,6 +84,10 @@ Flags judging_flags() {
            "What cells are judged and ranked by; default the steady step time, if steps are printed. Two, as A,B, give "
            "a Pareto front"},
           {"require", "CONDITION", "A cell that breaks this, such as 'p99_ms < 30', cannot be the best", true},
+          {"same", "RESULT[=PERCENT]",
+           "A cell whose loss, stdout, file:NAME or metric differs from the baseline's cannot be the best", true},
+          {"step-time", "REGEX", "Where the output gives the time of a step, in ms, as in 'took (\\S+) ms'"},
+          {"metric", "NAME[:higher|:lower]=REGEX", "A figure in the output, and which way it is better", true},
           {"threshold", "PERCENT", "A change within this is 'same'; default 2%"},
           {"fail-on-regression", nullptr,
            "Exit 4 if the objective, a time, printed metric, kernel or failure rate is significantly worse"}};
@@ -125,7 +136,22 @@ void apply_counter_flags(Node& root, const Arguments& arguments) {
   if (!settings.architecture.empty()) require_definitions(settings.architecture);
 }
 
+void apply_figure_flags(Node& root, const Arguments& arguments) {
+  apply_flag(root, "step_time_regex", arguments, "step-time");
+  if (arguments.has("same")) set_from_flag(root, "same", "same", arguments.values("same"));
+  for (const auto& text : arguments.values("metric")) {
+    const auto equals = text.find('=');
+    const auto parts = split(text.substr(0, equals), ":");
+    if (equals == std::string::npos || parts.empty() || parts.size() > 2)
+      throw UsageError(text_of(R"(--metric: expected NAME=REGEX, as in 'gflops:higher=(\S+) GFLOPS', but found '{}')", text));
+    Value metric = Value::Object{{"regex", text.substr(equals + 1)}};
+    if (const auto better = parts.size() > 1 ? parts[1] : direction_in_name(parts[0]); !better.empty()) metric.set("better", better);
+    root.section("metrics", "--metric").put(parts[0], Node::from_value(metric, "--metric"));
+  }
+}
+
 void apply_judging_flags(Node& root, const Arguments& arguments) {
+  apply_figure_flags(root, arguments);
   apply_flag(root, "objective", arguments, "objective");
   if (arguments.has("require")) set_from_flag(root, "require", "require", arguments.values("require"));
   apply_flag(root, "compare.threshold", arguments, "threshold");

@@ -20,6 +20,8 @@ void set_from_flag(Node& root, const std::string& path, const std::string& flag,
 void apply_flag(Node& root, const std::string& path, const Arguments& arguments, const std::string& flag);
 void apply_filter_flags(Node& root, const Arguments& arguments);
 void apply_counter_flags(Node& root, const Arguments& arguments);
+// Those of the judging flags that say what to read from a trial's logs.
+void apply_figure_flags(Node& root, const Arguments& arguments);
 void apply_judging_flags(Node& root, const Arguments& arguments);
 
 NamedList<std::string> labels_of_flags(const Arguments& arguments);

@@ -48,7 +48,7 @@ void fold_in_sidecars(Node& root, const Strings& sidecars) {
 
 void apply_sweep_flags(Node& root, const Arguments& arguments) {
   for (const std::string flag :
-       {"ticket", "trials", "profile-trials", "warmup", "order", "seed", "env-passthrough-mode", "launcher", "ranks",
+       {"ticket", "trials", "profile-trials", "steps", "warmup", "order", "seed", "env-passthrough-mode", "launcher", "ranks",
         "executor", "jobs", "devices", "budget"}) {
     apply_flag(root, replace_all(flag, "-", "_"), arguments, flag);
   }
@@ -64,7 +64,7 @@ void apply_sweep_flags(Node& root, const Arguments& arguments) {
   apply_counter_flags(root, arguments);
   apply_judging_flags(root, arguments);
   arguments.choice("mode", {"matrix"});
-  for (const char* flag : {"workload", "steps", "environment-axis", "mitigation-axis"}) {
+  for (const char* flag : {"workload", "environment-axis", "mitigation-axis"}) {
     if (!arguments.has(flag)) continue;
     throw UsageError(
         text_of("--{} belongs to ROCm/aorta's built-in workloads. This aorta wraps a command: put it after "
@@ -126,6 +126,7 @@ Flags sweep_flags() {
           {"race", nullptr, "Stop running each cell once it cannot be the best"},
           {"search", "N", "Try only N cells, each chosen by those before it, and race the best few"},
           {"profile-trials", "N", "Run the trials bare, and N more per cell under the profilers to explain them"},
+          {"steps", "N", "Measure this many steady steps in each trial, and then end the command"},
           {"warmup", "N", "Runs per cell that are discarded first"},
           {"order", "interleaved|sequential", "Run the cells in rounds (the default), or one after another"},
           {"seed", "N", "Seeds the order of the cells in each round"},
@@ -147,7 +148,6 @@ Flags sweep_flags() {
           {"detach", nullptr, "Submit to Slurm and return; the same command picks the jobs up later"},
           {"mode", "MODE", nullptr},
           {"workload", "NAME", nullptr},
-          {"steps", "N", nullptr},
           {"environment-axis", "A,B", nullptr},
           {"mitigation-axis", "A,B", nullptr}};
 }

@@ -15,6 +15,7 @@
 #include "core/judge/verdicts/importance.hpp"
 #include "core/judge/verdicts/objective.hpp"
 #include "core/judge/verdicts/pareto.hpp"
+#include "core/judge/verdicts/same_results.hpp"
 #include "core/judge/verdicts/ranking.hpp"
 
 namespace aorta {
@@ -41,7 +42,8 @@ CellJudgement judge_cell(const Run& run, std::size_t index, std::optional<std::u
                        .time = typical_time(run, cell),
                        .comparisons = std::move(comparisons),
                        .requirements = check_requirements(run, cell)};
-  judged.gates = apply_gates(run, cell, objective, judged.comparisons, failures);
+  if (cell.baseline) judged.results = check_results(run, cell, run.cells[*cell.baseline]);
+  judged.gates = apply_gates(run, cell, objective, judged);
   std::ranges::move(apply_limits(run, cell), std::back_inserter(judged.gates));
   return judged;
 }

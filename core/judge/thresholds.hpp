@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 
 // Every line that the judge draws, with the reason for it. Changing one changes what users are told, and the
@@ -130,5 +131,17 @@ inline constexpr std::size_t runs_counted_for_failures = 30;
 // Only the longest kernels are followed, and they share a quarter of the objective's budget for false alarms.
 inline constexpr std::size_t kernels_followed = 5;
 inline constexpr double kernels_budget_divisor = 4;
+
+// ---- Results
+
+// Without a tolerance, a number may be this many times the range of the baseline's trials away from their median. The
+// range of two or three trials can be tiny by chance, hence the steep start. The place is the number of trials.
+inline constexpr std::array ranges_allowed{0.0, 0.0, 15.0, 4.0, 2.5, 2.0};
+// That range is the widest among this many like lines on either side, since one line's trials can agree by chance.
+inline constexpr std::size_t neighbouring_lines = 10;
+// A loss that nobody asked about is mentioned beyond this. A change of precision stays within it for the first steps.
+inline constexpr double unasked_loss_tolerance = 0.005;
+// Items, such as sequences, whose sizes differ by more than this are not the same work.
+inline constexpr double unlike_item_size = 0.1;
 
 }  // namespace aorta::thresholds

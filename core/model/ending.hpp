@@ -1,5 +1,7 @@
 #pragma once
 
+#include "support/fields.hpp"
+
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -10,6 +12,11 @@ namespace aorta {
 struct LogSizes {
   std::uint64_t stdout_bytes = UINT64_MAX;
   std::uint64_t stderr_bytes = UINT64_MAX;
+
+  void fields(Fields& field) {
+    field("stdout_bytes", stdout_bytes);
+    field("stderr_bytes", stderr_bytes);
+  }
 };
 
 // How a command ended.
@@ -19,6 +26,7 @@ struct Ending {
   int exit_code = 0;
   bool timed_out = false;
   bool stopped_by_watch = false;
+  bool had_enough_steps = false;  // so aorta ended it, which counts as a clean exit
   std::int64_t wall_ns = 0;
   std::int64_t user_ns = 0;
   std::int64_t system_ns = 0;

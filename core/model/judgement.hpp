@@ -96,7 +96,7 @@ struct Eligibility {
   bool is_sound() const { return can_win() && !may_fail_more; }
   // Other flaws may yet turn out to be chance.
   bool is_out_for_good() const {
-    return flaw == Flaw::requirement || flaw == Flaw::not_finite || (shortfall && shortfall->is_sure);
+    return flaw == Flaw::requirement || flaw == Flaw::other_results || flaw == Flaw::not_finite || (shortfall && shortfall->is_sure);
   }
 };
 
@@ -104,6 +104,12 @@ struct Eligibility {
 struct RequirementCheck {
   RequirementReadings broken;
   RequirementReadings doubtful;  // met by every trial, but only within the noise
+};
+
+// How a cell's results compare with those of its baseline.
+struct ResultCheck {
+  std::optional<ResultDifference> difference;  // in the first that the recipe's `same` names and that differs
+  std::vector<cautions::Fact> cautions;
 };
 
 // All that is found of one cell.
@@ -120,6 +126,7 @@ struct CellJudgement {
   std::optional<Conclusion> conclusion;
   std::vector<GateResult> gates;
   RequirementCheck requirements;
+  ResultCheck results;
   Eligibility eligibility;
 
   std::optional<Label> label;       // none for a baseline of which there is nothing to say

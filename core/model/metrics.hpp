@@ -9,6 +9,11 @@ inline constexpr const char* wall_time_metric = "wall_time_ms";
 inline constexpr const char* step_time_metric = "step_time_ms";
 inline constexpr const char* steady_step_time_metric = "steady_step_time_ms";
 
+inline constexpr const char* item_rate_metric = "items_per_s";
+// What step_time_regex gives, if it captures a rate of something other than steps.
+inline constexpr const char* throughput_metric = "throughput";
+// Starts the metric of each benchmark in a file of Google Benchmark's or pytest-benchmark's.
+inline constexpr std::string_view benchmark_prefix = "benchmark:";
 inline constexpr const char* step_gpu_time_metric = "step_gpu_time_ms";
 
 // Whether it is worked out from recorded kernels, and so is too low if some are missing.

@@ -65,10 +65,24 @@ SteadySteps find_steady_steps(std::span<const double> steps, std::size_t ranks) 
   return {warmup, sum / static_cast<double>(steps.size() - warmup)};
 }
 
+SteadySteps without_warmup(std::span<const double> steps, std::size_t warmup) {
+  return {warmup, sum_of(steps.subspan(warmup)) / static_cast<double>(steps.size() - warmup)};
+}
+
+std::size_t warmup_before_counting(std::span<const double> steps) {
+  // Caches and the optimizer's state are filled in these, and a few steps are too few to show it.
+  constexpr std::size_t least_warmup = 2;
+  return steps.empty() ? 0 : std::min(steps.size() - 1, std::max(least_warmup, count_warmup(steps)));
+}
+
 void add_steady_step_time(TrialResult& trial) {
   const auto& steps = trial.findings.step_times_ms;
   if (steps.empty()) return;
-  auto steady = find_steady_steps(steps, static_cast<std::size_t>(or_none(trial.ranks).size));
+  const auto& source = or_none(trial.findings.step_definition);
+  // Only a pattern finds the lines of every rank.
+  const auto ranks = source.kind == StepKind::pattern ? static_cast<std::size_t>(or_none(trial.ranks).size) : 1;
+  const auto settled = trial.findings.warmup_steps;
+  auto steady = settled ? without_warmup(steps, *settled) : find_steady_steps(steps, ranks);
   const auto listed = static_cast<double>(steps.size() - steady.warmup);
   if (const auto& more = trial.findings.unlisted_steps; more.count > 0)
     steady.mean_ms = (steady.mean_ms * listed + more.sum_ms) / (listed + static_cast<double>(more.count));
@@ -80,6 +94,8 @@ void add_steady_step_time(TrialResult& trial) {
   const auto mean =
       std::ranges::find_if(all, [](const Metric& each) { return each.info.role == MetricRole::step_time; });
   if (mean + 1 != all.end()) std::rotate(mean + 1, all.end() - 1, all.end());
+  if (source.items > 0 && steady.mean_ms > 0)
+    trial.metrics.add({item_rate_metric, "/s", Direction::higher}, 1000 * source.items / steady.mean_ms);
 }
 
 }  // namespace aorta

@@ -15,7 +15,13 @@ struct SteadySteps {
 // the steps of `ranks` ranks one rank after another, each has a warm-up of its own.
 SteadySteps find_steady_steps(std::span<const double> steps, std::size_t ranks = 1);
 
-// Gives the trial its steady step time, if it printed steps.
+// The same, where the length of the warm-up is known.
+SteadySteps without_warmup(std::span<const double> steps, std::size_t warmup);
+
+// For --steps: how many of the steps so far to leave out, whether or not they look slow.
+std::size_t warmup_before_counting(std::span<const double> steps);
+
+// Gives the trial its steady step time, and its items a second, if it has steps.
 void add_steady_step_time(TrialResult& trial);
 
 }  // namespace aorta

@@ -2,6 +2,8 @@
 
 #include "core/model/metrics.hpp"
 #include "core/model/recording.hpp"
+#include "core/model/outputs.hpp"
+#include "core/model/step_definition.hpp"
 #include "schemas/results/cell.hpp"
 
 namespace aorta {
@@ -22,6 +24,9 @@ struct Findings {
     std::size_t count = 0;
     double sum_ms = 0;
   } unlisted_steps;  // beyond the most that a record holds
+  std::optional<StepDefinition> step_definition;
+  std::optional<std::size_t> warmup_steps;  // if that was settled as the steps came
+  std::vector<Output> outputs;
   Metrics printed;
   Strings not_finite;  // the metrics that it gave as NaN or infinite, which are not among the printed ones
   Strings notes;

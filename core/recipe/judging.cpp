@@ -47,6 +47,34 @@ void read_gate(const Node& node, Judging& judging) {
   judging.gates.push_back(std::move(gate));
 }
 
+// Either `NAME` or `NAME=TOLERANCE`, or a key with its tolerance.
+SameResult read_same_result(Node node, bool is_member) {
+  auto name = is_member ? node.key : node.as_text();
+  if (!is_member) {
+    const auto equals = name.rfind('=');
+    node.text = equals == std::string::npos ? "" : name.substr(equals + 1);
+    name.resize(std::min(equals, name.size()));
+  }
+  SameResult same{std::string(trim(name))};
+  if (same.name.starts_with(SameResult::file_prefix)) {
+    const auto file = same.name.substr(SameResult::file_prefix.size());
+    if (file.empty() || file.starts_with('/') || contains(split(file, "/"), ".."))
+      node.reject("name a file below the trial's own folder, which the command finds in $AORTA_ARTIFACT_DIR");
+  }
+  if (node.is_null() || trim(node.as_text()).empty()) return same;
+  const auto percent = number_before(node, "%");
+  if (!percent && parse_number(node.text) != 0) node.reject("give the tolerance as a percentage, such as 0.5%");
+  same.tolerance = percent.value_or(0) / 100;
+  return same;
+}
+
+std::vector<SameResult> read_same(const Node& node) {
+  std::vector<SameResult> all;
+  for (const auto& each : node.is_map() ? node.members() : node.one_or_more())
+    all.push_back(read_same_result(each, node.is_map()));
+  return all;
+}
+
 }  // namespace
 
 Judging read_judging(const Node& root) {
@@ -81,6 +109,7 @@ Judging read_judging(const Node& root) {
   if (const auto* gates = root.find("gates")) {
     for (const auto& item : gates->items()) read_gate(item, judging);
   }
+  if (const auto* same = root.find("same")) judging.same = read_same(*same);
   judging.requirements = read_conditions(root.find("require"));
   return judging;
 }

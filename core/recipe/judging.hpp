@@ -22,6 +22,15 @@ struct Limit : Gate {
   bool is_most = true;
 };
 
+// One of a cell's results that must be the same as its baseline's.
+struct SameResult {
+  static constexpr std::string_view file_prefix = "file:";
+  std::string name;                   // of a metric, or "stdout", or a file's after the prefix
+  std::optional<double> tolerance{};  // a fraction; without one, what the baseline's own trials differ by
+
+  bool is_text() const { return name == "stdout" || name.starts_with(file_prefix); }
+};
+
 // How cells are compared, and which results are a regression.
 struct Judging {
   std::optional<std::string> baseline;
@@ -34,9 +43,10 @@ struct Judging {
   bool fail_on_regression = false;
   std::vector<Limit> limits;
   std::vector<Condition> requirements;
+  std::vector<SameResult> same;
 };
 
-// Reads `objective`, `require`, `compare`, `confound` and `gates` from a recipe's top level.
+// Reads `objective`, `require`, `same`, `compare`, `confound` and `gates` from a recipe's top level.
 Judging read_judging(const Node& root);
 
 }  // namespace aorta

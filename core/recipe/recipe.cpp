@@ -1,12 +1,16 @@
 #include "core/recipe/recipe.hpp"
 
+#include "core/model/outputs.hpp"
+
 namespace aorta {
 namespace {
+
+constexpr std::int64_t most_steps = 50'000;
 
 void check_top_level(const Node& root) {
   if (const auto* workload = root.find("workload")) {
     workload->reject(text_of(
-        "aorta has no built-in workloads such as '{}'; it wraps a command instead. Remove 'workload' and 'steps', "
+        "aorta has no built-in workloads such as '{}'; it wraps a command instead. Remove 'workload', "
         "and run: aorta sweep run --recipe FILE -- python your_workload.py",
         workload->as_text()));
   }
@@ -65,7 +69,7 @@ DeclaredMetric read_declared_metric(const Node& node) {
     metric.better = better->as_one_of({Direction::lower, Direction::higher});
   if (const auto* unit = node.find("unit")) metric.unit = unit->as_text();
   if (const auto* reduce = node.find("reduce"))
-    metric.reduce = reduce->as_choice({"last", "first", "mean", "sum", "min", "max"});
+    metric.reduce = reduce->as_choice({"last", "first", "mean", "median", "sum", "min", "max"});
   return metric;
 }
 
@@ -109,9 +113,20 @@ Strings read_collect_paths(const Node& node) {
   return patterns;
 }
 
+void check_same_results(const Recipe& recipe, const Node& root) {
+  Strings known{loss_metric, "stdout"};
+  for (const auto& metric : recipe.metrics) known.push_back(metric.name);
+  for (const auto& same : recipe.judging.same) {
+    if (same.is_text() || contains(known, same.name)) continue;
+    root.require("same").reject(text_of("'{}' is not loss, stdout, file:NAME or a declared metric.{}", same.name,
+                                        did_you_mean(same.name, known)));
+  }
+}
+
 void read_execution(const Node& root, Recipe& recipe) {
   recipe.steering = read_steering(root, recipe.trials);
   if (const auto* warmup = root.find("warmup")) recipe.warmup = warmup->as_integer(0, max_trial_count);
+  if (const auto* steps = root.find("steps")) recipe.steps = steps->as_integer(1, most_steps);
   if (const auto* order = root.find("order")) {
     recipe.interleaved = order->as_choice({"interleaved", "sequential"}) == "interleaved";
   }
@@ -152,6 +167,7 @@ Recipe read_recipe(const Node& root) {
   if (const auto* redaction = root.find("redaction")) recipe.redaction = read_redaction(*redaction);
   recipe.detectors = read_detector_settings(root);
   recipe.judging = read_judging(root);
+  check_same_results(recipe, root);
   recipe.scaling = read_scaling(root);
   if (root.find("service") != nullptr) recipe.service = read_service(root);
   if (const auto* labels = root.find("labels")) {

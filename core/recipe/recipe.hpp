@@ -48,6 +48,7 @@ struct Recipe {
   // If not 0, this many come first and run under the profilers, and the rest run bare.
   std::int64_t profile_trials = 0;
   std::int64_t warmup = 0;
+  std::int64_t steps = 0;  // if not 0, the command is ended once this many steady steps have been measured
   bool interleaved = true;
   std::uint64_t seed = 0;
   std::optional<double> timeout;
@@ -75,6 +76,10 @@ struct Recipe {
 
   // A warm-up has a negative index.
   bool runs_bare(std::int64_t index) const { return profile_trials > 0 && (index < 0 || index >= profile_trials); }
+  // Whether the trial's steps are timed from inside its Python processes. A server's steps are not its client's.
+  bool uses_step_clock(std::int64_t index) const { return !service && (steps > 0 || runs_bare(index)); }
+  // Whether steps are looked for in logs of known formats.
+  bool recognises_steps() const { return !step_time_regex && (steps > 0 || metrics.empty()); }
   std::int64_t max_trials() const { return stop_after ? stop_after->max_trials : trials; }
 };
 
@@ -88,7 +93,9 @@ inline constexpr std::array trial_setting_keys{"collect",
                                                "profile_trials",
                                                "launcher",
                                                "ranks",
-                                               "metrics",
+                                               "steps",
+"same",
+"metrics",
                                                "step_time_regex",
                                                "timeout_per_trial",
                                                "stdin",
@@ -102,6 +109,9 @@ inline constexpr std::array trial_setting_keys{"collect",
                                                "tier3_vram_growth",
                                                "disable_detector_tiers",
                                                "disable_detectors"};
+
+// Those of them that only say what to read from a trial's logs and files, which can be done again.
+inline constexpr std::array figure_keys{"metrics", "step_time_regex", "same"};
 
 inline constexpr std::string_view artifact_dir_placeholder = "${AORTA_ARTIFACT_DIR}/";
 

@@ -91,7 +91,7 @@ void add_whole_run(const Run& run, const Judgement& judgement, Results& results)
     results.bisection_facts = state->outcome ? to_value(*state->outcome) : Value::Object();
   }
   results.summary_lines = summarise_results(results);
-  results.warmup_text = describe_warmup(results);
+  results.warmup_text = describe_steps(run, results);
 }
 
 }  // namespace

@@ -48,7 +48,7 @@ ConclusionEntry conclusion_entry(const Run& run, const std::string& cell, const 
 
 // Whether it has a cause, a failure or a second finding. A cell that could not be run is listed among the errors.
 bool says_more_than_a_table(const Conclusion& conclusion) {
-  if (conclusion.failures.p || !conclusion.broken_requirements.empty()) return true;
+  if (conclusion.failures.p || !conclusion.broken_requirements.empty() || conclusion.difference) return true;
   if (const auto& why = conclusion.not_compared) return why->obstacle == Obstacle::no_figure && !why->of_baseline;
   return conclusion.withheld || conclusion.causes_of != CausesOf::none ||
          conclusion.outcome == ObjectiveOutcome::single_recordings || conclusion.chief_kernel || conclusion.gpu_time ||

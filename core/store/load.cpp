@@ -9,6 +9,7 @@
 #include "core/store/windows.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
+#include "core/store/yardsticks.hpp"
 #include "support/json.hpp"
 
 namespace aorta {
@@ -119,7 +120,15 @@ void add_stored_trial(Run& run, std::size_t place, const TrialResult& read, cons
                     .warnings = found.warnings,
                     .not_finite = found.not_finite,
                     .evidence = found.evidence};
-  if (run.recipe.step_time_regex) trial.printed_steps = static_cast<std::uint32_t>(found.step_times_ms.size());
+  trial.step_definition = found.step_definition;
+  if (trial.is_sample()) trial.outputs = found.outputs;
+  if (run.recipe.steps > 0) {
+    // Warm-ups differ in length, and steps that give a rate are not listed.
+    const auto steps = found.step_times_ms.empty() ? or_none(found.step_definition).steps_run : found.step_times_ms.size();
+    trial.printed_steps = static_cast<std::uint32_t>(std::min<std::size_t>(steps, static_cast<std::size_t>(run.recipe.steps)));
+  } else if (run.recipe.step_time_regex || or_none(found.step_definition).is_clock()) {
+    trial.printed_steps = static_cast<std::uint32_t>(found.step_times_ms.size());
+  }
   if (contains(trial.not_finite, step_time_metric)) trial.not_finite.emplace_back(steady_step_time_metric);
   if (!read.setup_error) trial.exit_code = read.ending.exit_code;
 
@@ -162,9 +171,16 @@ void note_missing_trials(Run& run, bool may_stop_early) {
 
 }  // namespace
 
+bool has_other_figures(const Manifest& manifest, const Node& recipe) {
+  return manifest.figures_changed || std::ranges::any_of(figure_keys, [&](const char* key) {
+    const auto* node = recipe.find(key);
+    return (node != nullptr ? node->to_value() : Value()) != manifest.recipe[key];
+  });
+}
+
 RunReader::RunReader(const std::string& folder, Manifest manifest, const Node& recipe, const Policy& policy,
-                     Reread reread)
-    : recipe_(recipe), policy_(policy), reread_(std::move(reread)), real_folder_(real_path(folder)) {
+RereadFigures reread_figures, Reread reread)
+    : recipe_(recipe), policy_(policy), reread_figures_(has_other_figures(manifest, recipe) ? std::move(reread_figures) : nullptr), reread_(std::move(reread)), real_folder_(real_path(folder)) {
   run_.folder = folder;
   run_.recipe = read_recipe(recipe);
   run_.warnings = manifest.warnings;
@@ -237,6 +253,7 @@ CellHistory RunReader::read_trials(std::size_t place) {
       const TrialPaths paths(cell.real_folder, index);
       auto trial = read_trial(paths);
       if (!trial.sitting) add_steady_step_time(trial);  // aorta 1.0.0 stored only the steps
+      if (reread_figures_ && !reread_figures_(run_.recipe, paths, trial)) run_.add_caution(cautions::LogsMissing());
       for (auto& collection : trial.collections) {
         if (reread_ && !collection.folder.empty())
           reread_(recording_of(run_, trial, collection, paths), collection, trial);
@@ -252,6 +269,7 @@ CellHistory RunReader::read_trials(std::size_t place) {
     }
   }
   if (is_steered) std::ranges::sort(cell.trials, {}, &StoredTrial::index);
+  if (reread_figures_) cell.steps_read_again = steps;
   if (!steps.empty()) cell.printed_steps = step_statistics(std::move(steps));
   run_.prefer_whole_recordings(cell);
   if (cell.error) history.stage = CellHistory::Stage::broken;
@@ -275,6 +293,7 @@ Run RunReader::completed(Run run) const {
   };
   choose_baselines();
   settle_windows(run);
+  settle_yardsticks(run);
   if (!recipe.steering.chooses_cells()) return run;
   recipe.steering.search ? set_screening_aside(run) : set_steps_aside(run);
   choose_baselines();
@@ -282,6 +301,7 @@ Run RunReader::completed(Run run) const {
 }
 
 void for_each_printed_step(const StoredCell& cell, const std::function<void(const double&)>& visit) {
+  if (cell.steps_read_again) return void(std::ranges::for_each(*cell.steps_read_again, visit));
   for (const auto& trial : cell.trials) {
     if (!trial.is_judged()) continue;
     try {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/model/policy.hpp"
+#include "core/store/layout.hpp"
 #include "core/store/run.hpp"
 
 namespace aorta {
@@ -8,10 +9,17 @@ namespace aorta {
 // May replace a collection's summary, and the metrics that follow from it, by reading `source` again.
 using Reread = std::function<void(const Recording& source, Collection& collection, TrialResult& trial)>;
 
+// Replaces the figures that a trial printed with those that the recipe finds now. False if its logs are gone.
+using RereadFigures = std::function<bool(const Recipe& recipe, const TrialPaths& paths, TrialResult& trial)>;
+
+// Whether some trials of the run were read by other patterns than those of `recipe`.
+bool has_other_figures(const Manifest& manifest, const Node& recipe);
+
 // Reads a run directory. Trials that `policy` does not want are left out.
 class RunReader {
  public:
-  RunReader(const std::string& folder, Manifest manifest, const Node& recipe, const Policy& policy, Reread reread = {});
+  RunReader(const std::string& folder, Manifest manifest, const Node& recipe, const Policy& policy,
+ RereadFigures reread_figures = {}, Reread reread = {});
 
   // Reads only what is new: further cells, and the trials of the rounds that cells have been given since.
   void catch_up(Manifest manifest);
@@ -27,6 +35,7 @@ class RunReader {
 
   Node recipe_;
   const Policy& policy_;
+  RereadFigures reread_figures_;
   Reread reread_;
   std::string real_folder_;
   Run run_;

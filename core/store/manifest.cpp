@@ -68,6 +68,7 @@ void Manifest::fields(Fields& field) {
   field("reporters", reporters);
   field("kernel_patterns", kernel_patterns);
   field("rounds_broken", rounds_broken);
+  field.if_any("figures_changed", figures_changed);
   field("warnings", warnings);
   field("lasting_warnings", lasting_warnings);
   field.if_any("code", code);

@@ -47,6 +47,7 @@ struct Manifest {
   Value reporters;  // of every sitting, with their options
   Strings kernel_patterns;
   bool rounds_broken = false;
+  bool figures_changed = false;  // some trials were stored before the recipe's figure_keys became what they are
   Strings warnings;
   Strings lasting_warnings;          // those that a resumed sweep keeps; each is a caution
   std::optional<CodeState> code;     // as of the latest trials

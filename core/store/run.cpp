@@ -33,6 +33,21 @@ std::size_t StoredCell::not_finite_trials(std::string_view metric) const {
   }));
 }
 
+std::optional<StepDefinition> StoredCell::step_definition() const {
+  std::optional<StepDefinition> source;
+  std::vector<double> items;
+  std::vector<double> values;
+  for (const auto& trial : trials) {
+    if (!trial.is_sample() || !trial.is_judged() || !trial.step_definition) continue;
+    if (!source) source = trial.step_definition;
+    items.push_back(trial.step_definition->items);
+    values.push_back(trial.step_definition->values);
+  }
+  if (source) source->items = median_of(items);
+  if (source) source->values = median_of(values);
+  return source;
+}
+
 bool StoredCell::lacks_records() const {
   return std::ranges::any_of(trials, [](const StoredTrial& trial) {
     return trial.is_sample() && trial.lost_records && !trial.kernels.empty();
@@ -176,6 +191,26 @@ Run run_of_analysis(const Analysis& analysis, const std::string& name) {
   if (!gpus.empty()) run.environment.set("gpus", std::move(gpus));
   run.cells.push_back({.cell = {{name}}, .profile = analysis.summary.whole_profile()});
   add_trial(run, analysis);
+  return run;
+}
+
+Run run_of_benchmarks(const std::vector<std::vector<Benchmark>>& files, const std::string& name) {
+  Run run;
+  run.kind = RunKind::analysis;
+  run.manifest = {.aorta_version = aorta_version(), .run_timestamp = utc_time("%FT%H-%M-%S")};
+  auto& trials = run.cells.emplace_back(StoredCell{.cell = {{name}}}).trials;
+  const auto add = [&](std::size_t trial, const MetricInfo& metric, double value) {
+    while (trials.size() <= trial) trials.push_back({.index = std::ssize(trials)});
+    trials[trial].metrics.emplace_back(run.metric_id(metric), value);
+  };
+  for (std::size_t file = 0; file < files.size(); ++file) {
+    for (const auto& [metric, repetitions] : files[file]) {
+      if (files.size() > 1) add(file, metric, median_of(repetitions));
+      for (std::size_t at = 0; files.size() == 1 && at < repetitions.size(); ++at) add(at, metric, repetitions[at]);
+    }
+  }
+  run.recipe.trials = std::ssize(trials);
+  if (files.size() == 1 && trials.size() > 1) run.add_caution(cautions::RepetitionsAsTrials());
   return run;
 }
 

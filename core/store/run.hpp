@@ -9,6 +9,7 @@
 #include "core/model/trial.hpp"
 #include "core/recipe/recipe.hpp"
 #include "core/store/manifest.hpp"
+#include "core/measure/benchmark_files.hpp"
 #include "schemas/results/results.hpp"
 
 namespace aorta {
@@ -37,7 +38,9 @@ struct StoredTrial {
   bool lost_records = false;
   std::uint16_t lanes = 1;  // how many trials ran at once
   std::optional<std::uint32_t> warmup_steps;
-  std::optional<std::uint32_t> printed_steps;  // none if the recipe has no pattern for them
+  std::optional<std::uint32_t> printed_steps;  // or timed ones; none if it was not expected to give any
+  std::optional<StepDefinition> step_definition;
+  std::vector<Output> outputs;
   std::size_t sitting = 0;                     // equal for trials that one process ran
   std::size_t pairing = 0;  // equal if they also ran in rounds, on the same hardware; 0 pairs with nothing
   std::int64_t started_at_us = 0;
@@ -75,6 +78,7 @@ struct StoredCell {
   std::vector<StoredTrial> trials;  // by index
   // The steps themselves can be millions, and stay in the records.
   std::optional<StepStatistics> printed_steps;
+  std::optional<std::vector<double>> steps_read_again;  // unless they are not those of the records
   std::vector<CellNote> notes;
   std::vector<CellNote> doubts;  // the notes of its passing trials that weaken a verdict
   // The collectors that recorded kernels. Only the first one's are kept, since both may have seen the same.
@@ -95,6 +99,8 @@ struct StoredCell {
   std::size_t judged_trials() const;
   // How many of its passing trials gave the metric as NaN or infinite.
   std::size_t not_finite_trials(std::string_view metric) const;
+  // That of its first passing trial that is judged, with the median work of all those.
+  std::optional<StepDefinition> step_definition() const;
   // Takes those lists from the summary, unless it has some.
   void keep_other_records(const Summary& summary);
   // Whether its kernels' figures come from recordings that lost records.
@@ -123,6 +129,7 @@ struct Run {
   bool follows_steps = false;       // the recordings of all cells have steps that can be compared
   bool step_counts_differ = false;  // so that totals cannot be compared
   bool steps_are_recorded = false;  // the steady step time is theirs, since the command printed none
+  bool batches_differ = false;  // so cells are judged by their items a second
   std::size_t baseline = 0;
   std::vector<StoredCell> cells;
   std::vector<StoredCell> screened;  // all that a search has tried, in that order; see screening.hpp
@@ -160,6 +167,8 @@ StepStatistics step_statistics(std::vector<double> steps);
 
 // A run of one cell with one trial, for reporters and comparisons.
 Run run_of_analysis(const Analysis& analysis, const std::string& name);
+// Likewise of files of benchmarks. Each file is a trial, or each repetition if there is only one file.
+Run run_of_benchmarks(const std::vector<std::vector<Benchmark>>& files, const std::string& name);
 // Makes a further analysis the next trial of such a run.
 void add_trial(Run& run, const Analysis& analysis);
 

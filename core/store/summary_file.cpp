@@ -55,6 +55,7 @@ struct KeptTrial {
     field.if_any("errors", trial.errors);
     field.if_any("not_finite", trial.not_finite);
     field.if_any("printed_steps", trial.printed_steps);
+    field.if_any("step_definition", trial.step_definition);
     field.if_any("kernels", kernels);
     field.if_any("step_kernels", step_kernels);
     field.if_any("timeline", timeline);

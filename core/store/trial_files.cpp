@@ -106,6 +106,9 @@ struct OwnSection {
     field.if_any("asides", trial.asides);
     field.if_any("not_finite", trial.findings.not_finite);
     field.if_any("warmup_steps", trial.warmup_steps);
+    field.if_any("step_definition", trial.findings.step_definition);
+    field.when(trial.ending.had_enough_steps, "logs_at_last_step", trial.ending.logs_at_stop);
+    field.if_any("outputs", trial.findings.outputs);
     field.if_any("sitting", trial.sitting);
     field.if_any("spans", trial.spans);
     field.when(!trial.sampled.series.empty(), "sampled", trial.sampled);

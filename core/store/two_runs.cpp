@@ -4,6 +4,7 @@
 
 #include "core/store/windows.hpp"
 #include "support/files.hpp"
+#include "core/store/yardsticks.hpp"
 #include "support/json.hpp"
 
 namespace aorta {
@@ -217,7 +218,9 @@ Run join_runs(const Run& baseline, const std::string& baseline_label, const Run&
   check_patterns(baseline, candidate, joined);
   joined.is_filtered = baseline.is_filtered || candidate.is_filtered;
   joined.recipe.profile_trials = std::min(baseline.recipe.profile_trials, candidate.recipe.profile_trials);
+  joined.recipe.steps = std::max(baseline.recipe.steps, candidate.recipe.steps);
   settle_windows(joined);
+  settle_yardsticks(joined);
   return joined;
 }
 

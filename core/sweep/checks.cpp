@@ -4,6 +4,7 @@
 #include "core/trial/launcher/client.hpp"
 #include "core/trial/ranks/launchers.hpp"
 #include "core/trial/site.hpp"
+#include "core/trial/figures/known_logs.hpp"
 #include "support/console.hpp"
 
 namespace aorta {
@@ -39,6 +40,7 @@ void check_one_aorta_per_rank(SweepPlan& plan, const Collectors& collectors) {
         plan.own_rank->number, what);
   };
   if (recipe.stop_after) refuse("cannot agree on when stop_after ends a cell");
+  if (recipe.steps > 0) refuse("cannot agree on when they have enough steps");
   if (recipe.service) refuse("would each start a service of their own");
   if (recipe.steering.is_on()) refuse("cannot agree on when to stop, or on what to try next");
   if (!recipe.scaling.is_serial()) refuse("must run the same trial at once, which --jobs, --devices and Slurm prevent");
@@ -181,8 +183,8 @@ void check_one_objective(const std::string& name, const SweepPlan& plan, const C
   }
   if (name == wall_time_metric) return;
   if (contains(known, name)) {
-    if (!recipe.step_time_regex)
-      given.reject("step times are read from the output, which takes 'step_time_regex' in a recipe");
+    if (!recipe.step_time_regex && !recipe.recognises_steps() && recipe.profile_trials == 0)
+      given.reject("step times take --steps, or a pattern for them in --step-time or 'step_time_regex'");
     return;
   }
   // Counters, and other makers' collectors, may go by any name.
@@ -205,10 +207,10 @@ void check_requirements(const SweepPlan& plan, const Collectors& collectors) {
   // A profiler's figures may go by any name.
   if (collectors.has_profilers() || !collectors.samplers().empty() || plan.collector_builds.is_object()) return;
   Strings known{wall_time_metric, "user_time_ms", "system_time_ms", "peak_memory_mib"};
-  if (plan.recipe.step_time_regex) known.insert(known.end(), {step_time_metric, steady_step_time_metric});
+  known.insert(known.end(), {step_time_metric, steady_step_time_metric, item_rate_metric, loss_metric});
   for (const auto& metric : plan.recipe.metrics) known.push_back(metric.name);
   const auto check_gate = [&](const Gate& gate) {
-    if (!gate.kernel && !contains(known, gate.metric))
+    if (!gate.kernel && !contains(known, gate.metric) && !gate.metric.starts_with("benchmark"))
       show_warning(text_of("no trial will give the gated metric '{}', so its gate will trip.{}", gate.metric,
                            did_you_mean(gate.metric, known)));
   };
@@ -245,6 +247,7 @@ void require_command(const Cell& cell, const Scaling& scaling) {
 
 void check_runnable(SweepPlan& plan, Collectors& collectors) {
   const auto& scaling = plan.recipe.scaling;
+  if (environment_value("AORTA_LOGS_PATH")) known_step_formats();  // a fault in those would show only after a trial
   const auto& input = plan.recipe.stdin_source;
   if (input && *input != "inherit" && (!path_exists(*input) || is_folder(*input))) {
     plan.resolved.require("stdin").reject(text_of("there is no file '{}'; name a file, or say 'inherit'", *input));

@@ -96,10 +96,13 @@ void Ledger::run_trial(TrialRunner& runner, std::size_t cell, std::int64_t index
     if (warm_up_notes_.contains(cell)) trial.notes.insert(trial.notes.begin(), warm_up_notes_[cell]);
   }
   const auto outline = outline_of(trial);
+  const bool has_steps = trial.findings.step_definition.has_value();
   store_trial(where, *state.cell, state.fingerprint, std::move(trial));
   const std::lock_guard lock(mutex_);
   directory_.sync_now_and_then();
   enter(cell, index, outline);
+  if (recipe_.steps > 0 && outline.verdict == TrialVerdict::pass && !std::exchange(steps_are_checked_, true) && !has_steps)
+    fail("--steps needs steps, and the first trial gave none. Its output is in {}.", where.logs_folder);
 }
 
 void Ledger::enter(std::size_t cell, std::int64_t index, const TrialOutline& trial) {

@@ -44,6 +44,7 @@ class Ledger {
   RunDirectory& directory_;
   std::vector<bool> warm_up_is_counted_;  // in the progress; further devices add theirs as they come to it
   std::map<std::size_t, std::string> warm_up_notes_;
+  bool steps_are_checked_ = false;
   bool objective_is_checked_ = false;
   bool sets_up_before_each_trial_ = false;
   Progress progress_;

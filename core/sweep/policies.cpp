@@ -8,6 +8,7 @@
 #include "core/sweep/bisect/worktrees.hpp"
 #include "core/sweep/search/search.hpp"
 #include "core/sweep/until_settled.hpp"
+#include "core/trial/figures/figures.hpp"
 #include "support/console.hpp"
 
 namespace aorta {
@@ -121,7 +122,7 @@ std::unique_ptr<Policy> policy_of(const Recipe& recipe) {
 }
 
 Run open_run(const std::string& folder, Manifest manifest, const Node& recipe, const Reread& reread) {
-  auto run = RunReader(folder, std::move(manifest), recipe, *policy_of(read_recipe(recipe)), reread).run();
+  auto run = RunReader(folder, std::move(manifest), recipe, *policy_of(read_recipe(recipe)), read_figures_again, reread).run();
   hide_secrets(run);
   return run;
 }

@@ -17,7 +17,11 @@
 namespace aorta {
 namespace {
 
-void refuse_changes(const Cell& cell, const Value& before, const Value& after) {
+void refuse_changes(const Cell& cell, Value before, const Value& after) {
+  // Stored logs are read again for these, unless `retain` may have removed them.
+  for (const char* key : figure_keys) {
+    if (before["retain"].is_null()) before.set(key, after[key]);
+  }
   auto changes = describe_changes(before, after);
   if (changes.empty()) return;
   if (changes.size() > 5) changes.resize(5);
@@ -171,6 +175,7 @@ CodeWatch describe_run(const SweepPlan& plan, const Scheduler& scheduler, const 
                     .reporters = earlier.reporters,
                     .kernel_patterns = kernel_patterns,
                     .rounds_broken = has_trials && breaks_rounds(plan, scheduler, earlier, directory),
+                    .figures_changed = has_trials && has_other_figures(earlier, plan.resolved),
                     .warnings = plan.warnings,
                     .lasting_warnings = has_trials ? earlier.lasting_warnings : Strings(),
                     .code = has_trials ? earlier.code : std::nullopt};

@@ -11,6 +11,7 @@
 #include "core/sweep/steering_state.hpp"
 #include "support/console.hpp"
 #include "support/interrupt.hpp"
+#include "core/trial/figures/figures.hpp"
 #include "support/process.hpp"
 
 namespace aorta {
@@ -88,7 +89,7 @@ class Sweep {
       const double before = std::exchange(clock, monotonic_seconds());
       manifest.steering.seconds_spent += clock - before;
       manifest.steering.seconds_setting_up += built.seconds;
-      if (!reader || built.has_mended_a_cell) reader.emplace(directory_.real(), manifest, plan_.resolved, *policy_);
+      if (!reader || built.has_mended_a_cell) reader.emplace(directory_.real(), manifest, plan_.resolved, *policy_, read_figures_again);
       reader->catch_up(manifest);
       const auto decision = strategy.decide(reader->run());
       record_decision(decision, manifest);

@@ -153,7 +153,7 @@ std::vector<ChosenPlugin> Collectors::samplers() const {
 }
 
 std::vector<Regex> Collectors::chatter_patterns() const {
-  std::vector<Regex> patterns;
+  std::vector<Regex> patterns{Regex("^aorta hook: ")};
   for (const auto& entry : active_) {
     if (!entry.plugin.info.chatter_pattern.empty()) patterns.emplace_back(entry.plugin.info.chatter_pattern);
   }

@@ -10,7 +10,6 @@
 #include "core/model/steps.hpp"
 #include "core/store/redactor.hpp"
 #include "core/trial/artifacts.hpp"
-#include "core/trial/file_figures.hpp"
 #include "core/trial/inputs.hpp"
 #include "core/trial/ranks/launched_job.hpp"
 #include "core/trial/ranks/launchers.hpp"
@@ -18,6 +17,8 @@
 #include "support/console.hpp"
 #include "support/digest.hpp"
 #include "support/install.hpp"
+#include "core/trial/figures/figures.hpp"
+#include "core/trial/steps/step_watch.hpp"
 #include "support/process.hpp"
 
 namespace aorta {
@@ -116,11 +117,7 @@ Variables trial_variables(const Cell& cell, const Recipe& recipe, const TrialPat
   set_variable(env, {"AORTA_CELL", cell.name});
   set_variable(env, {"AORTA_TRIAL", std::to_string(index)});
   set_variable(env, {"AORTA_ARTIFACT_DIR", paths.logs_folder});
-  if (recipe.reading.operators && !recipe.runs_bare(index)) {
-    // Python runs the sitecustomize.py there as it starts.
-    const auto theirs = effective_value(env, "PYTHONPATH").value_or("");
-    set_variable(env, {"PYTHONPATH", installed_path("share/aorta/operators") + (theirs.empty() ? "" : ":" + theirs)});
-  }
+  add_hook_variables(recipe, paths, index, env);
   if (recipe.env_passthrough_mode == "file") set_variable(env, {"AORTA_ENV_FILE", paths.logs_folder + "/probe.env"});
   return env;
 }
@@ -138,7 +135,8 @@ TrialRunner::TrialRunner(const Recipe& recipe, Collectors& collectors, Site site
     : recipe_(recipe),
       collectors_(collectors),
       site_(std::move(site)),
-      classifier_(recipe, collectors.chatter_patterns()),
+      chatter_(collectors.chatter_patterns()),
+      classifier_(recipe, chatter_),
       samplers_(collectors.timeout()),
       keeper_(recipe),
       no_input_(open_file("/dev/null", O_RDONLY)) {}
@@ -196,13 +194,21 @@ Ending TrialRunner::run_command(const TrialContext& context, const WayToRun& way
   const auto input_file = recipe_.stdin_source && !inherits ? open_file(*recipe_.stdin_source, O_RDONLY) : UniqueFd();
   const int input = inherits ? STDIN_FILENO : (input_file.is_open() ? input_file : no_input_).get();
 
-  const Logs logs{out.get(), err.get(), suffix};
+  Logs logs{out.get(), err.get(), suffix};
   // srun answers one SIGINT with a status line, and the SIGKILL that follows would leave its ranks running.
   const bool may_be_srun = way.starts_a_launcher() || launcher_kind(command.argv) != LauncherKind::other;
   classifier_.begin(logs, launcher_.pid());
-  const auto should_stop = [&] { return classifier_.should_kill() || way.has_broken_down(); };
+  StepWatch steps(recipe_, paths, context.trial.index, logs, chatter_);
+  double next_check = monotonic_seconds() + classifier_.poll_interval();
+  const auto should_stop = [&] {
+    if (steps.has_enough()) return true;
+    if (recipe_.steps > 0 && monotonic_seconds() < next_check) return false;
+    next_check = monotonic_seconds() + classifier_.poll_interval();
+    return classifier_.should_kill() || way.has_broken_down();
+  };
+  const double interval = std::min(classifier_.poll_interval(), recipe_.steps > 0 ? StepWatch::poll_seconds : HUGE_VAL);
   const LaunchOptions options{{input, out.get(), err.get()}, recipe_.timeout, recipe_.grace,      should_stop,
-                              classifier_.poll_interval(),   !may_be_srun,    context.cell.folder};
+                              interval,   !may_be_srun,    context.cell.folder};
   auto roots = way.other_process_trees();
   roots.insert(roots.begin(), static_cast<std::uint64_t>(launcher_.pid()));
   Ending ending;
@@ -211,8 +217,12 @@ Ending TrialRunner::run_command(const TrialContext& context, const WayToRun& way
       [&] { ending = launcher_.run(command.argv, command.env, options); }, context.trial);
   if (ending.start_error) write_all(err.get(), *ending.start_error + "\n", paths.logs_folder);
   secure_folders(paths);
+  steps.correct(ending);
   findings = classifier_.classify(ending, paths.logs_folder);
-  if (pass == 0 && !ending.start_error) read_file_figures(recipe_, paths.logs_folder, findings);
+  if (ending.had_enough_steps) logs.ends = or_none(ending.logs_at_stop);
+  if (pass == 0 && !ending.start_error) read_figures(recipe_, logs, chatter_, paths.logs_folder, steps.timed_steps(), findings);
+  if (pass == 0 && recipe_.steps > 0 && !findings.step_definition && findings.failures.empty() && !ending.start_error)
+    findings.notes.push_back("the command gave no steps. " + advice_on_finding_steps(recipe_));
   return ending;
 }
 

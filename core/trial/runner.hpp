@@ -54,6 +54,7 @@ class TrialRunner {
   Collectors& collectors_;
   Site site_;
   Launcher launcher_;
+  std::vector<Regex> chatter_;
   Classifier classifier_;
   Samplers samplers_;
   ServiceKeeper keeper_;

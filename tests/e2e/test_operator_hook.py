@@ -25,7 +25,7 @@ def test_a_pytorch_that_cannot_be_hooked_still_runs():
     write("lib/torch.py", "answer = 42")
     stdout, stderr = output_with_hook("import torch; print(torch.answer)")
     assert stdout == "42\n"
-    assert stderr.startswith("aorta operators: some will have no range")
+    assert stderr.startswith("aorta hook: some operators will have no range")
 
 
 def test_a_triton_launch_is_inside_a_range_even_when_it_raises():

@@ -200,7 +200,7 @@ def test_limits_are_refused(limit):
         (["--output=", "--", "true"], "Is a shell variable unset?"),
         (["--env", "X", "--", "true"], "expected NAME=value"),
         (["--option", "html.title=x", "--", "true"], "'html' is not in use"),
-        (["--steps", "3", "--", "true"], "built-in workloads"),
+        (["--workload", "fsdp", "--", "true"], "built-in workloads"),
         (["--", "--trials", "3"], "flags go before the --"),
     ],
 )

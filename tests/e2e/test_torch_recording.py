@@ -4,7 +4,7 @@ import json
 import os
 
 import pytest
-from harness import RUN, record, sweep, write
+from harness import RUN, matrix, record, sweep, write
 
 PYTHON = os.environ.get("AORTA_TORCH_PYTHON")
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not PYTHON, reason="AORTA_TORCH_PYTHON is not set")]
@@ -63,3 +63,43 @@ def test_each_rank_records_itself():
     write("launch", 'for rank in 0 1; do RANK=$rank WORLD_SIZE=2 "$@"; done')
     traces = recorded(TRAIN.format(6), launcher=["sh", "launch"])
     assert [(trace["distributedInfo"]["rank"], steps(trace)) for trace in traces] == [(0, [3, 4, 5]), (1, [3, 4, 5])]
+
+
+ENDLESS = """
+import time
+optimizer = torch.optim.SGD(model.parameters(), lr=0.1)
+while True:
+    for _ in range(2):
+        model(torch.ones(int(os.environ.get("BATCH", 4)), 8)).sum().backward()
+    time.sleep(0.02)
+    optimizer.step()
+"""
+
+
+def test_twice_the_batch_is_judged_by_items_a_second():
+    write("job.py", MODEL + ENDLESS)
+    sweep(None, "--strict", "--steps", 10, env_axis={"BATCH": [4, 8]}, command=[PYTHON, "job.py"])
+    stored = record("BATCH_8")
+    assert (stored["aorta"]["step_definition"]["kind"], stored["aorta"]["step_definition"]["items"]) == ("update", 16)
+    assert len(stored["result"]["step_times_ms"]) == stored["aorta"]["warmup_steps"] + 10
+    assert min(stored["result"]["step_times_ms"]) > 20
+    assert matrix()["headline_metric"] == "items_per_s"
+
+
+def test_under_steps_the_recording_follows_the_timed_steps_and_is_whole():
+    (trace,) = recorded(ENDLESS, "--steps", 5)
+    assert (len(steps(trace)), len(names(trace, "aten::addmm"))) == (10, 20)
+    assert steps(trace)[0] >= len(record()["result"]["step_times_ms"])
+
+
+@pytest.mark.parametrize(
+    "program",
+    [
+        "traced = torch.jit.trace(model, torch.ones(8))\nfor _ in range(20): traced(torch.ones(8))",
+        "fast = torch.compile(model, backend='eager', fullgraph=True)\nfor _ in range(20): fast(torch.ones(8))",
+        "import threading\nthreading.Thread(target=lambda: [model(torch.ones(8)) for _ in range(20)]).start()",
+    ],
+)
+def test_traced_compiled_and_threaded_models_have_steps(program):
+    (trace,) = recorded(program)
+    assert len(steps(trace)) == 10

@@ -209,10 +209,25 @@ class CautionList {
   std::set<std::string> shared_;
 };
 
+std::optional<cautions::Fact> find_unlike_steps(const Run& run, const StoredCell& cell) {
+  const auto own = cell.step_definition();
+  const auto base = cell.baseline ? run.cells[*cell.baseline].step_definition() : std::nullopt;
+  if (!own || !base) return std::nullopt;
+  const bool is_of_another_kind = own->kind != base->kind || (own->kind == StepKind::log && own->name != base->name);
+  const auto differ = [](double one, double other) { return std::abs(one - other) > thresholds::unlike_item_size * other; };
+  const bool has_other_items = own->values > 0 && base->values > 0 && differ(own->values, base->values) &&
+                               differ(own->values / own->items, base->values / base->items);
+  if (!is_of_another_kind && !has_other_items) return std::nullopt;
+  return cautions::UnlikeSteps{*own, *base};
+}
+
 void add_cautions_against_others(const Run& run, const Judgement& judgement, std::size_t index, CautionList& list) {
   const auto& cell = run.cells[index];
-  for (const auto& fact : {find_less_work(run, judgement, index), find_close_requirement(run, judgement, index)}) {
+  for (const auto& fact : {find_less_work(run, judgement, index), find_close_requirement(run, judgement, index), find_unlike_steps(run, cell)}) {
     if (fact) list.add_for_cell(*fact, cell);
+  }
+  for (const auto& fact : judgement.cells[index].results.cautions) {
+    std::holds_alternative<cautions::ResultUnchecked>(fact) ? list.add_for_every_cell(fact) : list.add_for_cell(fact, cell);
   }
   const auto* compared = find_comparison(judgement.cells[index].comparisons, judgement.objective);
   if (compared == nullptr || compared->estimate.paired) return;

@@ -147,7 +147,7 @@ Finding find_fallback(const Run& run, const MetricInfo& objective) {
   const auto first =
       std::ranges::find_if(declared, [](const DeclaredMetric& each) { return each.better != Direction::neither; });
   if (first == declared.end() || first->name == objective.name || run.recipe.judging.objective ||
-      objective.name.empty() || (objective.role == MetricRole::step_time && !run.steps_are_recorded) ||
+      objective.name.empty() || (objective.role == MetricRole::step_time && run.recipe.step_time_regex) ||
       !run.has_passing_trial())
     return {};
   return cautions::ObjectiveReplaced{objective.name, first->name};
@@ -179,6 +179,9 @@ Finding find_overhead(const Run& run, const MetricInfo& objective) {
   };
   const auto is_bare = [&](const StoredCell& cell) { return cell.count(TrialVerdict::pass) > 0 && !is_profiled(cell); };
   if (run.cells.size() < 2 || run.recipe.profile_trials > 0 || std::ranges::none_of(run.cells, is_profiled)) return {};
+  const auto was_timed_first = [](const StoredCell& cell) { return or_none(cell.step_definition()).precedes_recording; };
+  if ((objective.role == MetricRole::step_time || objective.name == item_rate_metric) && std::ranges::any_of(run.cells, was_timed_first))
+    return {};
   if (std::ranges::any_of(run.cells, is_bare)) return cautions::ProfilerOverhead{cautions::Profiled::some_cells};
   const bool is_printed = objective.role == MetricRole::step_time || objective.role == MetricRole::printed;
   return cautions::ProfilerOverhead{is_printed ? cautions::Profiled::printed_figures : cautions::Profiled::wall_time};

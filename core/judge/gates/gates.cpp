@@ -62,10 +62,11 @@ GateResult apply_any_regression(const Run& run, const StoredCell& cell, std::opt
 }
 
 // The metrics that the recipe asks for and that say which way is better.
-Strings expected_metrics(const Recipe& recipe) {
+Strings expected_metrics(const Run& run) {
+  const auto& recipe = run.recipe;
   Strings names;
   if (recipe.judging.objective) names.push_back(*recipe.judging.objective);
-  if (recipe.step_time_regex) append_unique(names, step_time_metric);
+  if (recipe.step_time_regex) append_unique(names, run.find_metric(throughput_metric) && !run.find_metric(step_time_metric) ? throughput_metric : step_time_metric);
   for (const auto& declared : recipe.metrics) {
     if (declared.better != Direction::neither) append_unique(names, declared.name);
   }
@@ -116,7 +117,9 @@ void judge_silent_trials(GateResult& result, const Run& run, const std::string& 
 }  // namespace
 
 std::vector<GateResult> apply_gates(const Run& run, const StoredCell& cell, std::optional<std::uint32_t> objective,
-                                    std::span<const Comparison> comparisons, const FailureRate& failures) {
+ const CellJudgement& judged) {
+  const auto& comparisons = judged.comparisons;
+  const auto& failures = judged.failures;
   std::vector<GateResult> results;
   if (!cell.baseline) return results;
   const auto& base = run.cells[*cell.baseline];
@@ -141,10 +144,11 @@ std::vector<GateResult> apply_gates(const Run& run, const StoredCell& cell, std:
                                 {errors, cell.trials.size()}, {base.count(TrialVerdict::error), base.trials.size()}),
                     false);
   judge_lost_trials(result, {gates::Loss::failed, failures.own, failures.baseline, failures.significant}, false);
-  for (const auto& name : expected_metrics(run.recipe)) {
+  for (const auto& name : expected_metrics(run)) {
     judge_silent_trials(result, run, name, cell, base, false);
     judge_absent_figure(result, run, name, cell, base);
   }
+  if (const auto& difference = judged.results.difference) trip_for_good(result, gates::OtherResults{*difference});
   return results;
 }
 

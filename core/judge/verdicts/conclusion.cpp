@@ -55,6 +55,7 @@ class Concluder {
       found.not_compared = why_not_compared(run_, cell_, base_, objective_);
     }
     if (cell_.count(TrialVerdict::pass) > 0) found.broken_requirements = judged_.requirements.broken;
+    found.difference = judged_.results.difference;
     found.contrary = contrary_metrics(found.verdict);
     return found;
   }

@@ -3,6 +3,7 @@
 #include "core/judge/gates/limits.hpp"
 #include "core/judge/thresholds.hpp"
 #include "core/judge/verdicts/comparisons.hpp"
+#include "core/judge/verdicts/same_results.hpp"
 #include "core/judge/verdicts/shortfall.hpp"
 
 namespace aorta {
@@ -31,6 +32,7 @@ Flaw own_flaw(const Run& run, const Judgement& judgement, std::size_t index, std
     return each.cell == index && each.metric == objective && owes_its_place_to_the_order(judgement, metric, each);
   };
   if (!judged.requirements.broken.empty()) return Flaw::requirement;
+  if (judged.results.difference) return Flaw::other_results;
   if (judged.eligibility.shortfall) return Flaw::less_work;
   if (cell.not_finite_trials(metric.name) > 0) return Flaw::not_finite;
   if (follows_from_kernels(metric) && cell.lacks_records()) return Flaw::cut_recording;
@@ -74,6 +76,7 @@ Incidence unclean_trials(const StoredCell& cell) {
 
 bool may_reach_the_finals(const Run& run, const StoredCell& cell, std::uint32_t metric) {
   return unclean_trials(cell).events <= 1 && !breaks_a_limit(run, cell) &&
+ (&cell == &run.screened.front() || !check_results(run, cell, run.screened.front()).difference) &&
          !find_shortfall(run, cell, run.screened.front(), metric, Strictness::flattering);
 }
 

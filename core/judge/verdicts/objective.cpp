@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/store/yardsticks.hpp"
 #include "core/judge/verdicts/comparisons.hpp"
 
 namespace aorta {
@@ -18,18 +19,25 @@ std::vector<std::uint32_t> default_order(const Run& run) {
         order.push_back(id);
     }
   };
-  if (!run.steps_are_recorded) {
+  // Steps that the user has not asked for by a pattern come after the metrics that they have declared.
+  if (run.recipe.step_time_regex) {
     add(MetricRole::step_time, steady_step_time_metric);
     add(MetricRole::step_time);
   }
   for (const auto& declared : run.recipe.metrics) add(MetricRole::printed, declared.name);
+  if (run.batches_differ) add(MetricRole::printed, item_rate_metric);
+  add(MetricRole::printed, benchmark_mean_metric);
+  // A filter asks for the time of some kernels.
+  if (!run.steps_are_recorded && !run.is_filtered) add(MetricRole::step_time, steady_step_time_metric);
   add(MetricRole::printed);
+  if (run.recipe.profile_trials > 0 && !run.steps_are_recorded) add(MetricRole::step_time, steady_step_time_metric);
   // Bare trials have no recording.
   if (run.recipe.profile_trials > 0) add(MetricRole::wall_time);
   // A filter asks for the time of some kernels, and a step is that of all.
   if (!run.is_filtered) add(MetricRole::step_time);
   if (run.step_counts_differ) add(MetricRole::other, step_gpu_time_metric);
   add(MetricRole::gpu_time);
+  add(MetricRole::step_time, steady_step_time_metric);
   add(MetricRole::wall_time);
   return order;
 }

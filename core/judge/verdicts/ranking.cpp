@@ -46,6 +46,7 @@ void rank_cells(const Run& run, Judgement& judgement) {
 std::optional<Label> label_of_cell(const StoredCell& cell, const CellJudgement& judged) {
   if (plainly_fails_more(judged)) return Label::fails_more;
   if (!judged.requirements.broken.empty() && cell.count(TrialVerdict::pass) > 0) return Label::unfit;
+  if (judged.results.difference) return Label::differs;
   if (!judged.conclusion) return std::nullopt;
   const auto verdict = judged.conclusion->verdict;
   if (!verdict) return Label::not_timed;

@@ -311,13 +311,50 @@ struct NoGateApplied {
   AORTA_FACT("no_gate_applied")
 };
 
+// The figures were to be read again, and some trials no longer have their logs.
+struct LogsMissing {
+  static constexpr auto kind = CautionKind::incomplete;
+  AORTA_FACT("logs_missing")
+};
+
+// A file of benchmarks has several repetitions, all from one process.
+struct RepetitionsAsTrials {
+  static constexpr auto kind = CautionKind::note;
+  AORTA_FACT("repetitions_as_trials")
+};
+
+// ---- About results and work
+
+// The loss differs, and the recipe's `same` does not name it.
+struct LossDiffers {
+  static constexpr auto kind = CautionKind::results;
+  ResultDifference difference;
+  AORTA_FACT("loss_differs", difference)
+};
+
+// A result that `same` names could not be compared.
+struct ResultUnchecked {
+  static constexpr auto kind = CautionKind::results;
+  std::string output;
+  bool baseline_has_it = false;  // but its own trials have no line in common
+  AORTA_FACT("result_unchecked", output, baseline_has_it)
+};
+
+// A step of the cell is not the same thing as one of its baseline, or its items are of another size.
+struct UnlikeSteps {
+  static constexpr auto kind = CautionKind::unlike;
+  StepDefinition own;
+  StepDefinition baseline;
+  AORTA_FACT("unlike_steps", own, baseline)
+};
+
 using Fact =
     std::variant<Recorded, Incomplete, SurplusTrials, DamagedTrial, RawFilesMissing, InputChanged, OneSideCounted,
                  UnlikeFilters, UnlikeDefinitions, SetupFailed, TrialsFailed, TrialsTimedOut, TrialsErred, CutRecording,
                  TwoCollectors, ProfilerDistorts, PartialMetric, SlowTrials, SideBySide, DetectorWarned, TrialNote,
                  FurtherNotes, LessWork, RequirementBrokenAtTimes, RequirementWithinNoise, RanApart, Drift,
                  SlowFirstTrial, CarriesOver, MixedHardware, SameAsBaseline, NoCellMeetsRequirements, ObjectiveReplaced,
-                 ServersKept, UnequalClocks, ProfilerOverhead, NoGateApplied>;
+                 ServersKept, UnequalClocks, ProfilerOverhead, NoGateApplied, LogsMissing, RepetitionsAsTrials, LossDiffers, ResultUnchecked, UnlikeSteps>;
 
 }  // namespace cautions
 

@@ -98,16 +98,18 @@ struct Conclusion {
   std::optional<MetricChange> hidden_kernel{};  // one that changed for certain though the total hides it
   FailureRate failures{};
   RequirementReadings broken_requirements{};
+  std::optional<ResultDifference> difference{};  // in a result that `same` names
 
   // The results have the verdict and the explanation beside these.
   AORTA_FIELDS(baseline, outcome, objective, not_compared, withheld, advice, baseline_steps, steps, causes_of, gpu_time,
-               chief_kernel, contrary, hidden_kernel, failures, broken_requirements)
+               chief_kernel, contrary, hidden_kernel, failures, broken_requirements, difference)
 };
 
 // Why a cell cannot be the best, whatever its figures.
 enum class Flaw : std::uint8_t {
   none,
   requirement,
+  other_results,
   less_work,
   not_finite,
   failures,
@@ -117,7 +119,7 @@ enum class Flaw : std::uint8_t {
   gate
 };
 constexpr auto names_of(Flaw /*any*/) {
-  return std::array{"none",          "requirement", "less_work",  "not_finite", "failures",
+  return std::array{"none",          "requirement", "other_results", "less_work",  "not_finite", "failures",
                     "cut_recording", "slow_trials", "carry_over", "gate"};
 }
 

@@ -1,6 +1,8 @@
 #pragma once
 
 #include "core/model/facts/fields.hpp"
+#include "core/model/outputs.hpp"
+#include "core/model/step_definition.hpp"
 #include "schemas/results/cell.hpp"
 
 // The figures and counts that all other facts are built from.
@@ -97,6 +99,33 @@ struct Shortfall {
   bool is_sure = false;  // that it is short more often than the rival
 
   AORTA_FIELDS(lacking, rival, short_trials, own_count, rival_count, is_sure)
+};
+
+// // How a result first parts from that of the baseline.
+
+enum class Parting : std::uint8_t {
+  number,
+  words,
+  shorter,  // it ends sooner
+  longer,
+  missing,
+};
+constexpr auto names_of(Parting /*any*/) { return std::array{"number", "words", "shorter", "longer", "missing"}; }
+
+// Where one of a cell's results first differs from its baseline's by more than is allowed.
+struct ResultDifference {
+  std::string output;
+  Parting parting = Parting::number;
+  OutputUnit unit = OutputUnit::value;
+  std::int64_t place = 0;
+  bool is_or_later = false;  // the place stands for all that follow it too
+  double value = 0;          // these three with a number
+  double baseline_value = 0;
+  double allowed = 0;
+  std::optional<double> tolerance{};  // if the recipe gives one
+  std::size_t baseline_trials = 0;
+
+  AORTA_FIELDS(output, parting, unit, place, is_or_later, value, baseline_value, allowed, tolerance, baseline_trials)
 };
 
 // One condition of the recipe's `require`, with the figures of a cell that it was held against.

@@ -104,6 +104,11 @@ struct NotFinite {
   AORTA_FACT("not_finite", metric, trials, of_baseline)
 };
 
+struct OtherResults {
+  ResultDifference difference;
+  AORTA_FACT("other_results", difference)
+};
+
 // How a trial came to give no figure.
 enum class Loss : std::uint8_t { failed, timed_out, erred, no_metric };
 constexpr auto names_of(Loss /*any*/) { return std::array{"failed", "timed_out", "erred", "no_metric"}; }
@@ -129,7 +134,7 @@ struct Reading {
 };
 
 using Reason = std::variant<WithinLimit, Regressed, Inconclusive, Withheld, NoDirection, Missing, NeitherSideGave,
-                            NothingToCompare, NotFinite, LostTrials, Reading>;
+                            NothingToCompare, NotFinite, OtherResults, LostTrials, Reading>;
 
 }  // namespace gates
 

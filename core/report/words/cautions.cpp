@@ -241,6 +241,33 @@ class CautionWords {
     return "wall times were taken under a profiler, and include its overhead and the writing of its files";
   }
 
+  std::string operator()(const cautions::LogsMissing& /*fact*/) const {
+    return "the logs of some trials were not kept, so the new patterns find nothing in those";
+  }
+
+  std::string operator()(const cautions::RepetitionsAsTrials& /*fact*/) const {
+    return "each repetition counts as a trial, but all ran in one process, so differences between runs are not in the intervals";
+  }
+
+  std::string operator()(const cautions::LossDiffers& fact) const {
+    return text_of("{}. With --same {}, such a cell cannot be the best", describe_difference(fact.difference), fact.difference.output);
+  }
+
+  std::string operator()(const cautions::ResultUnchecked& fact) const {
+    return text_of("'{}' could not be compared, because {}", fact.output,
+                   fact.baseline_has_it ? "it differs throughout among the baseline's own trials"
+                   : fact.output.starts_with("file:") ? "the baseline left no such file in $AORTA_ARTIFACT_DIR"
+                                                      : "the baseline's stored trials do not have it");
+  }
+
+  std::string operator()(const cautions::UnlikeSteps& fact) const {
+    const auto& [own, baseline] = fact;
+    if (own.kind != baseline.kind || own.kind == StepKind::log)
+      return text_of("its step is {}, and the baseline's is {}", describe_step_definition(own), describe_step_definition(baseline));
+    return text_of("its items hold {:.4g} values each, such as tokens or pixels, and the baseline's hold {:.4g}",
+                   own.values / own.items, baseline.values / baseline.items);
+  }
+
   std::string operator()(const cautions::NoGateApplied& /*fact*/) const {
     return "no gate was applied, because no cell has a baseline to compare with; use aorta compare on two runs";
   }

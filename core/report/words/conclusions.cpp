@@ -138,6 +138,7 @@ std::string describe_chance_failures(const ChanceFailures& failures) {
 std::string describe_flaw(const PassedOver& cell) {
   switch (cell.flaw) {
     case Flaw::requirement: return "it breaks " + list_requirements(cell.broken_requirements);
+    case Flaw::other_results: return "its results differ from the baseline's";
     case Flaw::less_work: return describe_shortfall(or_none(cell.shortfall));
     case Flaw::not_finite: return "it gave NaN or infinity in some trials";
     case Flaw::failures:
@@ -160,6 +161,7 @@ std::string describe_conclusion(const std::string& cell, const Conclusion& concl
   if (leads_with_failures)
     sentences.push_back(text_of("{} {} In its passing trials,", cell, describe_failures(conclusion.failures)));
   sentences.push_back(text_of("{} {}", cell, describe_outcome(conclusion, threshold)));
+  if (conclusion.difference) sentences.push_back(text_of("But {}.", describe_difference(*conclusion.difference)));
   add_explanation(conclusion, sentences);
   if (conclusion.outcome == ObjectiveOutcome::single_recordings)
     sentences.emplace_back("This is one run a side, which gives no verdict.");

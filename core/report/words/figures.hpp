@@ -34,4 +34,10 @@ std::string list_requirements(const RequirementReadings& readings);
 // A sentence with a blank before it, or nothing.
 const char* describe_advice(TrialAdvice advice);
 
+// "its loss first differs from the baseline's at step 3: 2.7 against 1.2, where 0.08 is allowed"
+std::string describe_difference(const ResultDifference& difference);
+
+// "each step of AdamW, timed inside the program"
+std::string describe_step_definition(const StepDefinition& source);
+
 }  // namespace aorta

@@ -91,6 +91,8 @@ class GateWords {
                                 : "there is nothing to compare: the baseline has no passing trial";
   }
 
+  std::string operator()(const gates::OtherResults& fact) const { return describe_difference(fact.difference); }
+
   std::string operator()(const gates::NotFinite& fact) const {
     const auto* side = fact.of_baseline ? " of the baseline" : " of this cell";
     return text_of("{} is NaN or infinite in {}{}", fact.metric, count_of(fact.trials, "trial"),

@@ -40,6 +40,7 @@ std::optional<std::string> describe_overview(const Results& results, const Metri
                                 {"dropped", Label::dropped},
                                 {"not timed", Label::not_timed},
                                 {"unfit", Label::unfit},
+{"with other results", Label::differs},
                                 {"failing more often", Label::fails_more}};
   Strings counts;
   for (const auto& each : labels) {
@@ -93,7 +94,12 @@ Strings summarise_results(const Results& results) {
   return lines;
 }
 
-std::optional<std::string> describe_warmup(const Results& results) {
+std::optional<std::string> describe_steps(const Run& run, const Results& results) {
+  Strings sentences;
+  const auto source = run.cells.empty() ? std::nullopt : run.cells[run.baseline].step_definition();
+  if (source && source->kind != StepKind::pattern) sentences.push_back(text_of("A step is {}.", describe_step_definition(*source)));
+  if (run.batches_differ && results.headline_metric == item_rate_metric)
+    sentences.emplace_back("The cells' batches differ in size, so they are judged by items a second.");
   std::size_t least = SIZE_MAX;
   std::size_t most = 0;
   for (const auto& cell : results.cells) {
@@ -102,9 +108,10 @@ std::optional<std::string> describe_warmup(const Results& results) {
     least = std::min(least, steps->first);
     most = std::max(most, steps->second);
   }
-  if (most == 0) return std::nullopt;
-  return text_of("Steady step time leaves out {}{} of each trial.", least < most ? text_of("{} to ", least) : "",
-                 count_of(most, "warm-up step"));
+  if (most > 0)
+    sentences.push_back(text_of("Steady step time leaves out {}{} of each trial.",
+                                least < most ? text_of("{} to ", least) : "", count_of(most, "warm-up step")));
+  return sentences.empty() ? std::nullopt : std::optional(join(sentences, " "));
 }
 
 std::optional<std::string> objective_problem(const Run& run) {

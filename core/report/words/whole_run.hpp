@@ -19,7 +19,7 @@ std::string describe_steering_end(const SteeringEnd& end, const Steering& steeri
 Strings summarise_results(const Results& results);
 
 // How many steps the steady step time leaves out; nothing if none.
-std::optional<std::string> describe_warmup(const Results& results);
+std::optional<std::string> describe_steps(const Run& run, const Results& results);
 
 // Why the objective or a requirement that the recipe names will not do, and what would. Nothing if no trial has passed,
 // since any metric may be yet to come.

@@ -2,7 +2,6 @@
 
 #include <csignal>
 
-#include "core/trial/classify/printed_figures.hpp"
 #include "support/process.hpp"
 
 namespace aorta {
@@ -25,7 +24,7 @@ const char* exit_detector(int exit_code) {
 }  // namespace
 
 Classifier::Classifier(const Recipe& recipe, std::vector<Regex> chatter)
-    : recipe_(recipe), settings_(recipe.detectors), chatter_(std::move(chatter)) {
+    : settings_(recipe.detectors), chatter_(std::move(chatter)) {
   for (const auto& detector : built_in_detectors()) {
     if (detector.pattern == nullptr || !settings_.enabled(detector.id)) continue;
     auto& patterns = std::string_view(detector.id).starts_with("tier3") ? kernel_patterns_ : output_patterns_;
@@ -238,6 +237,7 @@ void Classifier::classify_service(const Logs& logs, const std::optional<std::str
 
 Findings Classifier::classify(const Ending& ending, const std::string& trial_folder) {
   logs_at_stop_ = ending.logs_at_stop;
+  if (ending.had_enough_steps) logs_ = before_stop();
   if (ending.start_error) {  // even with tier 1 disabled: nothing ran, so it cannot have passed
     findings_.errors.emplace_back("tier1:exec_failed");
     findings_.add_evidence("tier1:exec_failed", *ending.start_error);
@@ -255,10 +255,9 @@ Findings Classifier::classify(const Ending& ending, const std::string& trial_fol
     findings_.tier_ms[2] = lap();
     check_built_in_patterns();
     findings_.tier_ms[3] = lap();
-    check_custom_patterns(ending);
+    check_custom_patterns(ending, !ending.had_enough_steps);
     findings_.tier_ms[4] = lap();
     check_memory(ending);
-    read_printed_figures(recipe_, logs_, chatter_, findings_);
   }
   if (!settings_.disabled_ids.empty()) findings_.capture.set("disabled_detectors", settings_.disabled_ids);
   if (!settings_.disabled_tiers.empty()) findings_.capture.set("disabled_detector_tiers", settings_.disabled_tiers);

@@ -43,7 +43,6 @@ class Classifier {
   void check_custom_patterns(const Ending& ending, bool requires_pass_signals = true);
   bool condition_holds(const CustomPattern& pattern, const Value& captured, const Ending& ending);
 
-  const Recipe& recipe_;
   const DetectorSettings& settings_;
   std::vector<Regex> chatter_;
   std::vector<Pattern> kernel_patterns_;

@@ -156,6 +156,17 @@ std::string take_launchers_notice(Strings& lines) {
 std::uint64_t Logs::stdout_size() const { return std::min(open_file_size(stdout_fd), ends.stdout_bytes); }
 std::uint64_t Logs::stderr_size() const { return std::min(open_file_size(stderr_fd), ends.stderr_bytes); }
 
+Logs whole_lines_of(Logs logs) {
+  const auto end_of = [](int fd, std::uint64_t size) {
+    const auto tail = read_before(fd, size, longest_log_match, "a log");
+    const auto last = tail.find_last_of("\r\n");
+    if (last != std::string::npos && tail[last] == '\r') return size;
+    return size - (tail.size() - (last + 1));
+  };
+  logs.ends = {end_of(logs.stdout_fd, logs.stdout_size()), end_of(logs.stderr_fd, logs.stderr_size())};
+  return logs;
+}
+
 UniqueFd create_log(const std::string& path) {
   constexpr int flags = O_RDWR | O_CREAT | O_EXCL | O_APPEND;
   if (UniqueFd log(::open(path.c_str(), flags | O_CLOEXEC, 0666)); log.is_open()) return log;

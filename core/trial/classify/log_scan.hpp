@@ -21,6 +21,9 @@ struct Logs {
   std::uint64_t stderr_size() const;
 };
 
+// Without a last line that is still being written. A progress bar starts its lines with CR, and is written whole.
+Logs whole_lines_of(Logs logs);
+
 // Detectors read it back through this descriptor, so it does not matter what the command does to the name.
 UniqueFd create_log(const std::string& path);
 

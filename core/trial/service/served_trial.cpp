@@ -3,6 +3,7 @@
 #include <csignal>
 
 #include "support/console.hpp"
+#include "core/trial/steps/step_watch.hpp"
 #include "support/digest.hpp"
 
 namespace aorta {
@@ -58,6 +59,7 @@ WrappedCommand ServedTrial::begin_pass(std::uint32_t pass) {
   if (unprepared) return {.refusal = unprepared};
   server_->skip_output();
   started_ns_ = profiler_clocks_ns();
+  if (context().collectors.has_profilers()) write_file(client_started_file(paths_), "");
   auto wrapped = profiles_server_ ? client : session.wrap(client, pass, false);
   trial_.profiled = profiles_server_ || wrapped.argv != client.argv || wrapped.env != client.env;
   if (!wrapped.refusal) trial_.argv = wrapped.argv;
@@ -66,6 +68,7 @@ WrappedCommand ServedTrial::begin_pass(std::uint32_t pass) {
 
 void ServedTrial::add_findings(std::uint32_t pass, Findings& findings) {
   const auto ended_ns = profiler_clocks_ns();
+  remove_tree(client_started_file(paths_));
   for (std::size_t clock = 0; profiles_server_ && clock < started_ns_.size(); ++clock)
     trial_.spans.push_back({started_ns_[clock], ended_ns[clock]});
   // A client hears of a crash before the server's tree has gone.

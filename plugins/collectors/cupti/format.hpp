@@ -30,6 +30,7 @@ enum class EntryType : std::uint32_t {
   displaced,  // empty: another profiler in the process took CUPTI's records
   end,        // empty: the process exited in good order
   card,       // comes before the entry of its device
+  terminated,  // empty: the process wrote all that had ended, and then gave way to SIGTERM
 };
 
 struct EntryHeader {

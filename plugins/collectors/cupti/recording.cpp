@@ -39,8 +39,11 @@ class FileReader {
       return is_of_device || !has_device;
     });
     bool ended = false;
+    const auto unfinished_in_others = losses_.unfinished;
     const bool is_ours = each_entry([&](EntryType type) {
-      ended = ended || type == EntryType::end;
+      ended = ended || type == EntryType::end || type == EntryType::terminated;
+      // A program that is told to stop had no chance to wait for the GPU.
+      if (type == EntryType::terminated) losses_.unfinished = unfinished_in_others;
       take(type);
       return true;
     });

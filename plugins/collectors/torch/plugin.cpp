@@ -12,7 +12,7 @@ namespace {
 // Says where the program's own files go, from prepare to finish.
 constexpr const char* artifacts_note = "/.artifacts";
 
-std::string hook_folder(const sdk::Call& call) { return shared_folder(call, "operators"); }
+std::string hook_folder(const sdk::Call& call) { return shared_folder(call, "python"); }
 
 void configure(const sdk::Call& call, const sdk::Setup& setup) {
   setup.claim(AORTA_RESOURCE_NVIDIA_GPU);
@@ -21,8 +21,8 @@ void configure(const sdk::Call& call, const sdk::Setup& setup) {
 }
 
 std::string probe(const sdk::Call& call, const std::vector<std::string>& /*argv*/) {
-  if (!is_regular_file(hook_folder(call) + "/aorta_torch.py"))
-    throw sdk::Unavailable(hook_folder(call) + "/aorta_torch.py is missing. Install aorta again.");
+  if (!is_regular_file(hook_folder(call) + "/aorta_hook/recorder.py"))
+    throw sdk::Unavailable(hook_folder(call) + "/aorta_hook/recorder.py is missing. Install aorta again.");
   return "torch.profiler, from the command's own PyTorch";
 }
 
@@ -65,14 +65,14 @@ sdk::Plugin describe() {
   return {.name = "torch",
           .version = AORTA_VERSION,
           .summary = "Kernels, operators and steps through torch.profiler, on AMD or NVIDIA",
-          .options = {{"skip", AORTA_OPTION_INTEGER, "Steps to let pass first", "3"},
+          .options = {{"skip", AORTA_OPTION_INTEGER, "Steps to let pass first, at least", "3"},
                       {"steps", AORTA_OPTION_INTEGER, "Steps to record; 0 is all the rest", "10"},
                       {"shapes", AORTA_OPTION_BOOLEAN,
                        "Record operators' shapes, as --operators does; it slows the host", "false"}},
           .collector = {
               .folder = "torch",
               .chatter_pattern =
-                  R"(^(?:aorta torch: |(?:STAGE|INFO|WARNING|USDT):\d{4}-\d\d-\d\d [\d:]+ \d+:\d+ \w+\.cpp:\d+\] ))",
+                  R"(^(?:(?:STAGE|INFO|WARNING|USDT):\d{4}-\d\d-\d\d [\d:]+ \d+:\d+ \w+\.cpp:\d+\] ))",
               .configure = configure,
               .probe = probe,
               .prepare = prepare,

@@ -1,11 +1,12 @@
 // Loaded into the profiled program by the CUDA driver, through CUDA_INJECTION64_PATH. Whatever goes wrong here,
 // the program must go on.
 #include <pthread.h>
+#include <poll.h>
+#include <sys/eventfd.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <chrono>
-#include <condition_variable>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
@@ -48,6 +49,7 @@ class Recorder {
     enable(trace.markers || trace.operators, CUPTI_ACTIVITY_KIND_MARKER);
     start_flushing(flush_interval);
     (void)std::atexit([] { instance()->stop(); });
+    write_before_sigterm();
   }
 
   const CuptiLibrary& library() const { return library_; }
@@ -84,13 +86,31 @@ class Recorder {
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     flusher_ = std::thread([this, interval] {
-      std::unique_lock lock(stop_mutex_);
-      while (!stop_requested_.wait_for(lock, interval, [this] { return stopping_; })) {
+      for (pollfd wake{wake_, POLLIN, 0}; ::poll(&wake, 1, static_cast<int>(interval.count())) <= 0;) {
         flush_(0);
         buffers_.end_interval();
       }
+      if (!was_signalled_) return;
+      write_the_rest(EntryType::terminated);
+      (void)std::signal(SIGTERM, SIG_DFL);
+      ::kill(pid_, SIGTERM);
     });
     pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  }
+
+  // SIGTERM is how aorta ends a trial that has run enough steps. If the program has no handler for it, our thread writes
+  // what CUPTI holds, and then lets the signal take its course.
+  static void write_before_sigterm() {
+    struct sigaction action {};
+    if (::sigaction(SIGTERM, nullptr, &action) != 0 || action.sa_handler != SIG_DFL) return;
+    action.sa_flags = SA_RESTART | SA_RESETHAND;
+    action.sa_handler = [](int signal) {
+      auto& self = *instance();
+      self.was_signalled_ = true;
+      if (self.is_forked_child() || self.has_ended_) (void)std::raise(signal);
+      if (!self.is_forked_child()) ::eventfd_write(self.wake_, 1);
+    };
+    ::sigaction(SIGTERM, &action, nullptr);
   }
 
   std::size_t devices_after_flush() {
@@ -101,12 +121,13 @@ class Recorder {
 
   void stop() {
     if (is_forked_child()) return;
-    {
-      const std::lock_guard lock(stop_mutex_);
-      stopping_ = true;
-    }
-    stop_requested_.notify_one();
+    ::eventfd_write(wake_, 1);
     flusher_.join();
+    write_the_rest(EntryType::end);
+  }
+
+  void write_the_rest(EntryType ending) {
+    if (has_ended_.exchange(true)) return;
     // CUPTI sends its records to whoever registered last, and tells no one. So we ask for one more record, and
     // see whether it reaches us.
     const auto before = devices_after_flush();
@@ -114,7 +135,7 @@ class Recorder {
     const bool displaced = devices_after_flush() == before && driver_started;
     const std::lock_guard lock(writer_mutex_);
     translator_.translate(nullptr, 0);  // for what was dropped after the last buffer
-    writer_.add_text(displaced ? EntryType::displaced : EntryType::end);
+    writer_.add_text(displaced ? EntryType::displaced : ending);
     writer_.flush();
   }
 
@@ -129,9 +150,9 @@ class Recorder {
 
   Buffers buffers_;
 
-  std::mutex stop_mutex_;
-  std::condition_variable stop_requested_;
-  bool stopping_ = false;
+  int wake_ = ::eventfd(0, EFD_CLOEXEC);  // ends the flusher; unlike a condition variable, a signal handler may use it
+  std::atomic<bool> was_signalled_ = false;
+  std::atomic<bool> has_ended_ = false;
   std::thread flusher_;
 };
 

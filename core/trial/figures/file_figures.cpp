@@ -1,12 +1,15 @@
-#include "core/trial/file_figures.hpp"
+#include "core/trial/figures/file_figures.hpp"
 
 #include <cmath>
 #include <map>
 #include <numeric>
 
 #include "core/recipe/document.hpp"
-#include "core/trial/classify/printed_figures.hpp"
 #include "support/files.hpp"
+#include "core/trial/figures/numbers.hpp"
+#include "core/trial/figures/outputs.hpp"
+#include "core/measure/benchmark_files.hpp"
+#include "support/averages.hpp"
 #include "support/json.hpp"
 
 namespace aorta {
@@ -35,10 +38,31 @@ Value read_figure_file(const std::string& folder, const std::string& name) {
   }
 }
 
+Value value_at_path(const Value& value, std::string_view path, const std::string& whole, const std::string& file);
+
+// `path` starts as "[name=BM_sort/1024]" does. The name may hold brackets, as pytest's do.
+Value value_in_named_entry(const Value& list, std::string_view path, const std::string& whole, const std::string& file) {
+  const auto key = path.substr(1, path.find('=') - 1);
+  const auto rest = path.substr(key.size() + 2);
+  Value::Array found;
+  Strings names;
+  for (const auto& entry : list.items()) {
+    const auto name = entry[key].is_text() ? entry[key].text() : to_json(entry[key], JsonStyle::compact);
+    if (rest.starts_with(name + "]")) found.push_back(value_at_path(entry, rest.substr(name.size() + 1), whole, file));
+    if (!entry[key].is_null() && names.size() < 100) append_unique(names, name);
+  }
+  if (found.empty())
+    fail("'{}' has no key '{}': {}", file, whole,
+         names.empty() ? text_of("no entry of that list has a '{}'", key) : "the entries there are " + list_words(names, 12));
+  return found.size() == 1 ? found.front() : Value(std::move(found));
+}
+
 // A key may hold dots itself, as "p99.9" does, so the longest that fits is taken.
 Value value_at_path(const Value& value, std::string_view path, const std::string& whole, const std::string& file) {
   if (path.starts_with('.')) path.remove_prefix(1);
   if (path.empty()) return value;
+  if (const auto selector = path.substr(0, path.find(']')); value.is_array() && selector.starts_with('[') && has_text(selector, "="))
+    return value_in_named_entry(value, path, whole, file);
   if (value.is_array()) {
     const auto step = path.substr(0, path.find_first_of(".[", 1));
     const auto index = parse_integer(join(split(step, "[]"), ""));
@@ -63,7 +87,7 @@ Value value_at_path(const Value& value, std::string_view path, const std::string
        hint.empty() && !keys.empty() ? text_of(" The keys there are {}.", list_words(keys, 12)) : hint);
 }
 
-double figure_of(const Value& value, const DeclaredMetric& metric, Strings& not_finite) {
+std::vector<double> figures_of(const Value& value, const DeclaredMetric& metric, Strings& not_finite) {
   std::vector<double> numbers;
   for (const auto& item : value.is_array() ? value.items() : Value::Array{value}) {
     const auto number = item.is_text() ? parse_number(trim(item.text())) : item.maybe_number();
@@ -76,14 +100,18 @@ double figure_of(const Value& value, const DeclaredMetric& metric, Strings& not_
     numbers.push_back(*number);
   }
   if (numbers.empty()) fail("the key '{}' of '{}' holds an empty list", metric.key, metric.file);
-  const auto& how = metric.reduce;
-  if (how == "first" || how == "last") return how == "first" ? numbers.front() : numbers.back();
-  if (how == "min" || how == "max") return how == "min" ? std::ranges::min(numbers) : std::ranges::max(numbers);
-  return std::accumulate(numbers.begin(), numbers.end(), 0.0) /
-         (how == "mean" ? static_cast<double>(numbers.size()) : 1);
+  return numbers;
 }
 
 }  // namespace
+
+void read_benchmark_files(const std::string& folder, Findings& findings) {
+  for (const auto& name : list_folder(folder)) {
+    const bool may_be_one = name == "stdout.log" || lower(name).ends_with(".json");
+    for (const auto& benchmark : may_be_one ? read_benchmarks(path_join(folder, name)) : std::vector<Benchmark>())
+      findings.printed.add(benchmark.metric, median_of(benchmark.repetitions));
+  }
+}
 
 void read_file_figures(const Recipe& recipe, const std::string& folder, Findings& findings) {
   std::map<std::string, Value> documents;
@@ -93,8 +121,13 @@ void read_file_figures(const Recipe& recipe, const std::string& folder, Findings
     try {
       if (!documents.contains(metric.file)) documents.emplace(metric.file, read_figure_file(folder, metric.file));
       const auto& value = value_at_path(documents[metric.file], metric.key, metric.key, metric.file);
+      const auto numbers = figures_of(value, metric, findings.not_finite);
       findings.printed.add({metric.name, metric.unit, metric.better, MetricRole::printed},
-                           figure_of(value, metric, findings.not_finite));
+                           reduce_values(numbers, metric.reduce));
+      if (!is_compared_by_value(recipe, metric)) continue;
+      OutputBuilder output(recipe, metric.name, OutputUnit::value);
+      for (const double number : numbers) output.add_value(number);
+      std::move(output).finish(findings);
     } catch (const Error& error) {
       entry_named(missing, error.what()).push_back(text_of("'{}'", metric.name));
     }

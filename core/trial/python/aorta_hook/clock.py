@@ -1,0 +1,109 @@
+"""Times each step with no profiler, and writes the times into a file that aorta reads while the program runs."""
+
+from __future__ import annotations
+
+import atexit
+import collections
+import json
+import os
+import socket
+import time
+from typing import Any, NamedTuple
+
+from .imports import attempt
+from .steps import Series
+from .work import Work
+
+# Taking and writing a time costs some tens of microseconds. Steps shorter than this are timed several at once, which
+# keeps that cost under half a percent. The first few are timed singly all the same, so that the warm-up shows.
+SHORTEST_STRETCH_SECONDS = 0.010
+STEPS_TIMED_SINGLY = 5
+
+
+class StepLog:
+    """One file for each process, with a JSON object on each line. core/trial/steps/clock_files.cpp reads it."""
+
+    def __init__(self, folder: str) -> None:
+        self.folder = folder
+        self.descriptor: int | None = None
+        os.register_at_fork(after_in_child=lambda: setattr(self, "descriptor", None))
+
+    def write(self, **fields: object) -> None:
+        if self.descriptor is None:
+            path = os.path.join(self.folder, f"{socket.gethostname()}_{os.getpid()}.jsonl")
+            self.descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o666)
+        os.write(self.descriptor, f"{json.dumps(fields)}\n".encode())
+
+
+class Mark(NamedTuple):
+    """The end of a stretch of steps."""
+
+    seconds: float  # on the host
+    event: Any  # on the GPU, if the program uses one
+    device: int
+    steps: int
+    items: int
+    values: int
+
+
+class StepClock:
+    """The host runs ahead of the GPU, so a step ends when the GPU reaches an event that follows the step's work.
+
+    Events are only asked whether they have been reached. The program never waits for one until it exits.
+    """
+
+    def __init__(self, torch: Any, log: StepLog) -> None:
+        self.cuda = torch.cuda  # AMD's GPUs go by this name too
+        self.log = log
+        self.start_over()
+
+    def start_over(self) -> None:
+        self.marks: collections.deque[Mark] = collections.deque()
+        self.marks_made = 0
+        self.last_boundary = 0.0
+        self.steps = self.items = self.values = 0  # since the last mark
+
+    def install(self) -> None:
+        self.log.write(imported=True)
+        atexit.register(attempt, "the last steps were not timed", self.write_what_has_ended, True)
+        os.register_at_fork(after_in_child=self.start_over)
+
+    def model_is_being_built(self) -> None:
+        pass
+
+    def begin_series(self, series: Series) -> None:
+        self.write_what_has_ended()
+        self.start_over()
+        self.log.write(series=series.description, kind=int(series.kind), provisional=series.is_provisional)
+
+    def boundary(self, work: Work) -> None:
+        self.steps += 1
+        self.items += work.items
+        self.values += work.values
+        now = self.last_boundary = time.perf_counter()
+        if self.marks_made > STEPS_TIMED_SINGLY and now - self.marks[-1].seconds < SHORTEST_STRETCH_SECONDS:
+            return
+        event, device = None, -1
+        if self.cuda.is_initialized():
+            event, device = self.cuda.Event(enable_timing=True), self.cuda.current_device()
+            event.record()
+        self.marks.append(Mark(now, event, device, self.steps, self.items, self.values))
+        self.marks_made += 1
+        self.steps = self.items = self.values = 0
+        self.write_what_has_ended()
+
+    def write_what_has_ended(self, wait: bool = False) -> None:
+        if wait and self.steps > 0 and self.marks and self.marks[-1].event is None:
+            self.marks.append(Mark(self.last_boundary, None, -1, self.steps, self.items, self.values))
+        while len(self.marks) > 1:
+            start, end = self.marks[0], self.marks[1]
+            if end.event is not None and start.device == end.device:
+                if wait:
+                    end.event.synchronize()
+                if not (end.event.query() and start.event.query()):
+                    return
+                ms = start.event.elapsed_time(end.event)
+            else:
+                ms = 1000 * (end.seconds - start.seconds)
+            self.marks.popleft()
+            self.log.write(ms=ms, steps=end.steps, items=end.items, values=end.values)

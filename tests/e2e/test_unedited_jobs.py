@@ -1,0 +1,161 @@
+"""--steps, logs that programs already print, and patterns that are added after the trials have run."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from harness import RUN, aorta, cautions, cells, matrix, metrics, record, sweep, write
+from test_schemas import validate
+
+# Three cold steps, and then steps of $MS for ever. It answers SIGTERM as torchrun does.
+ENDLESS = """trap 'echo Traceback "(most recent call last):" >&2; exit 1' TERM
+for ms in 900 300 100; do echo "took $ms ms"; done
+while :; do echo "took $MS.$AORTA_TRIAL ms"; sleep 0.005; done"""
+
+
+def printing(text, *flags, **keys):
+    write("log.txt", text)
+    return sweep("cat log.txt", *flags, **keys)
+
+
+def test_an_endless_command_is_ended_after_its_steady_steps_and_passes():
+    sweep(ENDLESS, "--steps", 8, "--step-time", r"took (\S+) ms", "--strict", env_axis={"MS": [20, 30]}, trials=3)
+    stored = validate("trial", record("MS_20"))
+    assert stored["result"]["step_times_ms"] == [900, 300, 100] + [20] * 8
+    assert (stored["result"]["metrics"]["exit_code"], stored["aorta"]["warmup_steps"]) == (0, 3)
+    (conclusion,) = validate("matrix", matrix())["conclusions"]
+    assert (conclusion["verdict"], conclusion["ratio"]) == ("worse", pytest.approx(1.5, abs=0.01))
+    assert cautions() == ""
+
+
+def test_a_command_with_no_steps_ends_the_sweep_in_its_first_trial():
+    done = sweep("echo hello", "--steps", 5, trials=9, status=1)
+    assert "--step-time" in done.stderr and "the first trial gave none" in done.stderr
+    assert len(list(RUN.glob("default/trial_*"))) == 1
+
+
+def test_a_command_that_ends_early_says_how_far_it_came():
+    printing("took 5 ms\n" * 6, "--steps", 30, "--step-time", r"took (\S+)")
+    assert "ended after 4 steady steps, of the 30" in cautions()
+
+
+MEGATRON = (
+    " [2027-01-01 10:00:00] iteration {0:8d}/  500000 | consumed samples: 64 | elapsed time per iteration (ms): 250.0 |"
+    " learning rate: 1.0E-05 | global batch size:    32 | lm loss: 1.050000E+01 | loss scale: 1.0 |\n"
+)
+TITAN = (
+    "[titan] 2027-01-01 10:00:00,1 - root - INFO - \x1b[31mstep: {0:2}  \x1b[32mloss: 10.5000  \x1b[38;2;180;60;0m"
+    "grad_norm:  1.2  \x1b[36mmemory:  1.39GiB(1.46%)  \x1b[34mtps: 12,500  \x1b[36mtflops: 0.9\x1b[39m\n"
+    "[titan] - INFO - \x1b[33mvalidate step: {0:2}  \x1b[32mloss:  3.0000  \x1b[34mtps: 99,000\n"
+)
+LOADING = "\rLoading checkpoint shards: 100%|###| {0}/99 [09:00<00:00, 60.00s/it]\n"
+
+
+@pytest.mark.parametrize(
+    ("line", "name", "metric", "value"),
+    [
+        (MEGATRON, "Megatron", "items_per_s", 128),
+        (TITAN, "torchtitan", "tokens_per_s", 12500),
+        ("iter {0}: loss 10.5000, time 35.50ms, mfu 3.10%\n", "nanoGPT", "steady_step_time_ms", 35.5),
+        (
+            "\rEpoch 0:  5%|#  | {0}/99 [00:01<00:01,  8.00it/s, v_num=0, loss=10.5]",
+            "Lightning",
+            "steady_step_time_ms",
+            125,
+        ),
+        (
+            LOADING + "\r  5%|#  | {0}/99 [00:01<00:01,  2.50s/it]{{'loss': '10.5', 'epoch': '0.1'}}\n",
+            "tqdm",
+            "steady_step_time_ms",
+            2500,
+        ),
+    ],
+)
+def test_a_known_log_gives_its_speed_and_its_loss(line, name, metric, value):
+    printing("".join(line.format(step) for step in range(10, 60, 10)))
+    assert (metrics()[metric], metrics()["loss"]) == (pytest.approx(value), 10.5)
+    assert name in matrix()["warmup_text"]
+
+
+def test_users_add_formats_of_their_own():
+    write("own.toml", "[[format]]\nname = 'ours'\nsteps = 'lap (?<s>\\S+)'\n")
+    printing("lap 0.5\n" * 3, env={"AORTA_LOGS_PATH": "own.toml"})
+    assert metrics()["steady_step_time_ms"] == 500
+    write("own.toml", "[[format]]\nname = 'ours'\nsteps = 'lap (\\S+)'\n")
+    assert "(?<ms>" in printing("", "--fresh", env={"AORTA_LOGS_PATH": "own.toml"}, status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "metric", "value"),
+    [
+        ("4 it/s", "step_time_ms", 250),
+        ("4s/it", "step_time_ms", 4000),
+        ("4 tokens/s", "throughput", 4),
+        ("tps: 4", "throughput", 4),
+        ("steps_per_second=4", "step_time_ms", 250),
+        ("tok/s: 4 ms", "step_time_ms", 4),
+    ],
+)
+def test_a_rate_is_never_read_as_a_time(text, metric, value):
+    printing(f"{text}\n" * 3, "--step-time", r"(\d)")
+    assert metrics()[metric] == value
+
+
+def test_a_pattern_that_is_added_later_reads_the_stored_logs():
+    shell = 'echo ran >> runs; for i in 1 9 2; do echo "took $MS ms, $i GB"; done'
+    keys = {"env_axis": {"MS": [20, 10]}, "trials": 3}
+    sweep(shell, **keys)
+    aorta("sweep", "report", RUN, "--step-time", r"took (\S+)", "--metric", r"memory:lower=(\d) GB")
+    assert (matrix()["headline_metric"], matrix()["conclusions"][0]["ratio"]) == ("steady_step_time_ms", pytest.approx(0.5))
+    assert cells()["MS_10"]["typical"]["memory"]["value"] == 2
+
+    sweep(shell, metrics={"memory": {"regex": r"(\d) GB", "reduce": "median"}}, **keys)
+    aorta("sweep", "report", RUN)
+    assert cells()["MS_10"]["typical"]["memory"]["value"] == 2
+    assert len(Path("runs").read_text().split()) == 6
+
+    shutil.rmtree(RUN / "MS_10/trial_0")
+    aorta("sweep", "report", RUN)
+    assert "logs of some trials were not kept" in cautions()
+
+
+def google_file(path, sort_us, repetitions=1):
+    entries = [
+        {"name": name, "run_name": name, "run_type": "iteration", "real_time": us * (1 + at / 1000), "time_unit": "us"}
+        for name, us in (("BM_sort/1024", sort_us), ("BM_copy", 2))
+        for at in range(repetitions)
+    ]
+    entries.append({"name": "BM_copy_stddev", "run_name": "BM_copy", "run_type": "aggregate", "real_time": 99})
+    entries.append({"name": "BM_broken", "error_occurred": True, "real_time": 0})
+    return write(path, json.dumps({"context": {}, "benchmarks": entries}, indent=2))
+
+
+def test_each_benchmark_in_a_trials_file_is_a_metric():
+    google_file("a.json", 8)
+    google_file("b.json", 32)
+    sweep('cp $F.json "$AORTA_ARTIFACT_DIR/out.json"', env_axis={"F": ["a", "b"]})
+    assert {name: value for name, value in metrics("F_a").items() if name.startswith("benchmark:")} == {
+        "benchmark:BM_sort/1024": 8000,
+        "benchmark:BM_copy": 2000,
+    }
+    assert (matrix()["headline_metric"], matrix()["conclusions"][0]["ratio"]) == ("benchmark_mean", pytest.approx(2))
+
+
+def test_an_entry_of_a_list_is_chosen_by_its_name():
+    write("r.json", json.dumps({"all": [{"name": "t[a.b]", "ms": 3}, {"name": "t", "ms": 4}]}))
+    keys = {"one": "all[name=t[a.b]].ms", "two": "all[name=t].ms", "three": "all[name=u].ms"}
+    sweep('cp r.json "$AORTA_ARTIFACT_DIR"', metrics={name: {"file": "r.json", "key": key} for name, key in keys.items()})
+    assert (metrics()["one"], metrics()["two"]) == (3, 4)
+    assert "the entries there are t[a.b] and t" in cautions()
+
+
+def test_files_of_benchmarks_are_compared():
+    before, after = google_file("a.json", 8, 6), google_file("b.json", 12, 6)
+    done = aorta("compare", before, after, "--format", "json", "--fail-on-regression", status=4)
+    verdicts = {row["name"]: row["verdict"] for row in json.loads(done.stdout)["comparisons"]}
+    assert (verdicts["benchmark:BM_sort/1024"], verdicts["benchmark:BM_copy"]) == ("worse", "same")
+    for name, seconds in (("c.json", 0.002), ("d.json", 0.001)):
+        write(name, json.dumps({"machine_info": {}, "benchmarks": [{"name": "test_x", "stats": {"median": seconds}}]}))
+    (row,) = json.loads(aorta("compare", "c.json", "d.json", "--format", "json").stdout)["comparisons"]
+    assert (row["name"], row["ratio"]) == ("benchmark:test_x", pytest.approx(0.5))
