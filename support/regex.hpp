@@ -27,7 +27,7 @@ class Regex {
     std::size_t begin = 0;
     std::size_t end = 0;
     std::vector<std::optional<std::string_view>> groups;  // group 0 is the whole match
-    std::string_view subject;  // all that was searched
+    std::string_view subject;                             // all that was searched
   };
 
   // For a text seen in pieces: matches start in [first_start, last_start].

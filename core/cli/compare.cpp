@@ -50,7 +50,8 @@ Run load_each(const std::string& folder, const Arguments& arguments, PluginConte
 // A file from Google Benchmark or pytest-benchmark, or with --each a folder of them.
 std::optional<Run> load_benchmarks(const std::string& path, const Arguments& arguments) {
   std::vector<std::vector<Benchmark>> files;
-  for (const auto& file : arguments.has("each") && is_folder(path) ? list_files(path, FileLinks::follow) : Strings{path}) {
+  for (const auto& file :
+       arguments.has("each") && is_folder(path) ? list_files(path, FileLinks::follow) : Strings{path}) {
     if (auto benchmarks = read_benchmarks(file); !benchmarks.empty()) files.push_back(std::move(benchmarks));
   }
   return files.empty() ? std::nullopt : std::optional(run_of_benchmarks(files, path));

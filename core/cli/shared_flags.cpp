@@ -143,9 +143,11 @@ void apply_figure_flags(Node& root, const Arguments& arguments) {
     const auto equals = text.find('=');
     const auto parts = split(text.substr(0, equals), ":");
     if (equals == std::string::npos || parts.empty() || parts.size() > 2)
-      throw UsageError(text_of(R"(--metric: expected NAME=REGEX, as in 'gflops:higher=(\S+) GFLOPS', but found '{}')", text));
+      throw UsageError(
+          text_of(R"(--metric: expected NAME=REGEX, as in 'gflops:higher=(\S+) GFLOPS', but found '{}')", text));
     Value metric = Value::Object{{"regex", text.substr(equals + 1)}};
-    if (const auto better = parts.size() > 1 ? parts[1] : direction_in_name(parts[0]); !better.empty()) metric.set("better", better);
+    if (const auto better = parts.size() > 1 ? parts[1] : direction_in_name(parts[0]); !better.empty())
+      metric.set("better", better);
     root.section("metrics", "--metric").put(parts[0], Node::from_value(metric, "--metric"));
   }
 }

@@ -48,8 +48,8 @@ void fold_in_sidecars(Node& root, const Strings& sidecars) {
 
 void apply_sweep_flags(Node& root, const Arguments& arguments) {
   for (const std::string flag :
-       {"ticket", "trials", "profile-trials", "steps", "warmup", "order", "seed", "env-passthrough-mode", "launcher", "ranks",
-        "executor", "jobs", "devices", "budget"}) {
+       {"ticket", "trials", "profile-trials", "steps", "warmup", "order", "seed", "env-passthrough-mode", "launcher",
+        "ranks", "executor", "jobs", "devices", "budget"}) {
     apply_flag(root, replace_all(flag, "-", "_"), arguments, flag);
   }
   apply_flag(root, "timeout_per_trial", arguments, "timeout");

@@ -15,8 +15,8 @@
 #include "core/judge/verdicts/importance.hpp"
 #include "core/judge/verdicts/objective.hpp"
 #include "core/judge/verdicts/pareto.hpp"
-#include "core/judge/verdicts/same_results.hpp"
 #include "core/judge/verdicts/ranking.hpp"
+#include "core/judge/verdicts/same_results.hpp"
 
 namespace aorta {
 namespace {

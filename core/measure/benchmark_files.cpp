@@ -1,10 +1,9 @@
 #include "core/measure/benchmark_files.hpp"
 
-
-#include "support/files.hpp"
-#include "support/json.hpp"
 #include "core/recipe/document.hpp"
 #include "support/error.hpp"
+#include "support/files.hpp"
+#include "support/json.hpp"
 
 namespace aorta {
 namespace {
@@ -20,18 +19,24 @@ bool looks_like_benchmarks(const std::string& path) {
 void add_repetition(std::vector<Benchmark>& all, const std::string& name, double ns) {
   const auto metric = std::string(benchmark_prefix) + name;
   auto known = std::ranges::find_if(all, [&](const Benchmark& each) { return each.metric.name == metric; });
-  if (known == all.end()) known = all.insert(known, Benchmark{{metric, "ns", Direction::lower, MetricRole::printed}, {}});
+  if (known == all.end())
+    known = all.insert(known, Benchmark{{metric, "ns", Direction::lower, MetricRole::printed}, {}});
   known->repetitions.push_back(ns);
 }
 
-double nanoseconds_in(const std::string& unit) { return unit == "s" ? 1e9 : (unit == "ms" ? 1e6 : (unit == "us" ? 1e3 : 1)); }
+double nanoseconds_in(const std::string& unit) {
+  return unit == "s" ? 1e9 : (unit == "ms" ? 1e6 : (unit == "us" ? 1e3 : 1));
+}
 
 // --benchmark_report_aggregates_only leaves only a mean, a median and the like of each.
 std::vector<Benchmark> read_google_entries(const Value::Array& entries, bool of_aggregates) {
   std::vector<Benchmark> all;
   for (const auto& entry : entries) {
-    const bool is_wanted = of_aggregates ? entry["aggregate_name"].text() == "median" : entry["run_type"].text() != "aggregate";
-    if (!is_wanted || !entry["real_time"].is_number() || entry["error_occurred"].boolean() || entry["skipped"].boolean()) continue;
+    const bool is_wanted =
+        of_aggregates ? entry["aggregate_name"].text() == "median" : entry["run_type"].text() != "aggregate";
+    if (!is_wanted || !entry["real_time"].is_number() || entry["error_occurred"].boolean() ||
+        entry["skipped"].boolean())
+      continue;
     add_repetition(all, (entry["run_name"].is_text() ? entry["run_name"] : entry["name"]).text(),
                    entry["real_time"].number() * nanoseconds_in(entry["time_unit"].text()));
   }
@@ -57,7 +62,8 @@ std::vector<Benchmark> read_benchmarks(const std::string& path) {
   for (const auto& entry : entries) {
     const auto has_its_name = [&](const Value& other) { return other["name"] == entry["name"]; };
     if (const auto seconds = entry["stats"]["median"].maybe_number())
-      add_repetition(all, entry[std::ranges::count_if(entries, has_its_name) > 1 ? "fullname" : "name"].text(), 1e9 * *seconds);
+      add_repetition(all, entry[std::ranges::count_if(entries, has_its_name) > 1 ? "fullname" : "name"].text(),
+                     1e9 * *seconds);
   }
   return all;
 }

@@ -96,7 +96,8 @@ struct Eligibility {
   bool is_sound() const { return can_win() && !may_fail_more; }
   // Other flaws may yet turn out to be chance.
   bool is_out_for_good() const {
-    return flaw == Flaw::requirement || flaw == Flaw::other_results || flaw == Flaw::not_finite || (shortfall && shortfall->is_sure);
+    return flaw == Flaw::requirement || flaw == Flaw::other_results || flaw == Flaw::not_finite ||
+           (shortfall && shortfall->is_sure);
   }
 };
 

@@ -24,7 +24,7 @@ struct OutputLine {
   }
 };
 
-// // What the places in an output count.
+// What the places in an output count.
 
 enum class OutputUnit : std::uint8_t {
   value,

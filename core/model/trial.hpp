@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/model/metrics.hpp"
-#include "core/model/recording.hpp"
 #include "core/model/outputs.hpp"
+#include "core/model/recording.hpp"
 #include "core/model/step_definition.hpp"
 #include "schemas/results/cell.hpp"
 

@@ -9,10 +9,10 @@ constexpr std::int64_t most_steps = 50'000;
 
 void check_top_level(const Node& root) {
   if (const auto* workload = root.find("workload")) {
-    workload->reject(text_of(
-        "aorta has no built-in workloads such as '{}'; it wraps a command instead. Remove 'workload', "
-        "and run: aorta sweep run --recipe FILE -- python your_workload.py",
-        workload->as_text()));
+    workload->reject(
+        text_of("aorta has no built-in workloads such as '{}'; it wraps a command instead. Remove 'workload', "
+                "and run: aorta sweep run --recipe FILE -- python your_workload.py",
+                workload->as_text()));
   }
   Strings keys{"schema_version", "mode",       "ticket",     "trials",         "warmup",          "order",
                "seed",           "command",    "setup",      "prepare",        "executor",        "jobs",

@@ -7,9 +7,9 @@
 #include "core/store/screening.hpp"
 #include "core/store/trial_files.hpp"
 #include "core/store/windows.hpp"
+#include "core/store/yardsticks.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
-#include "core/store/yardsticks.hpp"
 #include "support/json.hpp"
 
 namespace aorta {
@@ -124,8 +124,10 @@ void add_stored_trial(Run& run, std::size_t place, const TrialResult& read, cons
   if (trial.is_sample()) trial.outputs = found.outputs;
   if (run.recipe.steps > 0) {
     // Warm-ups differ in length, and steps that give a rate are not listed.
-    const auto steps = found.step_times_ms.empty() ? or_none(found.step_definition).steps_run : found.step_times_ms.size();
-    trial.printed_steps = static_cast<std::uint32_t>(std::min<std::size_t>(steps, static_cast<std::size_t>(run.recipe.steps)));
+    const auto steps =
+        found.step_times_ms.empty() ? or_none(found.step_definition).steps_run : found.step_times_ms.size();
+    trial.printed_steps =
+        static_cast<std::uint32_t>(std::min<std::size_t>(steps, static_cast<std::size_t>(run.recipe.steps)));
   } else if (run.recipe.step_time_regex || or_none(found.step_definition).is_clock()) {
     trial.printed_steps = static_cast<std::uint32_t>(found.step_times_ms.size());
   }
@@ -173,14 +175,18 @@ void note_missing_trials(Run& run, bool may_stop_early) {
 
 bool has_other_figures(const Manifest& manifest, const Node& recipe) {
   return manifest.figures_changed || std::ranges::any_of(figure_keys, [&](const char* key) {
-    const auto* node = recipe.find(key);
-    return (node != nullptr ? node->to_value() : Value()) != manifest.recipe[key];
-  });
+           const auto* node = recipe.find(key);
+           return (node != nullptr ? node->to_value() : Value()) != manifest.recipe[key];
+         });
 }
 
 RunReader::RunReader(const std::string& folder, Manifest manifest, const Node& recipe, const Policy& policy,
-RereadFigures reread_figures, Reread reread)
-    : recipe_(recipe), policy_(policy), reread_figures_(has_other_figures(manifest, recipe) ? std::move(reread_figures) : nullptr), reread_(std::move(reread)), real_folder_(real_path(folder)) {
+                     RereadFigures reread_figures, Reread reread)
+    : recipe_(recipe),
+      policy_(policy),
+      reread_figures_(has_other_figures(manifest, recipe) ? std::move(reread_figures) : nullptr),
+      reread_(std::move(reread)),
+      real_folder_(real_path(folder)) {
   run_.folder = folder;
   run_.recipe = read_recipe(recipe);
   run_.warnings = manifest.warnings;

@@ -19,7 +19,7 @@ bool has_other_figures(const Manifest& manifest, const Node& recipe);
 class RunReader {
  public:
   RunReader(const std::string& folder, Manifest manifest, const Node& recipe, const Policy& policy,
- RereadFigures reread_figures = {}, Reread reread = {});
+            RereadFigures reread_figures = {}, Reread reread = {});
 
   // Reads only what is new: further cells, and the trials of the rounds that cells have been given since.
   void catch_up(Manifest manifest);

@@ -4,12 +4,12 @@
 #include <set>
 #include <unordered_map>
 
+#include "core/measure/benchmark_files.hpp"
 #include "core/measure/ranks.hpp"
 #include "core/model/facts/cautions.hpp"
 #include "core/model/trial.hpp"
 #include "core/recipe/recipe.hpp"
 #include "core/store/manifest.hpp"
-#include "core/measure/benchmark_files.hpp"
 #include "schemas/results/results.hpp"
 
 namespace aorta {
@@ -41,7 +41,7 @@ struct StoredTrial {
   std::optional<std::uint32_t> printed_steps;  // or timed ones; none if it was not expected to give any
   std::optional<StepDefinition> step_definition;
   std::vector<Output> outputs;
-  std::size_t sitting = 0;                     // equal for trials that one process ran
+  std::size_t sitting = 0;  // equal for trials that one process ran
   std::size_t pairing = 0;  // equal if they also ran in rounds, on the same hardware; 0 pairs with nothing
   std::int64_t started_at_us = 0;
   double wall_seconds = 0;
@@ -129,7 +129,8 @@ struct Run {
   bool follows_steps = false;       // the recordings of all cells have steps that can be compared
   bool step_counts_differ = false;  // so that totals cannot be compared
   bool steps_are_recorded = false;  // the steady step time is theirs, since the command printed none
-  bool batches_differ = false;  // so cells are judged by their items a second
+  bool batches_may_differ = false;  // their logs plan other numbers of steps, and do not say how large one is
+  bool batches_differ = false;      // so cells are judged by their items a second
   std::size_t baseline = 0;
   std::vector<StoredCell> cells;
   std::vector<StoredCell> screened;  // all that a search has tried, in that order; see screening.hpp

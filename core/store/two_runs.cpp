@@ -3,8 +3,8 @@
 #include <map>
 
 #include "core/store/windows.hpp"
-#include "support/files.hpp"
 #include "core/store/yardsticks.hpp"
+#include "support/files.hpp"
 #include "support/json.hpp"
 
 namespace aorta {

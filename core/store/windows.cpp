@@ -36,7 +36,8 @@ std::optional<StepShape> agree_on_a_step(StoredCell& cell, std::size_t& recorded
     const auto& steps = trial->timeline->steps.value();
     // A pattern that comes as often as the program's own steps is as good as their markers.
     const auto own_steps = static_cast<double>(or_none(trial->step_definition).steps_run);
-    shape.is_marked &= steps.source == StepOrigin::markers || std::abs(static_cast<double>(steps.count) - own_steps) < own_steps / 4;
+    shape.is_marked &=
+        steps.source == StepOrigin::markers || std::abs(static_cast<double>(steps.count) - own_steps) < own_steps / 4;
     if (steps.source == StepOrigin::pattern && !is_near(steps.launches, shape.launches)) trial->step_kernels.clear();
     return !trial->step_kernels.empty();
   });

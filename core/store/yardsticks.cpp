@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-
 namespace aorta {
 namespace {
 
@@ -19,6 +18,13 @@ bool has_another_batch(const Run& run, const StoredCell& cell) {
   const auto base = cell.baseline ? run.cells[*cell.baseline].step_definition() : std::nullopt;
   return own && base && own->kind == base->kind && differs_in_work(own->items, base->items) &&
          (own->values == 0 || differs_in_work(own->values, base->values));
+}
+
+// An epoch of half as many steps is likely one of twice the batch.
+bool plans_other_steps(const Run& run, const StoredCell& cell) {
+  const auto own = cell.step_definition();
+  const auto base = cell.baseline ? run.cells[*cell.baseline].step_definition() : std::nullopt;
+  return own && base && own->items == 0 && differs_in_work(own->planned_steps, base->planned_steps);
 }
 
 bool is_named_by_the_recipe(const Judging& judging, const std::string& name) {
@@ -41,7 +47,8 @@ void add_benchmark_mean(Run& run) {
       if (trial.is_sample() && std::ranges::any_of(common, gave)) trials.push_back(&trial);
     }
   }
-  for (const auto* trial : trials) std::erase_if(common, [&](std::uint32_t id) { return trial->metric(id).value_or(0) <= 0; });
+  for (const auto* trial : trials)
+    std::erase_if(common, [&](std::uint32_t id) { return trial->metric(id).value_or(0) <= 0; });
   if (common.empty()) return;
   for (auto* trial : trials) {
     double logs = 0;
@@ -54,16 +61,20 @@ void add_benchmark_mean(Run& run) {
 
 void settle_yardsticks(Run& run) {
   add_benchmark_mean(run);
-  run.batches_differ = std::ranges::any_of(run.cells, [&](const StoredCell& cell) { return has_another_batch(run, cell); });
+  run.batches_differ =
+      std::ranges::any_of(run.cells, [&](const StoredCell& cell) { return has_another_batch(run, cell); });
+  run.batches_may_differ =
+      std::ranges::any_of(run.cells, [&](const StoredCell& cell) { return plans_other_steps(run, cell); });
   const bool was_ended = run.recipe.steps > 0 && std::ranges::any_of(run.cells, [](const StoredCell& cell) {
-    return cell.step_definition().has_value();
-  });
+                           return cell.step_definition().has_value();
+                         });
   run.step_counts_differ |= was_ended && run.follows_steps;
   for (auto& metric : run.metrics) {
     if (run.batches_differ && metric.name == item_rate_metric) metric.role = MetricRole::printed;
     const bool is_total = metric.role == MetricRole::wall_time || metric.role == MetricRole::gpu_time;
     const bool is_of_a_step = metric.role == MetricRole::step_time || metric.name == step_gpu_time_metric;
-    const bool is_unfair = (was_ended && is_total) || (run.batches_differ && (is_of_a_step || is_total));
+    const bool is_unfair = (was_ended && is_total) || (run.batches_differ && (is_of_a_step || is_total)) ||
+                           (run.batches_may_differ && !was_ended && is_of_a_step);
     if (is_unfair && !is_named_by_the_recipe(run.recipe.judging, metric.name)) metric.better = Direction::neither;
   }
 }

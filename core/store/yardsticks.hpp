@@ -1,6 +1,5 @@
 #pragma once
 
-
 #include "core/store/run.hpp"
 
 namespace aorta {

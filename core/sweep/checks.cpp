@@ -1,10 +1,10 @@
 #include "core/sweep/checks.hpp"
 
 #include "core/sweep/rounds.hpp"
+#include "core/trial/figures/known_logs.hpp"
 #include "core/trial/launcher/client.hpp"
 #include "core/trial/ranks/launchers.hpp"
 #include "core/trial/site.hpp"
-#include "core/trial/figures/known_logs.hpp"
 #include "support/console.hpp"
 
 namespace aorta {

@@ -101,7 +101,8 @@ void Ledger::run_trial(TrialRunner& runner, std::size_t cell, std::int64_t index
   const std::lock_guard lock(mutex_);
   directory_.sync_now_and_then();
   enter(cell, index, outline);
-  if (recipe_.steps > 0 && outline.verdict == TrialVerdict::pass && !std::exchange(steps_are_checked_, true) && !has_steps)
+  if (recipe_.steps > 0 && outline.verdict == TrialVerdict::pass && !std::exchange(steps_are_checked_, true) &&
+      !has_steps)
     fail("--steps needs steps, and the first trial gave none. Its output is in {}.", where.logs_folder);
 }
 

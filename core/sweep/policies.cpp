@@ -122,7 +122,8 @@ std::unique_ptr<Policy> policy_of(const Recipe& recipe) {
 }
 
 Run open_run(const std::string& folder, Manifest manifest, const Node& recipe, const Reread& reread) {
-  auto run = RunReader(folder, std::move(manifest), recipe, *policy_of(read_recipe(recipe)), read_figures_again, reread).run();
+  auto run =
+      RunReader(folder, std::move(manifest), recipe, *policy_of(read_recipe(recipe)), read_figures_again, reread).run();
   hide_secrets(run);
   return run;
 }

@@ -9,9 +9,9 @@
 #include "core/sweep/provenance/identity.hpp"
 #include "core/sweep/slurm/executor.hpp"
 #include "core/sweep/steering_state.hpp"
+#include "core/trial/figures/figures.hpp"
 #include "support/console.hpp"
 #include "support/interrupt.hpp"
-#include "core/trial/figures/figures.hpp"
 #include "support/process.hpp"
 
 namespace aorta {
@@ -89,7 +89,8 @@ class Sweep {
       const double before = std::exchange(clock, monotonic_seconds());
       manifest.steering.seconds_spent += clock - before;
       manifest.steering.seconds_setting_up += built.seconds;
-      if (!reader || built.has_mended_a_cell) reader.emplace(directory_.real(), manifest, plan_.resolved, *policy_, read_figures_again);
+      if (!reader || built.has_mended_a_cell)
+        reader.emplace(directory_.real(), manifest, plan_.resolved, *policy_, read_figures_again);
       reader->catch_up(manifest);
       const auto decision = strategy.decide(reader->run());
       record_decision(decision, manifest);

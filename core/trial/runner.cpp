@@ -10,15 +10,15 @@
 #include "core/model/steps.hpp"
 #include "core/store/redactor.hpp"
 #include "core/trial/artifacts.hpp"
+#include "core/trial/figures/figures.hpp"
 #include "core/trial/inputs.hpp"
 #include "core/trial/ranks/launched_job.hpp"
 #include "core/trial/ranks/launchers.hpp"
 #include "core/trial/service/served_trial.hpp"
+#include "core/trial/steps/step_watch.hpp"
 #include "support/console.hpp"
 #include "support/digest.hpp"
 #include "support/install.hpp"
-#include "core/trial/figures/figures.hpp"
-#include "core/trial/steps/step_watch.hpp"
 #include "support/process.hpp"
 
 namespace aorta {
@@ -207,8 +207,13 @@ Ending TrialRunner::run_command(const TrialContext& context, const WayToRun& way
     return classifier_.should_kill() || way.has_broken_down();
   };
   const double interval = std::min(classifier_.poll_interval(), recipe_.steps > 0 ? StepWatch::poll_seconds : HUGE_VAL);
-  const LaunchOptions options{{input, out.get(), err.get()}, recipe_.timeout, recipe_.grace,      should_stop,
-                              interval,   !may_be_srun,    context.cell.folder};
+  const LaunchOptions options{{input, out.get(), err.get()},
+                              recipe_.timeout,
+                              recipe_.grace,
+                              should_stop,
+                              interval,
+                              !may_be_srun,
+                              context.cell.folder};
   auto roots = way.other_process_trees();
   roots.insert(roots.begin(), static_cast<std::uint64_t>(launcher_.pid()));
   Ending ending;
@@ -220,7 +225,8 @@ Ending TrialRunner::run_command(const TrialContext& context, const WayToRun& way
   steps.correct(ending);
   findings = classifier_.classify(ending, paths.logs_folder);
   if (ending.had_enough_steps) logs.ends = or_none(ending.logs_at_stop);
-  if (pass == 0 && !ending.start_error) read_figures(recipe_, logs, chatter_, paths.logs_folder, steps.timed_steps(), findings);
+  if (pass == 0 && !ending.start_error)
+    read_figures(recipe_, logs, chatter_, paths.logs_folder, steps.timed_steps(), findings);
   if (pass == 0 && recipe_.steps > 0 && !findings.step_definition && findings.failures.empty() && !ending.start_error)
     findings.notes.push_back("the command gave no steps. " + advice_on_finding_steps(recipe_));
   return ending;

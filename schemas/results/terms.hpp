@@ -25,10 +25,22 @@ constexpr bool is_decided(std::optional<Verdict> verdict) {
 }
 
 // The one word that every report shows for a cell, or for one of its comparisons. See core/judge/verdicts/ranking.hpp.
-enum class Label { inconclusive, same, better, worse, changed, withheld, dropped, not_timed, unfit, differs, fails_more };
+enum class Label {
+  inconclusive,
+  same,
+  better,
+  worse,
+  changed,
+  withheld,
+  dropped,
+  not_timed,
+  unfit,
+  differs,
+  fails_more
+};
 constexpr auto names_of(Label /*any*/) {
-  return std::array{"inconclusive", "same",    "better",    "worse", "changed",
-                    "withheld",     "dropped", "not timed", "unfit", "differs", "fails more"};
+  return std::array{"inconclusive", "same",      "better", "worse",   "changed",   "withheld",
+                    "dropped",      "not timed", "unfit",  "differs", "fails more"};
 }
 
 // Why a sweep that steers itself ran no more of a cell.
@@ -96,10 +108,11 @@ enum class CautionKind {
   results,
 };
 constexpr auto names_of(CautionKind /*any*/) {
-  return std::array{"incomplete",     "setup",          "failures", "errors", "slow_trials",     "cut_recording",
-                    "partial_metric", "two_collectors", "detector", "note",   "different_times", "side_by_side",
-                    "hardware",       "changed",        "unlike",   "drift",  "first_trial",     "same_effect",
-                    "profiler",       "requirement",    "service",  "clock",  "less_work",       "carry_over", "results"};
+  return std::array{"incomplete",      "setup",          "failures",       "errors",     "slow_trials",
+                    "cut_recording",   "partial_metric", "two_collectors", "detector",   "note",
+                    "different_times", "side_by_side",   "hardware",       "changed",    "unlike",
+                    "drift",           "first_trial",    "same_effect",    "profiler",   "requirement",
+                    "service",         "clock",          "less_work",      "carry_over", "results"};
 }
 
 // Something known that weakens a verdict.

@@ -103,3 +103,10 @@ def test_under_steps_the_recording_follows_the_timed_steps_and_is_whole():
 def test_traced_compiled_and_threaded_models_have_steps(program):
     (trace,) = recorded(program)
     assert len(steps(trace)) == 10
+
+
+def test_calls_that_prepare_the_data_are_not_taken_for_the_training():
+    prepare = "import time\nwith torch.no_grad():\n    for _ in range(40): model(torch.ones(8)); time.sleep(0.02)\n"
+    write("job.py", MODEL + prepare + ENDLESS)
+    sweep(None, "--strict", "--steps", 5, command=[PYTHON, "job.py"])
+    assert record()["aorta"]["step_definition"]["kind"] == "update"

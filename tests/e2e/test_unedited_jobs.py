@@ -107,7 +107,10 @@ def test_a_pattern_that_is_added_later_reads_the_stored_logs():
     keys = {"env_axis": {"MS": [20, 10]}, "trials": 3}
     sweep(shell, **keys)
     aorta("sweep", "report", RUN, "--step-time", r"took (\S+)", "--metric", r"memory:lower=(\d) GB")
-    assert (matrix()["headline_metric"], matrix()["conclusions"][0]["ratio"]) == ("steady_step_time_ms", pytest.approx(0.5))
+    assert (matrix()["headline_metric"], matrix()["conclusions"][0]["ratio"]) == (
+        "steady_step_time_ms",
+        pytest.approx(0.5),
+    )
     assert cells()["MS_10"]["typical"]["memory"]["value"] == 2
 
     sweep(shell, metrics={"memory": {"regex": r"(\d) GB", "reduce": "median"}}, **keys)
@@ -145,7 +148,9 @@ def test_each_benchmark_in_a_trials_file_is_a_metric():
 def test_an_entry_of_a_list_is_chosen_by_its_name():
     write("r.json", json.dumps({"all": [{"name": "t[a.b]", "ms": 3}, {"name": "t", "ms": 4}]}))
     keys = {"one": "all[name=t[a.b]].ms", "two": "all[name=t].ms", "three": "all[name=u].ms"}
-    sweep('cp r.json "$AORTA_ARTIFACT_DIR"', metrics={name: {"file": "r.json", "key": key} for name, key in keys.items()})
+    sweep(
+        'cp r.json "$AORTA_ARTIFACT_DIR"', metrics={name: {"file": "r.json", "key": key} for name, key in keys.items()}
+    )
     assert (metrics()["one"], metrics()["two"]) == (3, 4)
     assert "the entries there are t[a.b] and t" in cautions()
 
@@ -159,3 +164,52 @@ def test_files_of_benchmarks_are_compared():
         write(name, json.dumps({"machine_info": {}, "benchmarks": [{"name": "test_x", "stats": {"median": seconds}}]}))
     (row,) = json.loads(aorta("compare", "c.json", "d.json", "--format", "json").stdout)["comparisons"]
     assert (row["name"], row["ratio"]) == ("benchmark:test_x", pytest.approx(0.5))
+
+
+BAR = "\r{label}:  5%|#  | {step}/{total} [00:01<00:01,  {rate}it/s{postfix}]"
+
+
+def bar(steps, label="Epoch 1", total=99, rate=8, postfix=""):
+    return "".join(BAR.format(label=label, step=step, total=total, rate=rate, postfix=postfix) for step in steps)
+
+
+@pytest.mark.parametrize("label", ["Training (cpu_offload)", "Epoch 1 (lr warmup)", "dataloader"])
+def test_a_bar_is_timed_and_named_whatever_its_remarks(label):
+    printing(bar(range(1, 9), label) + bar(range(1, 30), "Epoch 1 validation", rate=1))
+    assert metrics()["steady_step_time_ms"] == 125
+    assert f"the bar '{label}'" in matrix()["warmup_text"]
+
+
+def test_steps_of_unknown_size_do_not_decide_where_their_number_differs():
+    write("32", bar(range(1, 9), total=100, rate=8))
+    write("64", bar(range(1, 9), total=50, rate=5))
+    sweep("cat $BATCH", env_axis={"BATCH": [32, 64]})
+    assert matrix()["headline_metric"] == "wall_time_ms"
+    assert "work_of_a_step_unknown" in [each["facts"]["type"] for each in matrix()["cautions"]]
+
+
+@pytest.mark.parametrize(("offset", "differs"), [(0, False), (1, True)])
+def test_bars_that_show_other_steps_are_compared_at_those_they_share(offset, differs):
+    for name, stride, added in (("a", 4, 0), ("b", 6, offset)):
+        write(name, "".join(bar([step], postfix=f", loss={step + added}.5") for step in range(stride, 60, stride)))
+    sweep("cat $M", "--same", "loss", env_axis={"M": ["a", "b"]}, trials=2)
+    difference = matrix()["conclusions"][0]["facts"]["difference"]
+    assert (difference and difference["place"]) == (12 if differs else None)
+
+
+def test_only_the_first_loss_of_a_line_counts():
+    printing("step 1 aux loss 0.25 loss 2.5 lm loss 7.0\n")
+    assert metrics()["loss"] == 2.5
+
+
+def test_a_benchmark_that_one_side_lacks_is_named():
+    google_file("a.json", 10)
+    write("b.json", Path("a.json").read_text().replace("BM_sort/1024", "BM_other"))
+    compared = json.loads(aorta("compare", "a.json", "b.json", "--format", "json").stdout)
+    missing = {each["cell"]: each["facts"]["names"] for each in compared["cautions"] if "names" in each["facts"]}
+    assert missing == {"a.json": ["BM_other"], "b.json": ["BM_sort/1024"]}
+
+
+def test_output_that_was_cut_short_is_not_called_the_same_without_a_word():
+    sweep(ENDLESS, "--steps", 4, "--step-time", r"took (\S+) ms", "--same", "stdout", env_axis={"MS": [2, 3]})
+    assert "result_cut_short" in [each["facts"]["type"] for each in matrix()["cautions"]]

@@ -10,6 +10,7 @@
 #include "core/judge/thresholds.hpp"
 #include "core/judge/verdicts/comparisons.hpp"
 #include "core/judge/verdicts/shortfall.hpp"
+#include "core/measure/benchmark_files.hpp"
 #include "support/json.hpp"
 
 namespace aorta {
@@ -214,20 +215,34 @@ std::optional<cautions::Fact> find_unlike_steps(const Run& run, const StoredCell
   const auto base = cell.baseline ? run.cells[*cell.baseline].step_definition() : std::nullopt;
   if (!own || !base) return std::nullopt;
   const bool is_of_another_kind = own->kind != base->kind || (own->kind == StepKind::log && own->name != base->name);
-  const auto differ = [](double one, double other) { return std::abs(one - other) > thresholds::unlike_item_size * other; };
+  const auto differ = [](double one, double other) {
+    return std::abs(one - other) > thresholds::unlike_item_size * other;
+  };
   const bool has_other_items = own->values > 0 && base->values > 0 && differ(own->values, base->values) &&
                                differ(own->values / own->items, base->values / base->items);
   if (!is_of_another_kind && !has_other_items) return std::nullopt;
   return cautions::UnlikeSteps{*own, *base};
 }
 
+std::optional<cautions::Fact> find_missing_benchmarks(const Run& run, const StoredCell& cell) {
+  Strings missing;
+  for (std::uint32_t id = 0; id < run.metrics.size() && cell.count(TrialVerdict::pass) > 0; ++id) {
+    const auto& name = run.metrics[id].name;
+    const auto has_it = [&](const StoredTrial& trial) { return trial.metric(id).has_value(); };
+    if (name.starts_with(benchmark_prefix) && std::ranges::none_of(cell.trials, has_it))
+      missing.push_back(name.substr(std::string_view(benchmark_prefix).size()));
+  }
+  return missing.empty() ? std::nullopt : std::optional<cautions::Fact>(cautions::BenchmarksMissing{missing});
+}
+
 void add_cautions_against_others(const Run& run, const Judgement& judgement, std::size_t index, CautionList& list) {
   const auto& cell = run.cells[index];
-  for (const auto& fact : {find_less_work(run, judgement, index), find_close_requirement(run, judgement, index), find_unlike_steps(run, cell)}) {
+  for (const auto& fact : {find_less_work(run, judgement, index), find_close_requirement(run, judgement, index),
+                           find_unlike_steps(run, cell), find_missing_benchmarks(run, cell)}) {
     if (fact) list.add_for_cell(*fact, cell);
   }
   for (const auto& fact : judgement.cells[index].results.cautions) {
-    std::holds_alternative<cautions::ResultUnchecked>(fact) ? list.add_for_every_cell(fact) : list.add_for_cell(fact, cell);
+    std::holds_alternative<cautions::LossDiffers>(fact) ? list.add_for_cell(fact, cell) : list.add_for_every_cell(fact);
   }
   const auto* compared = find_comparison(judgement.cells[index].comparisons, judgement.objective);
   if (compared == nullptr || compared->estimate.paired) return;
@@ -252,6 +267,7 @@ void add_cell_cautions(const Run& run, Judgement& judgement) {
   const auto measured = static_cast<std::size_t>(
       std::ranges::count_if(run.cells, [](const StoredCell& cell) { return cell.count(TrialVerdict::pass) > 0; }));
   CautionList list(judgement.cautions);
+  if (run.batches_may_differ) list.add_for_every_cell(cautions::WorkOfAStepUnknown());
   for (std::size_t index = 0; index < run.cells.size(); ++index) {
     for (const auto& fact : by_cell[index]) {
       // Only a cell with passing trials can have a caution about its figures.

@@ -179,8 +179,11 @@ Finding find_overhead(const Run& run, const MetricInfo& objective) {
   };
   const auto is_bare = [&](const StoredCell& cell) { return cell.count(TrialVerdict::pass) > 0 && !is_profiled(cell); };
   if (run.cells.size() < 2 || run.recipe.profile_trials > 0 || std::ranges::none_of(run.cells, is_profiled)) return {};
-  const auto was_timed_first = [](const StoredCell& cell) { return or_none(cell.step_definition()).precedes_recording; };
-  if ((objective.role == MetricRole::step_time || objective.name == item_rate_metric) && std::ranges::any_of(run.cells, was_timed_first))
+  const auto was_timed_first = [](const StoredCell& cell) {
+    return or_none(cell.step_definition()).precedes_recording;
+  };
+  if ((objective.role == MetricRole::step_time || objective.name == item_rate_metric) &&
+      std::ranges::any_of(run.cells, was_timed_first))
     return {};
   if (std::ranges::any_of(run.cells, is_bare)) return cautions::ProfilerOverhead{cautions::Profiled::some_cells};
   const bool is_printed = objective.role == MetricRole::step_time || objective.role == MetricRole::printed;

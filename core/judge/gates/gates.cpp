@@ -66,7 +66,9 @@ Strings expected_metrics(const Run& run) {
   const auto& recipe = run.recipe;
   Strings names;
   if (recipe.judging.objective) names.push_back(*recipe.judging.objective);
-  if (recipe.step_time_regex) append_unique(names, run.find_metric(throughput_metric) && !run.find_metric(step_time_metric) ? throughput_metric : step_time_metric);
+  if (recipe.step_time_regex)
+    append_unique(names, run.find_metric(throughput_metric) && !run.find_metric(step_time_metric) ? throughput_metric
+                                                                                                  : step_time_metric);
   for (const auto& declared : recipe.metrics) {
     if (declared.better != Direction::neither) append_unique(names, declared.name);
   }
@@ -117,7 +119,7 @@ void judge_silent_trials(GateResult& result, const Run& run, const std::string& 
 }  // namespace
 
 std::vector<GateResult> apply_gates(const Run& run, const StoredCell& cell, std::optional<std::uint32_t> objective,
- const CellJudgement& judged) {
+                                    const CellJudgement& judged) {
   const auto& comparisons = judged.comparisons;
   const auto& failures = judged.failures;
   std::vector<GateResult> results;

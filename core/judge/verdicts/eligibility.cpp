@@ -76,7 +76,7 @@ Incidence unclean_trials(const StoredCell& cell) {
 
 bool may_reach_the_finals(const Run& run, const StoredCell& cell, std::uint32_t metric) {
   return unclean_trials(cell).events <= 1 && !breaks_a_limit(run, cell) &&
- (&cell == &run.screened.front() || !check_results(run, cell, run.screened.front()).difference) &&
+         (&cell == &run.screened.front() || !check_results(run, cell, run.screened.front()).difference) &&
          !find_shortfall(run, cell, run.screened.front(), metric, Strictness::flattering);
 }
 

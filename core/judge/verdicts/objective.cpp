@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/store/yardsticks.hpp"
 #include "core/judge/verdicts/comparisons.hpp"
+#include "core/store/yardsticks.hpp"
 
 namespace aorta {
 

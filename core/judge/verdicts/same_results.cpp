@@ -1,6 +1,9 @@
 #include "core/judge/verdicts/same_results.hpp"
 
 #include <cmath>
+#include <deque>
+#include <map>
+#include <set>
 
 #include "core/judge/thresholds.hpp"
 #include "support/averages.hpp"
@@ -25,7 +28,8 @@ double distance(double one, double other) {
 Lines lines_at(Outputs trials, std::size_t position, bool skips_the_rest) {
   Lines lines;
   for (const auto* trial : trials) {
-    if (position + (skips_the_rest && trial->is_folded ? 1 : 0) < trial->lines.size()) lines.push_back(&trial->lines[position]);
+    if (position + (skips_the_rest && trial->is_folded ? 1 : 0) < trial->lines.size())
+      lines.push_back(&trial->lines[position]);
   }
   return lines;
 }
@@ -58,7 +62,8 @@ std::vector<Expected> expectations_of(Outputs baseline, bool skips_the_rest) {
       continue;
     }
     for (std::size_t column = 0; column < expected.form->numbers.size(); ++column) {
-      const auto [least, most] = std::ranges::minmax(lines, {}, [&](const OutputLine* line) { return line->numbers[column]; });
+      const auto [least, most] =
+          std::ranges::minmax(lines, {}, [&](const OutputLine* line) { return line->numbers[column]; });
       expected.centres.push_back(middle_number(lines, column));
       expected.ranges.push_back(distance(most->numbers[column], least->numbers[column]));
     }
@@ -71,14 +76,15 @@ double noise_at(const std::vector<Expected>& all, std::size_t position, std::siz
   const auto& own = all[position];
   double widest = 0;
   for (auto at = position - std::min(position, reach); at < std::min(all.size(), position + reach + 1); ++at) {
-    if (all[at].form != nullptr && have_one_form(*all[at].form, *own.form)) widest = std::max(widest, all[at].ranges[column]);
+    if (all[at].form != nullptr && have_one_form(*all[at].form, *own.form))
+      widest = std::max(widest, all[at].ranges[column]);
   }
   return widest * thresholds::ranges_allowed.at(std::min(own.trials, thresholds::ranges_allowed.size() - 1));
 }
 
 // If the baseline's trials agree in every digit, one odd trial is a difference. Otherwise the middle trial counts.
 std::optional<ResultDifference> compare_lines(Lines lines, const std::vector<Expected>& all, std::size_t position,
-                                        const Closeness& closeness, bool is_exact) {
+                                              const Closeness& closeness, bool is_exact) {
   const auto& expected = all[position];
   const auto trials = lines.size();
   const auto odd = std::erase_if(lines, [&](const OutputLine* line) { return !have_one_form(*line, *expected.form); });
@@ -88,9 +94,11 @@ std::optional<ResultDifference> compare_lines(Lines lines, const std::vector<Exp
     const auto away = [&](const OutputLine* line) { return distance(line->numbers[column], centre); };
     const double value = is_exact ? std::ranges::max(lines, {}, away)->numbers[column] : middle_number(lines, column);
     const double size = std::isfinite(centre) ? std::abs(centre) : 0;
-    const double allowed = closeness.tolerance ? *closeness.tolerance * size
-                                               : std::max(closeness.least_tolerance * size, noise_at(all, position, column));
-    if (distance(value, centre) > allowed) return ResultDifference{.value = value, .baseline_value = centre, .allowed = allowed};
+    const double allowed = closeness.tolerance
+                               ? *closeness.tolerance * size
+                               : std::max(closeness.least_tolerance * size, noise_at(all, position, column));
+    if (distance(value, centre) > allowed)
+      return ResultDifference{.value = value, .baseline_value = centre, .allowed = allowed};
   }
   return std::nullopt;
 }
@@ -101,7 +109,8 @@ std::optional<ResultDifference> compare_lengths(Outputs own, Outputs baseline) {
   const auto [shortest, longest] = std::ranges::minmax(baseline, {}, length);
   if (length(own_longest) < length(shortest))
     return ResultDifference{.parting = Parting::shorter, .place = own_longest->lines.back().place};
-  if (length(own_shortest) > length(longest)) return ResultDifference{.parting = Parting::longer, .place = longest->lines.back().place};
+  if (length(own_shortest) > length(longest))
+    return ResultDifference{.parting = Parting::longer, .place = longest->lines.back().place};
   return std::nullopt;
 }
 
@@ -114,10 +123,52 @@ std::vector<const Output*> outputs_named(const StoredCell& cell, const std::stri
   return outputs;
 }
 
+// One result in the trials of a cell and of its baseline.
+class ResultPair {
+ public:
+  ResultPair(const StoredCell& cell, const StoredCell& baseline, const std::string& name)
+      : own(outputs_named(cell, name)), theirs(outputs_named(baseline, name)) {
+    if (!own.empty() && !theirs.empty() && own.front()->unit == OutputUnit::step) keep_common_steps();
+  }
+
+  std::vector<const Output*> own;
+  std::vector<const Output*> theirs;
+
+ private:
+  // Logs that are written by the clock, or at other intervals, show other steps.
+  void keep_common_steps() {
+    std::map<std::int64_t, std::size_t> trials_with;
+    std::int64_t common_end = INT64_MAX;
+    for (const auto* side : {&own, &theirs}) {
+      for (const auto* trial : *side) {
+        std::set<std::int64_t> places;
+        for (const auto& line : trial->lines) places.insert(line.place);
+        for (const auto place : places) ++trials_with[place];
+        common_end = std::min(common_end, *places.rbegin());
+      }
+    }
+    const auto trials = own.size() + theirs.size();
+    const auto is_in_all = [&](std::int64_t place) { return trials_with[place] == trials; };
+    if (std::ranges::all_of(trials_with,
+                            [&](const auto& each) { return each.first > common_end || each.second == trials; }))
+      return;
+    for (auto* side : {&own, &theirs}) {
+      for (auto& trial : *side) {
+        auto& copy = thinned_.emplace_back(*trial);
+        std::erase_if(copy.lines, [&](const OutputLine& line) { return !is_in_all(line.place); });
+        trial = &copy;
+      }
+    }
+  }
+
+  std::deque<Output> thinned_;
+};
+
 void check_named_result(const Run& run, const SameResult& same, const StoredCell& cell, const StoredCell& baseline,
                         ResultCheck& check) {
-  const auto own = outputs_named(cell, same.name);
-  const auto theirs = outputs_named(baseline, same.name);
+  const ResultPair pair(cell, baseline, same.name);
+  const auto& own = pair.own;
+  const auto& theirs = pair.theirs;
   const auto has_form = [](const Expected& expected) { return expected.form != nullptr; };
   // A run's summary keeps no outputs.
   if (std::ranges::none_of(expectations_of(theirs, false), has_form) || cell.real_folder.empty()) {
@@ -126,16 +177,21 @@ void check_named_result(const Run& run, const SameResult& same, const StoredCell
     check.difference = {same.name, Parting::missing};
   } else {
     check.difference = find_difference(own, theirs, {same.tolerance, 0, run.recipe.steps > 0});
+    if (!check.difference && run.recipe.steps > 0 && own.front()->unit >= OutputUnit::line)
+      check.cautions.emplace_back(cautions::ResultCutShort{same.name});
   }
 }
 
 void check_unnamed_losses(const Run& run, const StoredCell& cell, const StoredCell& baseline, ResultCheck& check) {
-  const auto trial = std::ranges::find_if(baseline.trials, [](const StoredTrial& each) { return !each.outputs.empty(); });
+  const auto trial =
+      std::ranges::find_if(baseline.trials, [](const StoredTrial& each) { return !each.outputs.empty(); });
   if (trial == baseline.trials.end()) return;
   for (const auto& output : trial->outputs) {
-    const auto own = outputs_named(cell, output.name);
-    const auto theirs = outputs_named(baseline, output.name);
-    if (own.empty() || theirs.size() < 2 || std::ranges::count(run.recipe.judging.same, output.name, &SameResult::name) > 0)
+    const ResultPair pair(cell, baseline, output.name);
+    const auto& own = pair.own;
+    const auto& theirs = pair.theirs;
+    if (own.empty() || theirs.size() < 2 ||
+        std::ranges::count(run.recipe.judging.same, output.name, &SameResult::name) > 0)
       continue;
     if (const auto difference = find_difference(own, theirs, {std::nullopt, thresholds::unasked_loss_tolerance, true}))
       check.cautions.emplace_back(cautions::LossDiffers{*difference});
@@ -146,9 +202,10 @@ void check_unnamed_losses(const Run& run, const StoredCell& cell, const StoredCe
 
 std::optional<ResultDifference> find_difference(Outputs own, Outputs baseline, const Closeness& closeness) {
   const auto expected = expectations_of(baseline, closeness.allows_other_lengths);
-  const bool is_exact = baseline.size() > 1 && std::ranges::all_of(expected, [](const Expected& each) {
-    return each.form != nullptr && std::ranges::all_of(each.ranges, [](double range) { return range == 0; });
-  });
+  const bool is_exact =
+      baseline.size() > 1 && std::ranges::all_of(expected, [](const Expected& each) {
+        return each.form != nullptr && std::ranges::all_of(each.ranges, [](double range) { return range == 0; });
+      });
   std::optional<ResultDifference> found;
   for (std::size_t position = 0; position < expected.size() && !found; ++position) {
     const auto lines = lines_at(own, position, closeness.allows_other_lengths);

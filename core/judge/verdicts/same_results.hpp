@@ -1,6 +1,5 @@
 #pragma once
 
-
 #include "core/model/judgement.hpp"
 #include "core/store/run.hpp"
 
@@ -15,8 +14,8 @@ struct Closeness {
 };
 
 // Where the trials of a cell first part from those of its baseline. Neither list may be empty.
-std::optional<ResultDifference> find_difference(std::span<const Output* const> own, std::span<const Output* const> baseline,
-                                          const Closeness& closeness);
+std::optional<ResultDifference> find_difference(std::span<const Output* const> own,
+                                                std::span<const Output* const> baseline, const Closeness& closeness);
 
 // Compares what the recipe's `same` names, and any loss that it does not name.
 ResultCheck check_results(const Run& run, const StoredCell& cell, const StoredCell& baseline);

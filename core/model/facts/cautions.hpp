@@ -348,13 +348,34 @@ struct UnlikeSteps {
   AORTA_FACT("unlike_steps", own, baseline)
 };
 
+// The cells' progress bars plan other numbers of steps, so a step may hold another amount of work.
+struct WorkOfAStepUnknown {
+  static constexpr auto kind = CautionKind::unlike;
+  AORTA_FACT("work_of_a_step_unknown")
+};
+
+// The command was ended for `steps`, so what it would have printed or written later was not compared.
+struct ResultCutShort {
+  static constexpr auto kind = CautionKind::results;
+  std::string output;
+  AORTA_FACT("result_cut_short", output)
+};
+
+// Other cells have these benchmarks. In this one they failed, were skipped or did not run.
+struct BenchmarksMissing {
+  static constexpr auto kind = CautionKind::partial_metric;
+  Strings names;
+  AORTA_FACT("benchmarks_missing", names)
+};
+
 using Fact =
     std::variant<Recorded, Incomplete, SurplusTrials, DamagedTrial, RawFilesMissing, InputChanged, OneSideCounted,
                  UnlikeFilters, UnlikeDefinitions, SetupFailed, TrialsFailed, TrialsTimedOut, TrialsErred, CutRecording,
                  TwoCollectors, ProfilerDistorts, PartialMetric, SlowTrials, SideBySide, DetectorWarned, TrialNote,
                  FurtherNotes, LessWork, RequirementBrokenAtTimes, RequirementWithinNoise, RanApart, Drift,
                  SlowFirstTrial, CarriesOver, MixedHardware, SameAsBaseline, NoCellMeetsRequirements, ObjectiveReplaced,
-                 ServersKept, UnequalClocks, ProfilerOverhead, NoGateApplied, LogsMissing, RepetitionsAsTrials, LossDiffers, ResultUnchecked, UnlikeSteps>;
+                 ServersKept, UnequalClocks, ProfilerOverhead, NoGateApplied, LogsMissing, RepetitionsAsTrials,
+                 LossDiffers, ResultUnchecked, UnlikeSteps, WorkOfAStepUnknown, ResultCutShort, BenchmarksMissing>;
 
 }  // namespace cautions
 

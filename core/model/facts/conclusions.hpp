@@ -119,8 +119,8 @@ enum class Flaw : std::uint8_t {
   gate
 };
 constexpr auto names_of(Flaw /*any*/) {
-  return std::array{"none",          "requirement", "other_results", "less_work",  "not_finite", "failures",
-                    "cut_recording", "slow_trials", "carry_over", "gate"};
+  return std::array{"none",     "requirement",   "other_results", "less_work",  "not_finite",
+                    "failures", "cut_recording", "slow_trials",   "carry_over", "gate"};
 }
 
 // A cell passed less often than another, by no more than chance could explain.

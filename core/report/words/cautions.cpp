@@ -246,16 +246,18 @@ class CautionWords {
   }
 
   std::string operator()(const cautions::RepetitionsAsTrials& /*fact*/) const {
-    return "each repetition counts as a trial, but all ran in one process, so differences between runs are not in the intervals";
+    return "each repetition counts as a trial, but all ran in one process, so differences between runs are not in the "
+           "intervals";
   }
 
   std::string operator()(const cautions::LossDiffers& fact) const {
-    return text_of("{}. With --same {}, such a cell cannot be the best", describe_difference(fact.difference), fact.difference.output);
+    return text_of("{}. With --same {}, such a cell cannot be the best", describe_difference(fact.difference),
+                   fact.difference.output);
   }
 
   std::string operator()(const cautions::ResultUnchecked& fact) const {
     return text_of("'{}' could not be compared, because {}", fact.output,
-                   fact.baseline_has_it ? "it differs throughout among the baseline's own trials"
+                   fact.baseline_has_it               ? "the trials have no line or step of it in common"
                    : fact.output.starts_with("file:") ? "the baseline left no such file in $AORTA_ARTIFACT_DIR"
                                                       : "the baseline's stored trials do not have it");
   }
@@ -263,9 +265,27 @@ class CautionWords {
   std::string operator()(const cautions::UnlikeSteps& fact) const {
     const auto& [own, baseline] = fact;
     if (own.kind != baseline.kind || own.kind == StepKind::log)
-      return text_of("its step is {}, and the baseline's is {}", describe_step_definition(own), describe_step_definition(baseline));
+      return text_of("its step is {}, and the baseline's is {}", describe_step_definition(own),
+                     describe_step_definition(baseline));
     return text_of("its items hold {:.4g} values each, such as tokens or pixels, and the baseline's hold {:.4g}",
                    own.values / own.items, baseline.values / baseline.items);
+  }
+
+  std::string operator()(const cautions::WorkOfAStepUnknown& /*fact*/) const {
+    return "the cells' logs plan different numbers of steps, so their batches may differ, and a longer step need not "
+           "be a slower job";
+  }
+
+  std::string operator()(const cautions::ResultCutShort& fact) const {
+    return text_of(
+        "'{}' was compared only as far as it had come when the command was ended; leave out --steps to compare all of "
+        "it",
+        fact.output);
+  }
+
+  std::string operator()(const cautions::BenchmarksMissing& fact) const {
+    return text_of("{}there is no time for {}, which the mean therefore leaves out", in_one_cell(),
+                   list_words(fact.names, 5));
   }
 
   std::string operator()(const cautions::NoGateApplied& /*fact*/) const {

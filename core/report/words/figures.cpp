@@ -117,8 +117,10 @@ const char* describe_advice(TrialAdvice advice) {
 }
 
 std::string describe_difference(const ResultDifference& difference) {
-  const auto name = difference.output == "stdout" ? "output" : replace_all(printable(difference.output), "file:", "file ");
-  const auto place = text_of("{} {}{}", name_of(difference.unit), difference.place, difference.is_or_later ? " or later" : "");
+  const auto name =
+      difference.output == "stdout" ? "output" : replace_all(printable(difference.output), "file:", "file ");
+  const auto place =
+      text_of("{} {}{}", name_of(difference.unit), difference.place, difference.is_or_later ? " or later" : "");
   switch (difference.parting) {
     case Parting::missing: return text_of("it gave no {}, and the baseline did", name);
     case Parting::shorter: return text_of("its {} ends at {}, and the baseline's goes on", name, place);
@@ -127,18 +129,24 @@ std::string describe_difference(const ResultDifference& difference) {
     case Parting::number: break;
   }
   auto limit = text_of("{:.2g} is allowed", difference.allowed);
-  if (difference.allowed == 0) limit = difference.baseline_trials > 1 ? "the baseline's trials agree exactly" : "one trial of the baseline shows no noise to allow for";
+  if (difference.allowed == 0)
+    limit = difference.baseline_trials > 1 ? "the baseline's trials agree exactly"
+                                           : "one trial of the baseline shows no noise to allow for";
   if (difference.tolerance) limit = text_of("{:g}% is allowed", 100 * *difference.tolerance);
   // As many digits as it takes to tell the two apart.
   int digits = 4;
-  while (digits < 17 && text_of("{:.{}g}", difference.value, digits) == text_of("{:.{}g}", difference.baseline_value, digits)) ++digits;
+  while (digits < 17 &&
+         text_of("{:.{}g}", difference.value, digits) == text_of("{:.{}g}", difference.baseline_value, digits))
+    ++digits;
   return text_of("its {} first differs from the baseline's at {}: {:.{}g} against {:.{}g}, where {}", name, place,
                  difference.value, digits, difference.baseline_value, digits, limit);
 }
 
 std::string describe_step_definition(const StepDefinition& source) {
   if (source.is_clock()) return source.name + ", timed inside the program";
-  return source.kind == StepKind::log ? text_of("what the log of {} gives", source.name) : "what step_time_regex matches";
+  if (source.kind != StepKind::log) return "what step_time_regex matches";
+  const auto bar = source.bar.substr(0, source.bar.find_last_not_of(": ") + 1);
+  return text_of("one that {} logs{}", source.name, bar.empty() ? "" : text_of(" in the bar '{}'", bar));
 }
 
 }  // namespace aorta

@@ -40,7 +40,7 @@ std::optional<std::string> describe_overview(const Results& results, const Metri
                                 {"dropped", Label::dropped},
                                 {"not timed", Label::not_timed},
                                 {"unfit", Label::unfit},
-{"with other results", Label::differs},
+                                {"with other results", Label::differs},
                                 {"failing more often", Label::fails_more}};
   Strings counts;
   for (const auto& each : labels) {
@@ -97,7 +97,8 @@ Strings summarise_results(const Results& results) {
 std::optional<std::string> describe_steps(const Run& run, const Results& results) {
   Strings sentences;
   const auto source = run.cells.empty() ? std::nullopt : run.cells[run.baseline].step_definition();
-  if (source && source->kind != StepKind::pattern) sentences.push_back(text_of("A step is {}.", describe_step_definition(*source)));
+  if (source && source->kind != StepKind::pattern)
+    sentences.push_back(text_of("A step is {}.", describe_step_definition(*source)));
   if (run.batches_differ && results.headline_metric == item_rate_metric)
     sentences.emplace_back("The cells' batches differ in size, so they are judged by items a second.");
   std::size_t least = SIZE_MAX;

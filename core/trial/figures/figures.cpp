@@ -12,7 +12,8 @@ namespace aorta {
 namespace {
 
 void note_too_few_steps(const Recipe& recipe, const MeasuredSteps& steps, Findings& findings) {
-  if (steps.size() == 0 || std::cmp_greater_equal(steps.steady_count(), recipe.steps) || findings.verdict() != TrialVerdict::pass)
+  if (steps.size() == 0 || std::cmp_greater_equal(steps.steady_count(), recipe.steps) ||
+      findings.verdict() != TrialVerdict::pass)
     return;
   findings.notes.push_back(text_of("the command ended after {}, of the {} that were asked for",
                                    count_of(steps.steady_count(), "steady step"), recipe.steps));

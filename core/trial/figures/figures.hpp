@@ -1,6 +1,5 @@
 #pragma once
 
-
 #include "core/recipe/recipe.hpp"
 #include "core/store/layout.hpp"
 #include "core/trial/classify/log_scan.hpp"

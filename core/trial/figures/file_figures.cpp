@@ -4,12 +4,12 @@
 #include <map>
 #include <numeric>
 
+#include "core/measure/benchmark_files.hpp"
 #include "core/recipe/document.hpp"
-#include "support/files.hpp"
 #include "core/trial/figures/numbers.hpp"
 #include "core/trial/figures/outputs.hpp"
-#include "core/measure/benchmark_files.hpp"
 #include "support/averages.hpp"
+#include "support/files.hpp"
 #include "support/json.hpp"
 
 namespace aorta {
@@ -41,7 +41,8 @@ Value read_figure_file(const std::string& folder, const std::string& name) {
 Value value_at_path(const Value& value, std::string_view path, const std::string& whole, const std::string& file);
 
 // `path` starts as "[name=BM_sort/1024]" does. The name may hold brackets, as pytest's do.
-Value value_in_named_entry(const Value& list, std::string_view path, const std::string& whole, const std::string& file) {
+Value value_in_named_entry(const Value& list, std::string_view path, const std::string& whole,
+                           const std::string& file) {
   const auto key = path.substr(1, path.find('=') - 1);
   const auto rest = path.substr(key.size() + 2);
   Value::Array found;
@@ -53,7 +54,8 @@ Value value_in_named_entry(const Value& list, std::string_view path, const std::
   }
   if (found.empty())
     fail("'{}' has no key '{}': {}", file, whole,
-         names.empty() ? text_of("no entry of that list has a '{}'", key) : "the entries there are " + list_words(names, 12));
+         names.empty() ? text_of("no entry of that list has a '{}'", key)
+                       : "the entries there are " + list_words(names, 12));
   return found.size() == 1 ? found.front() : Value(std::move(found));
 }
 
@@ -61,7 +63,8 @@ Value value_in_named_entry(const Value& list, std::string_view path, const std::
 Value value_at_path(const Value& value, std::string_view path, const std::string& whole, const std::string& file) {
   if (path.starts_with('.')) path.remove_prefix(1);
   if (path.empty()) return value;
-  if (const auto selector = path.substr(0, path.find(']')); value.is_array() && selector.starts_with('[') && has_text(selector, "="))
+  if (const auto selector = path.substr(0, path.find(']'));
+      value.is_array() && selector.starts_with('[') && has_text(selector, "="))
     return value_in_named_entry(value, path, whole, file);
   if (value.is_array()) {
     const auto step = path.substr(0, path.find_first_of(".[", 1));

@@ -15,7 +15,8 @@ namespace {
 // A regular expression whose groups are known by name.
 class NamedPattern {
  public:
-  NamedPattern(const Node& node, const Strings& needs_one_of) : regex_(node.as_regex()), groups_(regex_.named_groups()) {
+  NamedPattern(const Node& node, const Strings& needs_one_of)
+      : regex_(node.as_regex()), groups_(regex_.named_groups()) {
     if (std::ranges::none_of(needs_one_of, [&](const std::string& name) { return has(name); }))
       node.reject(text_of("it needs a group such as (?<{}>...)", needs_one_of.front()));
   }
@@ -121,7 +122,11 @@ MeasuredSteps read_logged_steps(const LogFormat& format, const Logs& logs, const
     if (!cost || !std::isfinite(*cost) || (loops.size() == most_loops && !loops.contains(key))) return true;
     const auto step = pattern.number(match, "step");
     loops[key].add(format, *cost, step ? step : pattern.number(match, "count"));
-    loops[key].steps.source.items = pattern.number(match, "items").value_or(0);
+    auto& source = loops[key].steps.source;
+    source.items =
+        pattern.number(match, "items").value_or(pattern.number(match, "items_per_s").value_or(0) * *cost / 1000);
+    source.planned_steps = pattern.number(match, "total").value_or(0);
+    source.bar = printable(trim(pattern.text(match, "bar")));
     return true;
   };
   std::vector searches{LogSearch{&pattern.regex(), take}};
@@ -139,31 +144,66 @@ MeasuredSteps read_logged_steps(const LogFormat& format, const Logs& logs, const
   return chosen;
 }
 
+// The losses that a progress bar showed. A bar that is redrawn for each new loss shows them all, in order. One that is
+// redrawn by the clock shows other steps in each trial, so those losses can only be compared by their steps' numbers.
+class DrawnLosses {
+ public:
+  void add(double loss, std::int64_t step, std::int64_t total) {
+    if (step < step_) earlier_steps_ += std::max(step_, total_);
+    // The first drawing of a step is made as it ends. Later ones may show newer losses beside its number.
+    if (step != step_ && by_step_.size() < MeasuredSteps::most_listed)
+      by_step_.push_back({earlier_steps_ + step, 0, {loss}});
+    if ((in_order_.empty() || loss != in_order_.back().numbers.front()) &&
+        in_order_.size() < MeasuredSteps::most_listed)
+      in_order_.push_back({std::ssize(in_order_) + 1, 0, {loss}});
+    step_ = step;
+    total_ = total;
+  }
+  OutputUnit unit() const {
+    return 2 * std::ssize(in_order_) > earlier_steps_ + step_ ? OutputUnit::value : OutputUnit::step;
+  }
+  const std::vector<OutputLine>& lines() const { return unit() == OutputUnit::value ? in_order_ : by_step_; }
+
+ private:
+  std::vector<OutputLine> in_order_;
+  std::vector<OutputLine> by_step_;
+  std::int64_t step_ = -1;
+  std::int64_t total_ = 0;
+  std::int64_t earlier_steps_ = 0;  // of earlier epochs
+};
+
 // False if the logs have no loss in this format.
 bool read_logged_loss(const LogFormat& format, const Recipe& recipe, const Logs& logs,
                       const std::vector<Regex>& chatter, Findings& findings) {
   const auto& pattern = format.loss.value();
   std::optional<OutputBuilder> output;
-  std::optional<double> last;
+  DrawnLosses drawn;
   std::optional<double> reported;
   std::int64_t count = 0;
-  const auto take = [&](const Regex::Match& match, const LogSearch::Locate&) {
-    const auto loss = pattern.number(match, "loss");
-    if (!loss || (format.is_redrawn && loss == last)) return true;
-    const auto step = parse_integer(pattern.text(match, "step"));
-    if (!output) output.emplace(recipe, loss_metric, step ? OutputUnit::step : OutputUnit::value);
-    ++count;
-    output->add({step.value_or(count), 0, {*loss}});
-    last = loss;
+  const auto keep = [&](OutputUnit unit, OutputLine line) {
+    if (!output) output.emplace(recipe, loss_metric, unit);
     // How many more steps run before the command has ended is a matter of chance.
-    if (recipe.steps == 0 || count <= recipe.steps) reported = loss;
+    if (++count <= recipe.steps || recipe.steps == 0) reported = line.numbers.front();
+    output->add(std::move(line));
+  };
+  const auto take = [&](const Regex::Match& match, const LogSearch::Locate&) {
+    const auto whole_number = [&](const char* group) { return parse_integer(pattern.text(match, group)); };
+    const auto loss = pattern.number(match, "loss");
+    const auto step = whole_number("step");
+    if (loss && format.is_redrawn) {
+      drawn.add(*loss, step.value_or(whole_number("count").value_or(0)), whole_number("total").value_or(0));
+    } else if (loss) {
+      keep(step ? OutputUnit::step : OutputUnit::value, {step.value_or(count + 1), 0, {*loss}});
+    }
     return true;
   };
   std::vector searches{LogSearch{&pattern.regex(), take}};
   scan_logs(logs, searches, chatter);
+  for (const auto& line : drawn.lines()) keep(drawn.unit(), line);
   if (!output || !reported) return false;
   std::move(*output).finish(findings);
-  if (std::isfinite(*reported)) findings.printed.add({loss_metric, "", Direction::neither, MetricRole::other}, *reported);
+  if (std::isfinite(*reported))
+    findings.printed.add({loss_metric, "", Direction::neither, MetricRole::other}, *reported);
   return true;
 }
 

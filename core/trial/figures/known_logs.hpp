@@ -1,6 +1,5 @@
 #pragma once
 
-
 #include "core/recipe/recipe.hpp"
 #include "core/trial/classify/log_scan.hpp"
 #include "core/trial/figures/measured_steps.hpp"

@@ -29,7 +29,8 @@ void add_steps(MeasuredSteps steps, std::size_t wanted, Findings& findings) {
   }
   findings.step_definition = steps.source;
   if (steps.rate) {
-    const auto steady = wanted > 0 ? without_warmup(steps.costs, *findings.warmup_steps) : find_steady_steps(steps.costs);
+    const auto steady =
+        wanted > 0 ? without_warmup(steps.costs, *findings.warmup_steps) : find_steady_steps(steps.costs);
     findings.printed.add(*steps.rate, 1000 / steady.mean_ms);
     return;
   }

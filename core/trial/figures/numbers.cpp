@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <numeric>
 
+#include "support/averages.hpp"
 #include "support/regex.hpp"
 #include "support/text.hpp"
-#include "support/averages.hpp"
 
 namespace aorta {
 
@@ -19,7 +19,6 @@ bool has_thousands_commas(std::string_view text) {
   static const Regex grouped(R"(^-?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?$)");
   return has_text(text, ",") && grouped.found_in(text);
 }
-
 
 double reduce_values(std::span<const double> values, const std::string& how) {
   if (how == "first" || how == "last") return how == "first" ? values.front() : values.back();

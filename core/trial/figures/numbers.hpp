@@ -5,7 +5,6 @@
 #include <string>
 #include <string_view>
 
-
 // Reading the numbers that programs print.
 namespace aorta {
 

@@ -1,7 +1,7 @@
 #include "core/trial/figures/outputs.hpp"
 
-#include <boost/crc.hpp>
 #include <fcntl.h>
+#include <boost/crc.hpp>
 #include <numeric>
 
 #include "core/trial/figures/numbers.hpp"
@@ -97,7 +97,8 @@ void read_text_outputs(const Recipe& recipe, const Logs& logs, const std::string
     if (same.name == "stdout") read_text_output(recipe, same.name, logs.stdout_fd, logs.stdout_size(), findings);
     if (!same.name.starts_with(SameResult::file_prefix)) continue;
     const auto path = path_join(folder, same.name.substr(SameResult::file_prefix.size()));
-    if (is_regular_file(path)) read_text_output(recipe, same.name, open_file(path, O_RDONLY).get(), file_size(path), findings);
+    if (is_regular_file(path))
+      read_text_output(recipe, same.name, open_file(path, O_RDONLY).get(), file_size(path), findings);
   }
 }
 

@@ -1,9 +1,8 @@
 #pragma once
 
-
 #include "core/model/outputs.hpp"
-#include "core/recipe/recipe.hpp"
 #include "core/model/trial.hpp"
+#include "core/recipe/recipe.hpp"
 #include "core/trial/classify/log_scan.hpp"
 
 // Puts a trial's results into the form in which `same` compares them.

@@ -1,7 +1,7 @@
 #include "core/trial/figures/printed_figures.hpp"
 
-#include "core/trial/figures/outputs.hpp"
 #include "core/trial/figures/numbers.hpp"
+#include "core/trial/figures/outputs.hpp"
 
 #include <cmath>
 #include <deque>
@@ -101,7 +101,8 @@ MeasuredSteps read_declared_steps(const Regex& pattern, const Logs& logs, const 
   MeasuredSteps steps;
   const auto take = [&](const Regex::Match& match, const LogSearch::Locate&) {
     const auto captured = match.groups[group.first].value_or("");
-    if (const auto number = readings.add(captured)) add_printed_step(*number, captured, match.subject, group.second, steps);
+    if (const auto number = readings.add(captured))
+      add_printed_step(*number, captured, match.subject, group.second, steps);
     return true;
   };
   std::vector searches{LogSearch{&pattern, take}};

@@ -2,8 +2,8 @@
 
 #include <csignal>
 
-#include "support/console.hpp"
 #include "core/trial/steps/step_watch.hpp"
+#include "support/console.hpp"
 #include "support/digest.hpp"
 
 namespace aorta {

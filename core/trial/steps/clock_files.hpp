@@ -10,9 +10,9 @@ namespace aorta {
 // What the step clock in one process has written. core/trial/python/aorta_hook/clock.py is the other side.
 struct ClockedProcess {
   MeasuredSteps steps{};
-  int standing = 0;             // of its kind of step; a higher one says more of what users wait for
-  bool is_provisional = false;  // real steps may yet follow these
-  std::optional<bool> has_recorded{};  // none if no recorder is waiting in it
+  int standing = 0;                               // of its kind of step; a higher one says more of what users wait for
+  bool is_provisional = false;                    // real steps may yet follow these
+  std::optional<bool> has_recorded{};             // none if no recorder is waiting in it
   std::vector<std::pair<double, double>> work{};  // the items and the values of each listed step
   std::uint64_t bytes_read = 0;
 };

@@ -3,12 +3,11 @@
 #include <cmath>
 #include <filesystem>
 
-
 #include "core/trial/figures/figures.hpp"
 #include "core/trial/figures/known_logs.hpp"
-#include "support/process.hpp"
-#include "support/install.hpp"
 #include "support/console.hpp"
+#include "support/install.hpp"
+#include "support/process.hpp"
 
 namespace aorta {
 namespace {
@@ -27,7 +26,9 @@ constexpr double ms_to_reach_all_ranks = 200;
 std::string clock_folder(const TrialPaths& paths) { return paths.logs_folder + "/.step-clock"; }
 std::string enough_steps_file(const std::string& folder) { return folder + "/record"; }
 
-double mean_cost(const MeasuredSteps& steps) { return steps.size() > 0 ? steps.total_cost() / static_cast<double>(steps.size()) : 0; }
+double mean_cost(const MeasuredSteps& steps) {
+  return steps.size() > 0 ? steps.total_cost() / static_cast<double>(steps.size()) : 0;
+}
 
 }  // namespace
 
@@ -51,7 +52,8 @@ std::string client_started_file(const TrialPaths& paths) { return paths.logs_fol
 
 std::string advice_on_finding_steps(const Recipe& recipe) {
   if (recipe.step_time_regex)
-    return "Nothing in its output matches step_time_regex (--step-time). A program that is not Python may need to flush its output.";
+    return "Nothing in its output matches step_time_regex (--step-time). A program that is not Python may need to "
+           "flush its output.";
   const auto formats = known_step_formats();
   return text_of(
       "aorta times the steps of PyTorch programs, and reads the logs of {}. For any other program, give a pattern for "
@@ -59,7 +61,8 @@ std::string advice_on_finding_steps(const Recipe& recipe) {
       list_words(formats, formats.size()));
 }
 
-StepWatch::StepWatch(const Recipe& recipe, const TrialPaths& paths, std::int64_t index, Logs logs, const std::vector<Regex>& chatter)
+StepWatch::StepWatch(const Recipe& recipe, const TrialPaths& paths, std::int64_t index, Logs logs,
+                     const std::vector<Regex>& chatter)
     : recipe_(recipe),
       chatter_(chatter),
       logs_(std::move(logs)),

@@ -1,6 +1,5 @@
 #pragma once
 
-
 #include "core/recipe/recipe.hpp"
 #include "core/store/layout.hpp"
 #include "core/trial/classify/log_scan.hpp"
@@ -24,7 +23,8 @@ class StepWatch {
  public:
   static constexpr double poll_seconds = 0.05;
 
-  StepWatch(const Recipe& recipe, const TrialPaths& paths, std::int64_t index, Logs logs, const std::vector<Regex>& chatter);
+  StepWatch(const Recipe& recipe, const TrialPaths& paths, std::int64_t index, Logs logs,
+            const std::vector<Regex>& chatter);
   StepWatch(const StepWatch&) = delete;
   StepWatch& operator=(const StepWatch&) = delete;
   ~StepWatch();

@@ -26,10 +26,10 @@ enum class EntryType : std::uint32_t {
   api_call,  // a RangeEntry
   marker,    // a RangeEntry
   loss,
-  failure,    // only a text: why nothing could be recorded
-  displaced,  // empty: another profiler in the process took CUPTI's records
-  end,        // empty: the process exited in good order
-  card,       // comes before the entry of its device
+  failure,     // only a text: why nothing could be recorded
+  displaced,   // empty: another profiler in the process took CUPTI's records
+  end,         // empty: the process exited in good order
+  card,        // comes before the entry of its device
   terminated,  // empty: the process wrote all that had ended, and then gave way to SIGTERM
 };
 

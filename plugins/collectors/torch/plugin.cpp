@@ -71,8 +71,7 @@ sdk::Plugin describe() {
                        "Record operators' shapes, as --operators does; it slows the host", "false"}},
           .collector = {
               .folder = "torch",
-              .chatter_pattern =
-                  R"(^(?:(?:STAGE|INFO|WARNING|USDT):\d{4}-\d\d-\d\d [\d:]+ \d+:\d+ \w+\.cpp:\d+\] ))",
+              .chatter_pattern = R"(^(?:(?:STAGE|INFO|WARNING|USDT):\d{4}-\d\d-\d\d [\d:]+ \d+:\d+ \w+\.cpp:\d+\] ))",
               .configure = configure,
               .probe = probe,
               .prepare = prepare,

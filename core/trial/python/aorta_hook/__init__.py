@@ -3,7 +3,7 @@
 steps.py finds the program's steps. clock.py times them, and recorder.py runs torch.profiler over a few of them.
 operator_ranges.py names operators for other profilers. Variables in the environment say which of these are wanted.
 
-Until the program imports PyTorch or Triton, nothing is loaded or patched. Whatever goes wrong here, the program goes on.
+Until the program imports PyTorch or Triton, nothing is loaded or patched. If anything fails here, the program goes on.
 """
 
 from __future__ import annotations

@@ -95,8 +95,8 @@ class Patches:
         optimizer_class.profile_hook_step = staticmethod(add_range_and_report)
 
     def watch_modules(self) -> None:
-        """Module.__call__ goes through `_compiled_call_impl` if there is one. Unlike a hook or a patch of __call__, that
-        is not seen by Dynamo, and is not saved or copied with a model.
+        """Module.__call__ goes through `_compiled_call_impl` if there is one. Unlike a hook or a patch of __call__,
+        that is not seen by Dynamo, and is not saved or copied with a model.
 
         A class that is met inside another call, or has no parameters, is never watched again. So only the outermost
         model pays for this, once for each call.
@@ -108,7 +108,7 @@ class Patches:
         def take_call(module: Any, inputs: Any) -> None:
             if next(module.parameters(), None) is not None:
                 outermost.add(type(module))
-                self.finder.called(module, type(vars(module)["_modules"].get("_orig_mod", module)).__name__, inputs)
+                self.finder.called(module, type(getattr(module, "_orig_mod", module)).__name__, inputs)
 
         def call(module: Any, *arguments: Any, **keywords: Any) -> Any:
             if is_compiling():

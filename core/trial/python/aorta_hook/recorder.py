@@ -85,6 +85,7 @@ class Recorder:
         self.profiler: Profiler | None = None
         self.is_starting = False
         self.is_over = False  # for good
+        self.has_model = False
         self.kind = 0
         self.steps = 0  # boundaries so far
         self.last_boundary = 0.0
@@ -124,13 +125,20 @@ class Recorder:
         import multiprocessing
 
         # A child may be a loader's worker. It is recorded once it shows steps of its own.
-        is_child = multiprocessing.parent_process() is not None or hasattr(multiprocessing.current_process(), "_inheriting")
+        is_child = multiprocessing.parent_process() is not None or hasattr(
+            multiprocessing.current_process(), "_inheriting"
+        )
         if self.kind == 0 and not is_child and threading.current_thread() is threading.main_thread():
             self.start()
 
     def model_is_being_built(self) -> None:
-        """So there will be steps, perhaps in another thread, which could not stop this one's profiler."""
-        if self.kind == 0:
+        self.has_model = True
+        if self.start_file:
+            self.expect_steps_elsewhere()
+
+    def expect_steps_elsewhere(self) -> None:
+        """Another thread could not stop this one's profiler."""
+        if self.kind == 0 and self.has_model:
             self.kind = -1
             self.stop(and_write=False)
 
@@ -241,7 +249,14 @@ class Recorder:
             thread.run = run_to_the_end  # type: ignore[method-assign]
             run_thread(thread)
 
-        thread_class._bootstrap_inner = run_and_write
+        start_thread = thread_class.start
+
+        def make_way_and_start(thread: threading.Thread) -> None:
+            if not thread.daemon:  # as those of progress bars and loaders are
+                attempt("recording failed", self.expect_steps_elsewhere)
+            start_thread(thread)
+
+        thread_class._bootstrap_inner, thread_class.start = run_and_write, make_way_and_start
 
     def give_way_to_other_profilers(self) -> None:
         """A process can have only one, and the program's own must not fail on account of ours."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import enum
 import os
 import sys
+import types
 import weakref
 from typing import Any, NamedTuple, Protocol
 
@@ -16,6 +17,7 @@ from .work import Work, first_tensor, replicas_of
 TURNS_TO_TAKE_THE_LEAD = 3
 # Bounds what is remembered of a program that keeps making new models or optimizers.
 MOST_RIVALS = 10_000
+TRAINING_NAMES = frozenset({"optim", "backward", "Trainer", "fit"})
 
 
 class Kind(enum.IntEnum):
@@ -32,6 +34,21 @@ class Series(NamedTuple):
     description: str  # of one step, for the user
     # These steps may be an evaluation before the training, or the tokens of a first request.
     is_provisional: bool = False
+
+
+def mentions_training(code: types.CodeType) -> bool:
+    inner = (each for each in code.co_consts if isinstance(each, types.CodeType))
+    return not TRAINING_NAMES.isdisjoint(code.co_names) or any(map(mentions_training, inner))
+
+
+def may_train_later() -> bool:
+    """Whether the main script names a way to train. It may run a model first, to prepare its data."""
+    frame: Any = sys._getframe()
+    while frame is not None:
+        if frame.f_globals.get("__name__") == "__main__" and mentions_training(frame.f_code):
+            return True
+        frame = frame.f_back
+    return False
 
 
 class Listener(Protocol):
@@ -106,7 +123,8 @@ class StepFinder:
             is_new = id(model) != self.leader and id(model) not in self.turns
             is_in_a_request = is_new and self.watch_enclosing_request()
             was_provisional = not is_new and self.series is not None and self.series.is_provisional
-            is_provisional = self.has_optimizer or is_in_a_request or was_provisional
+            is_preparing = is_new and not is_trained and may_train_later()
+            is_provisional = self.has_optimizer or is_in_a_request or is_preparing or was_provisional
             self.take_turn(id(model), Series(Kind.CALL, f"each call of {name}", is_provisional))
 
     def weights_have_changed(self, model: Any) -> bool:

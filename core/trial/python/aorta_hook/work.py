@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import itertools
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 # Hugging Face's models take their inputs by name, in any order.
@@ -16,7 +17,7 @@ def first_tensor(torch: Any, inputs: Any, depth: int = 3) -> Any:
         return None
     if isinstance(inputs, Mapping):
         inputs = [inputs[name] for name in MAIN_INPUTS if name in inputs] + list(inputs.values())
-    for each in inputs[:8] if isinstance(inputs, (list, tuple)) else ():
+    for each in itertools.islice(inputs, 8) if isinstance(inputs, Sequence) and not isinstance(inputs, str) else ():
         tensor = first_tensor(torch, each, depth - 1)
         if tensor is not None:
             return tensor

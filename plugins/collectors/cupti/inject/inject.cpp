@@ -1,7 +1,7 @@
 // Loaded into the profiled program by the CUDA driver, through CUDA_INJECTION64_PATH. Whatever goes wrong here,
 // the program must go on.
-#include <pthread.h>
 #include <poll.h>
+#include <pthread.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
@@ -98,8 +98,8 @@ class Recorder {
     pthread_sigmask(SIG_SETMASK, &before, nullptr);
   }
 
-  // SIGTERM is how aorta ends a trial that has run enough steps. If the program has no handler for it, our thread writes
-  // what CUPTI holds, and then lets the signal take its course.
+  // SIGTERM is how aorta ends a trial that has run enough steps. If the program has no handler for it, our thread
+  // writes what CUPTI holds, and then lets the signal take its course.
   static void write_before_sigterm() {
     struct sigaction action {};
     if (::sigaction(SIGTERM, nullptr, &action) != 0 || action.sa_handler != SIG_DFL) return;
