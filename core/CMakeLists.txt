@@ -27,7 +27,8 @@ add_custom_command(TARGET aorta POST_BUILD COMMAND aorta __manual > ${manual_fol
 install(FILES ${manual_folder}/aorta.1 DESTINATION share/man/man1)
 aorta_place_files(share/bash-completion/completions cli/shell/aorta)
 aorta_place_files(share/zsh/vendor-completions cli/shell/_aorta)
-aorta_place_files(share/aorta recipe/defaults.toml measure/kernels.toml trial/figures/logs.toml)
+aorta_place_files(share/aorta recipe/defaults.toml recipe/switches.toml cli/recorders.toml measure/kernels.toml trial/figures/logs.toml
+  trace/links/libraries.toml trace/places/peaks.toml)
 file(GLOB metric_definitions CONFIGURE_DEPENDS measure/counters/definitions/*.toml)
 aorta_place_files(share/aorta/metrics ${metric_definitions})
 file(GLOB hook_modules CONFIGURE_DEPENDS trial/python/aorta_hook/*.py)

@@ -54,7 +54,7 @@ foreach(name json csv sqlite junit perfetto)
 endforeach()
 
 # The page's markup, style and script are files of their own, compiled in as one string.
-set(page_parts page.html style.css dom.js charts.js trials.js bisection.js cells.js answer.js curves.js axes.js search.js
+set(page_parts page.html style.css dom.js charts.js trials.js bisection.js cells.js answer.js findings.js curves.js axes.js search.js
   pareto.js sampled.js kernels.js roofline.js memory.js profile.js spread.js timeline.js logs.js history.js report.js)
 list(TRANSFORM page_parts PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/reporters/html/)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page_parts})

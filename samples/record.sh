@@ -24,6 +24,8 @@ for pair in pinned:clean pageable:pageable; do
   keep "${pair%:*}.json" --collect torch --option torch.skip=5 --option torch.steps=6 -- python3 "$payloads/planted.py" "${pair#*:}"
   gzip -9nf "${pair%:*}.json"
 done
+keep slow.json --collect torch --steps 10 --option torch.steps=3 --option torch.shapes=true -- python3 "$recipes/../samples/slow_job.py"
+gzip -9nf slow.json
 keep triton-add.hatchet --collect proton -- python3 "$payloads/add.py"
 keep micro-benchmarks.csv --collect ncu --option ncu.launches_per_kernel=1 -- "$payloads/roofline-cuda"
 keep matmul-bf16.csv --collect ncu -- python3 "$payloads/matmul.py" --size 4096 --dtype bfloat16 --warmup 0 --iters 2

@@ -17,6 +17,7 @@ std::optional<std::string> environment_value(const char* name);
 NamedList<std::string> inherited_variables();
 std::string host_name();
 double monotonic_seconds();
+std::int64_t microseconds_since_1970();
 std::int64_t clock_ns(int clock);
 // Now, on each clock that profilers stamp their records with: since 1970, and since the machine started.
 std::vector<std::int64_t> profiler_clocks_ns();

@@ -37,7 +37,8 @@ std::string chosen_view(const Arguments& arguments) {
 Flags analysis_output_flags() {
   return {{"format", "table|json|csv", "How to print it; default table"},
           {"by", "VIEW",
-           "kernel (the default), timeline, step, class, device, process, rank, api, copy, marker, collective, "
+           "kernel (the default), timeline, step, phase, module, source, shape, class, device, process, rank, api, "
+           "copy, marker, collective, "
            "operator; with counters also metric, memory, counter, "
            "roofline, dispatch; with samples instruction"},
           {"block", "BLOCK,...",

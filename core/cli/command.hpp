@@ -57,6 +57,8 @@ Command sweep_report_command();
 Command sweep_status_command();
 std::vector<Command> sweep_list_commands();
 Command analyze_command();
+Command explain_command();
+Command apply_command();
 Command compare_command();
 Command bisect_command();
 Command history_command();

@@ -17,7 +17,8 @@ namespace {
 
 Analysis analyze_side(const std::string& path, const Arguments& arguments, PluginContext& context) {
   auto reading = reading_of_flags(arguments);
-  reading.timeline = reading.recorded_operators = true;
+  reading.timeline = reading.recorded_operators = reading.diagnosis = true;
+  reading.critical_path = false;
   return analyze_input({path}, arguments, context, {}, reading);
 }
 

@@ -15,7 +15,8 @@ namespace aorta {
 namespace {
 
 std::vector<Command> all_commands() {
-  std::vector<Command> commands{sweep_run_command(), sweep_report_command(), sweep_status_command()};
+  std::vector<Command> commands{explain_command(), apply_command(), sweep_run_command(), sweep_report_command(),
+                                sweep_status_command()};
   for (const auto& group : {sweep_list_commands(),
                             {analyze_command(), compare_command(), bisect_command(), history_command()},
                             {attach_command(), metrics_command(), roofline_command()},

@@ -31,7 +31,8 @@ std::optional<std::string> summary_of(const std::string& path) {
 
 std::optional<RunDigest> digest_at(const std::string& path) {
   if (const auto summary = summary_of(path)) return read_run_digest(*summary);
-  if (!read_manifest(path).recipe["bisect"].is_null()) return std::nullopt;
+  if (const auto recipe = read_manifest(path).recipe; !recipe["bisect"].is_null() || !recipe["try"].is_null())
+    return std::nullopt;
   const auto run = open_run(path);
   return digest_of(run, judge_run(run));
 }

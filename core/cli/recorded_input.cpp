@@ -1,6 +1,7 @@
 #include "core/cli/recorded_input.hpp"
 #include "core/recipe/counter_settings.hpp"
 #include "core/report/analysis/timeline_views.hpp"
+#include "core/report/analysis/views.hpp"
 #include "core/store/manifest.hpp"
 
 namespace aorta {
@@ -16,6 +17,10 @@ Reading reading_of_flags(const Arguments& arguments) {
   reading.occupancy = arguments.has("busy");
   reading.timeline = arguments.has("busy") || arguments.has("window") || arguments.has("report") ||
                      enum_named<TimelineView>(arguments.value("by").value_or("")).has_value();
+  const auto view = enum_named<View>(lower(arguments.value("by").value_or("")));
+  reading.timeline |= view == View::rank;
+  reading.places = view >= View::module;
+  reading.diagnosis = reading.critical_path = arguments.has("report");
   reading.list_dispatches = arguments.value("by") == "dispatch";
   reading.operators |= arguments.value("by") == "operator";
   return reading;

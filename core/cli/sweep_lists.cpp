@@ -14,12 +14,21 @@ Registry registry_of(const Arguments& arguments) {
 }
 
 int list_mitigations(const Arguments& arguments) {
-  auto mitigations = registry_of(arguments).mitigations();
+  const auto registry = registry_of(arguments);
+  auto mitigations = registry.mitigations();
   std::ranges::sort(mitigations, {}, &Mitigation::name);
   Table table({"NAME", "SOURCE", "ENV"});
   for (const auto& [name, source, env] : mitigations)
     table.add({name, source, env.empty() ? "(none)" : describe_variables(env)});
-  print(table.to_text());
+  Table switches({"SWITCH", "GPUS", "RESULTS", "TRIED FOR", "WHAT IT DOES"});
+  for (const auto& each : registry.switches()) {
+    Strings reasons;
+    for (const auto& answer : each.answers) append_unique(reasons, answer.substr(0, answer.find(':')));
+    if (!each.helps.empty()) reasons.push_back(each.helps + " kernels");
+    switches.add({each.name, each.gpus.empty() ? "any" : each.gpus, each.changes_rounding ? "rounding" : "same",
+                  join(reasons, ", "), each.description + (each.has_run ? "" : " (has not run on its hardware)")});
+  }
+  print(table.to_text() + "\n" + switches.to_text());
   return exit_ok;
 }
 

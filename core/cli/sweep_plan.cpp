@@ -48,8 +48,8 @@ void fold_in_sidecars(Node& root, const Strings& sidecars) {
 
 void apply_sweep_flags(Node& root, const Arguments& arguments) {
   for (const std::string flag :
-       {"ticket", "trials", "profile-trials", "steps", "warmup", "order", "seed", "env-passthrough-mode", "launcher",
-        "ranks", "executor", "jobs", "devices", "budget"}) {
+       {"ticket", "trials", "profile-trials", "steps", "ahead", "warmup", "order", "seed", "env-passthrough-mode",
+        "launcher", "ranks", "executor", "jobs", "devices", "budget"}) {
     apply_flag(root, replace_all(flag, "-", "_"), arguments, flag);
   }
   apply_flag(root, "timeout_per_trial", arguments, "timeout");
@@ -127,6 +127,9 @@ Flags sweep_flags() {
           {"search", "N", "Try only N cells, each chosen by those before it, and race the best few"},
           {"profile-trials", "N", "Run the trials bare, and N more per cell under the profilers to explain them"},
           {"steps", "N", "Measure this many steady steps in each trial, and then end the command"},
+          {"ahead", "auto|N|0",
+           "How many Python trials may do their imports together, and then wait for their turn; auto applies when "
+           "steps are the objective"},
           {"warmup", "N", "Runs per cell that are discarded first"},
           {"order", "interleaved|sequential", "Run the cells in rounds (the default), or one after another"},
           {"seed", "N", "Seeds the order of the cells in each round"},
@@ -165,6 +168,8 @@ SweepPlan plan_from_arguments(const Arguments& arguments, const std::function<vo
   if (adapt) adapt(root);
   if (const auto* ends = adapt ? nullptr : root.find("bisect"))
     ends->reject("this recipe is a bisection's; give it to aorta bisect");
+  if (const auto* tried = adapt ? nullptr : root.find("try"))
+    tried->reject("this recipe is from aorta explain --try; run that again");
   apply_sweep_flags(root, arguments);
   plan.sidecars = arguments.values("mitigations-file");
   fold_in_sidecars(root, plan.sidecars);

@@ -41,8 +41,9 @@ int run_report_command(const Arguments& arguments) {
   show_warnings(results);
   const auto written = write_reports(run, results, reporters, output, context.catalog, context.worker);
   // So that a run of aorta 1.0 need not be kept whole either.
-  if (const auto summary = path_join(output, summary_name);
-      !run.recipe.steering.bisect && !lock_holder(folder) && !path_exists(summary) && !written.write_failed)
+  if (const auto summary = path_join(output, summary_name); !run.recipe.steering.bisect &&
+                                                            !run.recipe.steering.switches && !lock_holder(folder) &&
+                                                            !path_exists(summary) && !written.write_failed)
     write_file(summary, summary_text(digest_of(run, judgement), run));
   if (!written.files.empty()) print(paragraph(written.text(output)) + "\n");
   print(answer_text(results));

@@ -22,6 +22,7 @@
 #include "support/install.hpp"
 #include "support/interrupt.hpp"
 #include "support/json.hpp"
+#include "support/process.hpp"
 
 namespace aorta {
 namespace {
@@ -104,7 +105,8 @@ void print_outcome(const Results& results, const Strings& files, const std::stri
 // The answer is still to be printed when the disk is full.
 void write_summary(const Run& run, const Judgement& judgement, const RunDirectory& directory) {
   try {
-    if (!run.recipe.steering.bisect) directory.write(summary_name, summary_text(digest_of(run, judgement), run));
+    if (!run.recipe.steering.bisect && !run.recipe.steering.switches)
+      directory.write(summary_name, summary_text(digest_of(run, judgement), run));
   } catch (const SystemError& error) {
     show_warning(error.what());
   }
@@ -132,7 +134,8 @@ int run_sweep_command(const Arguments& arguments) {
 
 }  // namespace
 
-int carry_out(SweepPlan plan, const Arguments& arguments, const ExitStatusOf& status_of) {
+int carry_out(SweepPlan plan, const Arguments& arguments, const ExitStatusOf& status_of,
+              const ShowAnswer& show_answer) {
   PluginContext context(arguments);
   auto in_use = context.choose(PluginRole::collector, arguments, plan.resolved, plan.warnings);
   const auto reporters = context.choose(PluginRole::reporter, arguments, plan.resolved, plan.warnings);
@@ -157,6 +160,7 @@ int carry_out(SweepPlan plan, const Arguments& arguments, const ExitStatusOf& st
   }
 
   catch_interrupts();
+  const auto began_us = microseconds_since_1970();
   RunDirectory directory(plan.run_folder);
   if (arguments.has("fresh") && directory.holds_run()) {
     cancel_slurm_jobs(directory.real());
@@ -175,8 +179,14 @@ int carry_out(SweepPlan plan, const Arguments& arguments, const ExitStatusOf& st
   warn_of_stale_reports(run, written.files);
   write_summary(run, judgement, directory);
   show_warnings(results);
-  lower(arguments.value("format").value_or("")) == "json" ? print_as_json(results)
-                                                          : print_outcome(results, written.files, directory.path());
+  if (show_answer) {
+    show_answer(run, results, written.files);
+  } else if (lower(arguments.value("format").value_or("")) == "json") {
+    print_as_json(results);
+  } else {
+    print_outcome(results, written.files, directory.path());
+    if (const auto line = describe_time_spent(run, began_us)) show_message(*line);
+  }
   if (stopped) fail("{}", *stopped);
   if (written.write_failed || context.catalog.lost_a_reporter())
     fail("a report could not be written. Once that is put right, run: aorta sweep report {}",

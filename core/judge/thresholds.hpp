@@ -144,4 +144,19 @@ inline constexpr double unasked_loss_tolerance = 0.005;
 // Items, such as sequences, whose sizes differ by more than this are not the same work.
 inline constexpr double unlike_item_size = 0.1;
 
+// A finding that moves by less than this share of a change in the step does not explain it.
+inline constexpr double least_finding_of_change = 0.3;
+
+// ---- Trying switches
+
+// TF32 and other orders of summing move a loss by about a tenth of this over the first steps.
+inline constexpr double rounding_tolerance = 0.01;
+// A few trials may agree in every digit by chance, though the GPU adds in no fixed order.
+inline constexpr double last_digits_tolerance = 1e-4;
+// A switch that helps a class of kernels is worth a try if they take this share of a step, and is guessed to gain this
+// share of their time.
+inline constexpr double least_share_helped = 0.2;
+inline constexpr double guessed_gain = 0.05;
+inline constexpr double step_for_a_second_turn = 0.5;
+
 }  // namespace aorta::thresholds

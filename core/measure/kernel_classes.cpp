@@ -7,7 +7,6 @@
 #include "schemas/gpu/kernel_names.hpp"
 #include "support/display.hpp"
 #include "support/files.hpp"
-#include "support/install.hpp"
 #include "support/process.hpp"
 
 namespace aorta {
@@ -39,14 +38,9 @@ KernelClass read_class(const Node& node) {
 }
 
 std::vector<KernelClass> read_classes() {
-  auto paths = split(environment_value("AORTA_KERNELS_PATH").value_or(""), ":");
-  paths.push_back(installed_path("share/aorta/kernels.toml"));
   std::vector<KernelClass> classes;
-  for (const auto& path : paths) {
-    const auto document = read_document(path);
-    document.allow_keys({"class"});
-    for (const auto& node : document.require("class").one_or_more()) classes.push_back(read_class(node));
-  }
+  for (const auto& node : read_table_entries("AORTA_KERNELS_PATH", "kernels.toml", "class"))
+    classes.push_back(read_class(node));
   return classes;
 }
 

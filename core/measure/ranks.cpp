@@ -63,6 +63,11 @@ void RankSums::add(const Summary& summary) {
     for (std::size_t at = 0; at < kernels.size(); ++at) count({at, kernels[at].calls, kernels[at].total_ns});
   }
   compare_ranks(compute_ns);
+  const auto& timeline = or_none(summary.timeline);
+  if (std::ranges::any_of(timeline.devices,
+                          [](const DeviceSplit& each) { return each.rank && each.collective_wait_ns; }))
+    ++matched_trials_;
+  if (timeline.awaited_rank && ranks_.contains(*timeline.awaited_rank)) ++ranks_[*timeline.awaited_rank].awaited_in;
 }
 
 // Trial by trial, so that a straggler that moves about is not averaged away.
@@ -115,6 +120,22 @@ std::vector<StragglerKernel> RankSums::excess_kernels(const OneRank& straggler) 
   return entries;
 }
 
+std::optional<std::int64_t> RankSums::find_straggler(double imbalance) const {
+  if (matched_trials_ > 0) {
+    const auto most = std::ranges::max_element(ranks_, {}, [](const auto& rank) { return rank.second.awaited_in; });
+    return most->second.awaited_in > 0 ? std::optional(most->first) : std::nullopt;
+  }
+  const auto mean = [](const OneRank& rank, long double ns) { return ns / static_cast<long double>(rank.trials); };
+  const auto slowest = std::ranges::max_element(
+      ranks_, {}, [&](const auto& rank) { return mean(rank.second, rank.second.compute_ns()); });
+  // One that spends longer in collectives than another does is itself waiting.
+  const auto waits_less = [&](const auto& rank) {
+    return mean(rank.second, rank.second.collective_ns) < 0.9L * mean(slowest->second, slowest->second.collective_ns);
+  };
+  return imbalance >= least_imbalance && std::ranges::none_of(ranks_, waits_less) ? std::optional(slowest->first)
+                                                                                  : std::nullopt;
+}
+
 std::optional<RankBalance> RankSums::balance() const {
   if (ranks_.empty() || !is_timed_) return {};
   long double all_ns = 0;
@@ -123,16 +144,14 @@ std::optional<RankBalance> RankSums::balance() const {
     all_ns += rank.all.ns;
     collective_ns += rank.collective_ns;
   }
-  const auto& [number, slowest] = *std::ranges::max_element(ranks_, {}, [](const auto& rank) {
-    return rank.second.compute_ns() / static_cast<long double>(rank.second.trials);
-  });
   const double imbalance = imbalances_ / static_cast<double>(trials_);
   RankBalance balance{
       .rank_count = ranks_.size(), .trials = trials_, .collective_share = fraction_of(collective_ns, all_ns)};
   if (ranks_.size() > 1) balance.imbalance = imbalance;
-  if (imbalance < least_imbalance) return balance;
-  balance.straggler = number;
-  balance.straggler_trials = slowest.slowest_in;
+  balance.straggler = find_straggler(imbalance);
+  if (!balance.straggler) return balance;
+  const auto& slowest = ranks_.at(*balance.straggler);
+  balance.straggler_trials = matched_trials_ > 0 ? slowest.awaited_in : slowest.slowest_in;
   balance.straggler_kernels = excess_kernels(slowest);
   return balance;
 }
@@ -141,6 +160,10 @@ bool is_lone_rank_zero(const std::vector<RankRow>& rows) { return rows.size() ==
 
 void add_ranks_to_summary(const std::map<std::int32_t, std::string>& hosts, Summary& summary) {
   for (const auto& [rank, host] : hosts) summary.ranks.push_back({rank, host});
+  renew_rank_balance(summary);
+}
+
+void renew_rank_balance(Summary& summary) {
   RankSums sums;
   sums.add(summary);
   summary.ranks = sums.rows();

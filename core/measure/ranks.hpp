@@ -10,7 +10,8 @@
 namespace aorta {
 
 // The mean over one or more trials. A rank that waits for another does so inside a collective kernel, so ranks are
-// compared by the rest of their GPU time, their compute time.
+// compared by the rest of their GPU time, their compute time. Where a timeline has matched their collectives, the
+// straggler is the rank that it says the others wait for.
 class RankSums {
  public:
   // Takes its ranks for which there are, and its kernels and processes for what they ran.
@@ -30,6 +31,7 @@ class RankSums {
     std::string host;
     std::int64_t trials = 0;
     std::int64_t slowest_in = 0;
+    std::int64_t awaited_in = 0;
     Sum all;
     long double collective_ns = 0;
     std::unordered_map<std::size_t, Sum> kernels;
@@ -43,6 +45,7 @@ class RankSums {
 
   std::size_t kernel_id(const std::string& name);
   void compare_ranks(const std::map<std::int64_t, long double>& compute_ns);
+  std::optional<std::int64_t> find_straggler(double imbalance) const;
   std::vector<StragglerKernel> excess_kernels(const OneRank& straggler) const;
 
   std::map<std::int64_t, OneRank> ranks_;
@@ -51,10 +54,14 @@ class RankSums {
   std::int64_t trials_ = 0;
   double imbalances_ = 0;
   bool is_timed_ = true;
+  std::int64_t matched_trials_ = 0;  // in which collectives were matched with their peers
 };
 
 // Adds the ranks and their balance. `hosts` has each rank that ran a kernel, even if the filter has left it none.
 void add_ranks_to_summary(const std::map<std::int32_t, std::string>& hosts, Summary& summary);
+
+// After a timeline has been added.
+void renew_rank_balance(Summary& summary);
 
 // A sentence or two.
 std::string describe_balance(const RankBalance& balance);

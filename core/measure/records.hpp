@@ -30,6 +30,8 @@ class StreamHandler {
   virtual void add(std::span<const aorta_total> /*records*/) {}
   virtual void add(std::span<const aorta_sample> /*records*/) {}
   virtual void add(std::span<const aorta_collective> /*records*/) {}
+  virtual void add(std::span<const aorta_frame> /*records*/) {}
+  virtual void add(std::span<const aorta_wait> /*records*/) {}
   virtual void add(const aorta_dispatch& /*dispatch*/, std::span<const aorta_counter> /*values*/) {}
   virtual void close() {}
 };
@@ -47,6 +49,7 @@ class RecordHandler {
   virtual ~RecordHandler() = default;
   virtual bool wants_detail() const = 0;
   virtual bool wants_shapes() const { return false; }
+  virtual bool wants_links() const { return false; }
   virtual std::unique_ptr<ProcessHandler> open_process(const ProcessIdentity& identity) = 0;
   virtual void metric(const Scalar& /*metric*/) {}
   NameTable& names() { return names_; }

@@ -3,7 +3,7 @@
 #include <array>
 #include <map>
 
-#include "core/measure/timeline/events.hpp"
+#include "core/measure/event_log.hpp"
 
 namespace aorta {
 

@@ -5,7 +5,6 @@
 #include "core/measure/empty_filter.hpp"
 #include "core/measure/launches.hpp"
 #include "core/measure/ranks.hpp"
-#include "core/measure/timeline/replay.hpp"
 #include "support/format.hpp"
 
 namespace aorta {
@@ -84,11 +83,15 @@ class Summarizer::Process final : public ProcessHandler {
 class Summarizer::Stream final : public StreamHandler {
  public:
   Stream(Process& process, Summarizer& owner)
-      : process_(process), log_(owner.logs_events() ? &owner.log_ : nullptr), gathered_{Accumulator(owner.rules_)} {}
+      : process_(process),
+        log_(owner.options_.keeps_events ? &owner.log_ : nullptr),
+        gathered_{Accumulator(owner.rules_)} {}
 
   void add(std::span<const aorta_dispatch> records) override { sum_and_log(records); }
   void add(std::span<const aorta_range> records) override { sum_and_log(records); }
   void add(std::span<const aorta_copy> records) override { sum_and_log(records); }
+  void add(std::span<const aorta_frame> records) override { log(records); }
+  void add(std::span<const aorta_wait> records) override { log(records); }
   void add(std::span<const aorta_collective> records) override {
     for (const auto& each : records)
       add_to_row(gathered_.collectives[{each.name, each.group, each.group_size}],
@@ -105,6 +108,10 @@ class Summarizer::Stream final : public StreamHandler {
   template <typename Record>
   void sum_and_log(std::span<const Record> records) {
     gathered_.sums.add(records);
+    log(records);
+  }
+  template <typename Record>
+  void log(std::span<const Record> records) {
     if (log_ != nullptr) log_->add(process_.number(), records);
   }
 
@@ -298,18 +305,6 @@ std::vector<CollectiveRow> Summarizer::collective_rows() {
   return rows;
 }
 
-void Summarizer::replay(Summary& summary) {
-  if (!logs_events()) return;
-  log_.close();
-  OperatorTree tree(rules_.filter, names());
-  const bool has_tree = options_.operators || (options_.recorded_operators && log_.has_operators());
-  replay_events(log_, names(), rules_.filter,
-                {options_.timeline, options_.occupancy, !summary.timed_under_counters, options_.window,
-                 has_tree ? &tree : nullptr},
-                summary, warnings_);
-  if (has_tree) tree.add_to_summary(summary, warnings_);
-}
-
 Summary Summarizer::summary(Strings& warnings) {
   for (const bool has_times : {true, false}) {
     for (auto& process : held_back_) {
@@ -356,7 +351,7 @@ Summary Summarizer::summary(Strings& warnings) {
   result.is_filtered = rules_.filter.narrows_kernels();
   counters_.list_dispatches = options_.list_dispatches;
   add_counters_to_summary(std::move(counters_), options_.counters, names(), result, warnings_);
-  replay(result);
+  log_.close();
   if (!hot_spots_.empty()) result.profile.instructions = hot_spots_.rows(rules_.filter, names(), warnings_);
   for (auto& warning : warnings_) append_unique(warnings, std::move(warning));
   return result;

@@ -7,19 +7,17 @@
 #include "core/measure/accumulator.hpp"
 #include "core/measure/counters/counter_summary.hpp"
 #include "core/measure/counters/hot_spots.hpp"
-#include "core/measure/operators/tree.hpp"
+#include "core/measure/event_log.hpp"
 #include "core/measure/records.hpp"
 #include "core/recipe/window.hpp"
 
 namespace aorta {
 
 struct SummaryOptions {
-  bool timeline = false;
-  Window window{};
-  bool occupancy = false;
+  bool keeps_events = false;  // for the passes in core/trace
+  bool wants_shapes = false;
+  bool wants_links = false;
   bool kernels_by_process = false;
-  bool operators = false;
-  bool recorded_operators = false;
   bool list_dispatches = false;  // those that have counters
   CounterSettings counters{};
   std::set<std::uint64_t> overlaps{};  // processes to leave out, from an earlier read
@@ -30,8 +28,9 @@ class Summarizer final : public RecordHandler {
  public:
   Summarizer(const Filter& filter, SummaryOptions options);
 
-  bool wants_detail() const override { return options_.timeline || wants_shapes(); }
-  bool wants_shapes() const override { return options_.operators || options_.recorded_operators; }
+  bool wants_detail() const override { return options_.keeps_events; }
+  bool wants_shapes() const override { return options_.wants_shapes; }
+  bool wants_links() const override { return options_.wants_links; }
   std::unique_ptr<ProcessHandler> open_process(const ProcessIdentity& identity) override;
   void metric(const Scalar& metric) override;
 
@@ -39,6 +38,8 @@ class Summarizer final : public RecordHandler {
   Summary summary(Strings& warnings);
   // Before `summary`. Those with counters from some passes and not from all, which joining leaves out.
   std::vector<std::int64_t> ranks_lacking_a_pass() const;
+  // After `summary`. Empty unless the options keep them.
+  const EventLog& events() const { return log_; }
   // After `summary`. If there are any, it counted some launches twice, and the files must be read again without them.
   std::set<std::uint64_t> overlaps() const { return find_overlaps(samples_); }
 
@@ -78,10 +79,8 @@ class Summarizer final : public RecordHandler {
     Repeats::Finding finding{};
   };
 
-  bool logs_events() const { return wants_detail() || options_.occupancy; }
   void take_process(Closed process);
   void count_once(Closed& process);
-  void replay(Summary& summary);
   std::vector<CollectiveRow> collective_rows();
   bool settle_counted_times();
   void absorb(Closed& process);

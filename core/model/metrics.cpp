@@ -21,6 +21,11 @@ bool Metrics::has(std::string_view name) const {
   return std::ranges::any_of(all, [&](const Metric& each) { return each.info.name == name; });
 }
 
+std::optional<double> Metrics::number(std::string_view name) const {
+  const auto found = std::ranges::find_if(all, [&](const Metric& each) { return each.info.name == name; });
+  return found != all.end() ? found->value.maybe_number() : std::nullopt;
+}
+
 bool Metrics::add(const MetricInfo& metric, Value value) {
   if (has(metric.name)) return false;
   all.push_back({metric, std::move(value)});
@@ -45,10 +50,13 @@ void Metrics::add_summary(const std::string& prefix, const Summary& summary, Str
   for (const auto& [id, metric] : or_none(summary.profile.metrics)) {
     if (!metric.impossible) add_or_note({id, metric.unit, metric.better, MetricRole::counter}, metric.value);
   }
+  // They can be tens of thousands, and no two have one name.
+  const bool has_operators =
+      std::ranges::any_of(all, [](const Metric& each) { return each.info.role == MetricRole::operator_time; });
   for (const auto& each : summary.operator_totals) {
-    if (each.total_ns && summary.untimed_dispatches == 0)
-      add_or_note({"operator:" + each.name, "ms", Direction::lower, MetricRole::operator_time},
-                  milliseconds(each.total_ns));
+    if (each.total_ns && summary.untimed_dispatches == 0 && !has_operators)
+      all.push_back(
+          {{"operator:" + each.name, "ms", Direction::lower, MetricRole::operator_time}, milliseconds(each.total_ns)});
   }
   for (const auto& scalar : summary.scalars) add_or_note({scalar.name, scalar.unit, scalar.better}, scalar.value);
 }

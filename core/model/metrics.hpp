@@ -29,6 +29,7 @@ struct Metrics {
   std::vector<Metric> all;
 
   bool has(std::string_view name) const;
+  std::optional<double> number(std::string_view name) const;
   // False if the name is taken.
   bool add(const MetricInfo& metric, Value value);
   // A collector's own figures, and those that follow from its kernels. Names that were taken go to `notes`.

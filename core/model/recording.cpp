@@ -41,6 +41,10 @@ void Reading::fields(Fields& field) {
   field("operators", operators);
   field("recorded_operators", recorded_operators);
   field("timeline", timeline);
+  field.if_any("places", places);
+  field.if_any("diagnosis", diagnosis);
+  field.if_any("critical_path", critical_path);
+  field.if_any("bare_step_ns", bare_step_ns);
   field("window", window);
   field("occupancy", occupancy);
   field("kernels_by_process", kernels_by_process);

@@ -63,7 +63,11 @@ struct Reading {
   bool operators = false;
   bool recorded_operators = false;  // operators too, if the files mark them
   bool timeline = false;
-  std::string window;  // as the recipe has it
+  bool places = false;  // modules, sources and shapes
+  bool diagnosis = false;
+  bool critical_path = false;
+  double bare_step_ns = 0;  // as timed without the profiler; 0 if it was not
+  std::string window;       // as the recipe has it
   bool occupancy = false;
   bool kernels_by_process = false;
   bool list_dispatches = false;  // those that have counters

@@ -29,8 +29,13 @@ struct StepDefinition {
   double planned_steps = 0;  // as a progress bar says; 0 if not known
   std::string bar{};         // its label
 
+  // These two come from the step clock under `aorta explain --try`, and are otherwise 0.
+  double start_up_s = 0;        // from when the model is built until the first few steps are over
+  double gpu_memory_bytes = 0;  // the most that PyTorch had reserved by then
+
   bool is_clock() const { return kind >= StepKind::call; }
-  AORTA_FIELDS(kind, name, items, values, steps_run, precedes_recording, planned_steps, bar)
+  AORTA_FIELDS(kind, name, items, values, steps_run, precedes_recording, planned_steps, bar, start_up_s,
+               gpu_memory_bytes)
 };
 
 }  // namespace aorta

@@ -124,6 +124,10 @@ void Summary::fields(Fields& field) {
   field("markers", markers);
   field.if_any("collectives", collectives);
   field.if_any("timeline", timeline);
+  field.if_any("modules", modules);
+  field.if_any("sources", sources);
+  field.if_any("shapes", shapes);
+  field.if_any("diagnosis", diagnosis);
   field("scalars", scalars);
   field.if_any("filtered", is_filtered);
   field.if_any("timed_under_counters", timed_under_counters);

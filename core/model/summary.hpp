@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/model/facts/findings.hpp"
 #include "schemas/results/profile.hpp"
 #include "schemas/results/timeline.hpp"
 
@@ -134,6 +135,10 @@ struct Summary {
   std::vector<SeriesRow> markers;
   std::vector<CollectiveRow> collectives;
   std::optional<Timeline> timeline;
+  std::optional<std::vector<ModuleRow>> modules;
+  std::optional<std::vector<SourceRow>> sources;
+  std::optional<std::vector<ShapeRow>> shapes;
+  std::optional<Diagnosis> diagnosis;
   std::vector<Scalar> scalars;
   bool is_filtered = false;  // by kernel or by launch
   bool timed_under_counters = false;

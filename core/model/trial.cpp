@@ -17,6 +17,7 @@ void Sitting::fields(Fields& field) {
   field("in_rounds", in_rounds);
   field("lanes", lanes);
   field.if_any("server", server);
+  field.if_any("started_ahead", started_ahead);
 }
 
 void LaunchedRanks::fields(Fields& field) {

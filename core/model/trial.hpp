@@ -68,9 +68,10 @@ using NamedFiles = NamedList<std::optional<std::string>>;
 // One process's stretch of running trials.
 struct Sitting {
   std::string id;
-  bool in_rounds = true;   // rather than one cell after another
-  std::int64_t lanes = 1;  // how many trials it ran at once
-  std::string server;      // that it kept for all the trials of its cells, which only pair with each other
+  bool in_rounds = true;       // rather than one cell after another
+  std::int64_t lanes = 1;      // how many trials it ran at once
+  std::string server;          // that it kept for all the trials of its cells, which only pair with each other
+  bool started_ahead = false;  // the command did its imports beside others, so the trial has no wall time
 
   void fields(Fields& field);
 };

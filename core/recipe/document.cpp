@@ -5,7 +5,9 @@
 #include <set>
 
 #include "support/files.hpp"
+#include "support/install.hpp"
 #include "support/json.hpp"
+#include "support/variables.hpp"
 
 namespace aorta {
 namespace {
@@ -100,5 +102,17 @@ std::string read_document_bytes(const std::string& path) {
 }
 
 Node read_document(const std::string& path) { return parse_document(read_document_bytes(path), path); }
+
+std::vector<Node> read_table_entries(const char* variable, const std::string& file, const char* key) {
+  auto paths = split(environment_value(variable).value_or(""), ":");
+  paths.push_back(installed_path("share/aorta/" + file));
+  std::vector<Node> entries;
+  for (const auto& path : paths) {
+    const auto document = read_document(path);
+    document.allow_keys({key});
+    std::ranges::move(document.require(key).one_or_more(), std::back_inserter(entries));
+  }
+  return entries;
+}
 
 }  // namespace aorta

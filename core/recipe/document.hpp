@@ -40,4 +40,8 @@ Node parse_json_document(const std::string& text, const std::string& path);
 
 std::string to_yaml(const Node& root);
 
+// The entries named `key` of one of aorta's own tables in share/aorta, after those of the user's files, which the
+// environment `variable` lists.
+std::vector<Node> read_table_entries(const char* variable, const std::string& file, const char* key);
+
 }  // namespace aorta

@@ -33,6 +33,8 @@ constexpr std::array<std::array<const char*, 3>, 21> built_in_mitigations{{
     {"xnack", "HSA_XNACK", "1"},
 }};
 
+constexpr const char* switch_source = "aorta, as a switch";
+
 template <typename Entry>
 void refuse_redefinition(const std::vector<Entry>& entries, const Node& definition) {
   const auto existing = std::ranges::find(entries, definition.key, &Entry::name);
@@ -47,11 +49,12 @@ Registry::Registry()
   for (const auto& [name, variable, value] : built_in_mitigations) {
     mitigations_.push_back({name, "aorta", {{variable, value}}});
   }
+  for (const auto& each : switches_) mitigations_.push_back({each.name, switch_source, each.env});
 }
 
 Node Registry::add_sidecar(const std::string& path) {
   const auto root = read_document(path);
-  root.allow_keys({"version", "mitigations", "environments"});
+  root.allow_keys({"version", "mitigations", "environments", "switches"});
   root.require("version").as_integer(1, 1);
   if (contains(sidecar_names_, base_name(path))) fail("two sidecar files are named {}; rename one", base_name(path));
   sidecar_names_.push_back(base_name(path));
@@ -66,14 +69,23 @@ Node Registry::add_sidecar(const std::string& path) {
                                entry.find("env") != nullptr ? read_variables(*entry.find("env")) : Variables()});
     }
   }
-  const auto* definitions = root.find("mitigations");
-  if (definitions == nullptr) return {};
-  add_mitigations(*definitions, source);
-  return *definitions;
+  auto definitions = root.find("mitigations") != nullptr ? root.require("mitigations") : Node{.kind = Node::Kind::map};
+  add_mitigations(definitions, source);
+  if (const auto* entries = root.find("switches")) {
+    std::ranges::move(read_switches(*entries), std::back_inserter(switches_));
+    for (const auto& entry : entries->members()) {
+      refuse_redefinition(mitigations_, entry);
+      mitigations_.push_back({entry.key, source, read_variables(definitions.put(entry.key, entry.require("env")))});
+    }
+  }
+  return definitions;
 }
 
 void Registry::add_mitigations(const Node& definitions, const std::string& source) {
   for (const auto& definition : definitions.members()) {
+    // A user's own name stands, whatever switches aorta has.
+    std::erase_if(mitigations_,
+                  [&](const Mitigation& each) { return each.name == definition.key && each.source == switch_source; });
     refuse_redefinition(mitigations_, definition);
     mitigations_.push_back({definition.key, source, read_variables(definition)});
   }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/recipe/node.hpp"
+#include "core/recipe/switches.hpp"
 #include "support/variables.hpp"
 
 namespace aorta {
@@ -28,18 +29,20 @@ class Registry {
  public:
   Registry();
 
-  // Returns the file's `mitigations` mapping.
+  // Returns the file's `mitigations` mapping, with the variables of its switches.
   Node add_sidecar(const std::string& path);
   void add_mitigations(const Node& definitions, const std::string& source);
 
   // Rejects an unknown name.
   const Mitigation& mitigation(const Node& name) const;
   const std::vector<Mitigation>& mitigations() const { return mitigations_; }
+  const std::vector<Switch>& switches() const { return switches_; }
   const std::vector<NamedEnvironment>& environments() const { return environments_; }
 
  private:
   std::vector<Mitigation> mitigations_;
   std::vector<NamedEnvironment> environments_;
+  std::vector<Switch> switches_ = built_in_switches();
   Strings sidecar_names_;
 };
 

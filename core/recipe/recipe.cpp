@@ -6,6 +6,7 @@ namespace aorta {
 namespace {
 
 constexpr std::int64_t most_steps = 50'000;
+constexpr std::int64_t most_ahead = 64;
 
 void check_top_level(const Node& root) {
   if (const auto* workload = root.find("workload")) {
@@ -20,9 +21,11 @@ void check_top_level(const Node& root) {
                "params",         "env_axis",   "cells",      "kill_grace_sec", "report",          "confound",
                "compare",        "gates",      "stop_after", "redaction",      "objective",       "require",
                "only_if",        "max_trials", "budget",     "race",           "search",          "labels",
-               "service"};
+               "service",        "ahead"};
   // Only `aorta bisect` writes it.
   if (root.find("bisect") != nullptr) keys.emplace_back("bisect");
+  // Likewise `aorta explain --try`. It holds the switches of sidecar files.
+  if (root.find("try") != nullptr) keys.emplace_back("try");
   keys.insert(keys.end(), trial_setting_keys.begin(), trial_setting_keys.end());
   root.allow_keys(keys);
   const auto* version = root.find("schema_version");
@@ -127,6 +130,11 @@ void read_execution(const Node& root, Recipe& recipe) {
   recipe.steering = read_steering(root, recipe.trials);
   if (const auto* warmup = root.find("warmup")) recipe.warmup = warmup->as_integer(0, max_trial_count);
   if (const auto* steps = root.find("steps")) recipe.steps = steps->as_integer(1, most_steps);
+  if (const auto* ahead = root.find("ahead"); ahead != nullptr && lower(trim(ahead->as_text())) != "auto") {
+    if (!parse_integer(trim(ahead->text)))
+      ahead->reject(text_of("expected a whole number or 'auto', but found '{}'", abbreviate(ahead->text, 80)));
+    recipe.ahead = ahead->as_integer(0, most_ahead);
+  }
   if (const auto* order = root.find("order")) {
     recipe.interleaved = order->as_choice({"interleaved", "sequential"}) == "interleaved";
   }

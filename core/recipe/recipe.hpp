@@ -48,7 +48,8 @@ struct Recipe {
   // If not 0, this many come first and run under the profilers, and the rest run bare.
   std::int64_t profile_trials = 0;
   std::int64_t warmup = 0;
-  std::int64_t steps = 0;  // if not 0, the command is ended once this many steady steps have been measured
+  std::int64_t steps = 0;             // if not 0, the command is ended once this many steady steps have been measured
+  std::optional<std::int64_t> ahead;  // how many trials may be started together; none leaves that to aorta
   bool interleaved = true;
   std::uint64_t seed = 0;
   std::optional<double> timeout;

@@ -90,6 +90,10 @@ Steering read_steering(const Node& root, std::int64_t& trials) {
   }
   steering.is_capped_by_trials =
       count != nullptr && !steering.search && trials == count->as_integer(1, max_trial_count);
+  if (const auto* extra = root.find("try")) {
+    steering.switches = built_in_switches();
+    std::ranges::move(read_switches(*extra), std::back_inserter(*steering.switches));
+  }
   if (const auto* budget = root.find("budget")) steering.budget_seconds = read_seconds(*budget);
   if (steering.is_on()) refuse_what_cannot_be_steered(root);
   return steering;

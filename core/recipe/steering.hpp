@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/recipe/node.hpp"
+#include "core/recipe/switches.hpp"
 #include "support/variables.hpp"
 
 namespace aorta {
@@ -29,11 +30,12 @@ struct Steering {
   std::optional<SearchSettings> search;
   std::optional<double> budget_seconds;
   std::optional<BisectSettings> bisect;
-  bool is_capped_by_trials = false;  // and not by max_trials
+  std::optional<std::vector<Switch>> switches;  // to choose from, under `aorta explain --try`
+  bool is_capped_by_trials = false;             // and not by max_trials
 
   // As it goes, so that a run has cells that its recipe does not list.
-  bool chooses_cells() const { return search || bisect; }
-  bool is_on() const { return until_settled || budget_seconds; }
+  bool chooses_cells() const { return search || bisect || switches; }
+  bool is_on() const { return until_settled || budget_seconds || switches; }
 };
 
 inline constexpr std::int64_t max_trial_count = 10'000'000;

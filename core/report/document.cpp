@@ -4,6 +4,7 @@
 #include "core/judge/verdicts/comparisons.hpp"
 #include "core/judge/verdicts/ranking.hpp"
 #include "core/report/cell_entry.hpp"
+#include "core/report/explanation.hpp"
 #include "core/report/ranks_and_places.hpp"
 #include "core/report/verdict_entries.hpp"
 #include "core/report/words/bisection.hpp"
@@ -90,6 +91,7 @@ void add_whole_run(const Run& run, const Judgement& judgement, Results& results)
     results.bisection.text = describe_bisection(*state, run);
     results.bisection_facts = state->outcome ? to_value(*state->outcome) : Value::Object();
   }
+  results.explanation = explanation_of_run(run);
   results.summary_lines = summarise_results(results);
   results.warmup_text = describe_steps(run, results);
 }

@@ -1,5 +1,6 @@
 #include "core/report/verdict_entries.hpp"
 
+#include "core/report/explanation.hpp"
 #include "core/report/words/causes.hpp"
 #include "core/report/words/cautions.hpp"
 #include "core/report/words/conclusions.hpp"
@@ -39,6 +40,10 @@ ConclusionEntry conclusion_entry(const Run& run, const std::string& cell, const 
     entry.causes = cause_entries(*explanation);
     entry.time = explanation->time;
   }
+  if (conclusion.unprofiled) entry.unprofiled_ratio = conclusion.unprofiled->ratio();
+  for (const auto& change : conclusion.finding_changes) {
+    if (change.change_ns > 0) entry.findings.push(finding_entry(change.finding));
+  }
   for (const auto& caution : cautions) {
     if (!caution.cell || caution.cell == cell || caution.cell == conclusion.baseline)
       entry.cautions.push_back(caution.text);
@@ -50,7 +55,7 @@ ConclusionEntry conclusion_entry(const Run& run, const std::string& cell, const 
 bool says_more_than_a_table(const Conclusion& conclusion) {
   if (conclusion.failures.p || !conclusion.broken_requirements.empty() || conclusion.difference) return true;
   if (const auto& why = conclusion.not_compared) return why->obstacle == Obstacle::no_figure && !why->of_baseline;
-  return conclusion.withheld || conclusion.causes_of != CausesOf::none ||
+  return conclusion.withheld || !conclusion.finding_changes.empty() || conclusion.causes_of != CausesOf::none ||
          conclusion.outcome == ObjectiveOutcome::single_recordings || conclusion.chief_kernel || conclusion.gpu_time ||
          conclusion.hidden_kernel || !conclusion.contrary.empty();
 }

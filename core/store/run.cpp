@@ -10,8 +10,22 @@
 namespace aorta {
 
 std::optional<double> StoredTrial::metric(std::uint32_t id) const {
-  const auto found = std::ranges::find(metrics, id, &std::pair<std::uint32_t, double>::first);
-  return found != metrics.end() ? std::optional(found->second) : std::nullopt;
+  const auto found = std::ranges::lower_bound(metrics, id, {}, &std::pair<std::uint32_t, double>::first);
+  return found != metrics.end() && found->first == id ? std::optional(found->second) : std::nullopt;
+}
+
+void StoredTrial::add_metric(std::uint32_t id, double value) {
+  metrics.emplace(std::ranges::upper_bound(metrics, id, {}, &std::pair<std::uint32_t, double>::first), id, value);
+}
+
+const Diagnosis* StoredCell::diagnosis() const {
+  std::vector<const Diagnosis*> all;
+  for (const auto& trial : trials) {
+    if (trial.is_sample() && trial.diagnosis) all.push_back(trial.diagnosis.get());
+  }
+  std::ranges::stable_sort(
+      all, {}, [](const Diagnosis* each) { return each->step.unprofiled_ns.value_or(each->step.recorded_ns); });
+  return all.empty() ? nullptr : all[(all.size() - 1) / 2];
 }
 
 std::size_t StoredCell::count(TrialVerdict verdict) const {
@@ -79,8 +93,9 @@ Strings Run::metric_names() const {
 }
 
 std::optional<std::uint32_t> Run::find_metric(std::string_view name) const {
-  const auto found = std::ranges::find(metrics, name, &MetricInfo::name);
-  return found != metrics.end() ? std::optional(static_cast<std::uint32_t>(found - metrics.begin())) : std::nullopt;
+  for (auto id = metric_ids_.size(); id < metrics.size(); ++id) metric_ids_.emplace(metrics[id].name, id);
+  const auto found = metric_ids_.find(name);
+  return found != metric_ids_.end() ? std::optional(found->second) : std::nullopt;
 }
 
 std::uint32_t Run::metric_id(const MetricInfo& info) {
@@ -97,7 +112,7 @@ std::uint32_t Run::kernel_id(const std::string& name) {
 
 void Run::add_figures(StoredTrial& trial, const Metrics& figures, const Summary& summary) {
   for (const auto& [info, value] : figures.all) {
-    if (value.is_number()) trial.metrics.emplace_back(metric_id(info), value.number());
+    if (value.is_number()) trial.add_metric(metric_id(info), value.number());
   }
   timed_under_counters |= summary.timed_under_counters;
   trial.lost_records |= summary.lost_records;
@@ -110,6 +125,7 @@ void Run::add_figures(StoredTrial& trial, const Metrics& figures, const Summary&
       if (!figure.impossible) trial.kernel_figures.push_back({kernel_id(kernel.name), id, figure.value});
     }
   }
+  if (summary.diagnosis) trial.diagnosis = std::make_shared<Diagnosis>(*summary.diagnosis);
   if (!summary.is_timed()) return;
   trial.kernels.reserve(summary.kernels.size());
   for (const auto& kernel : summary.kernels) {
@@ -127,6 +143,7 @@ void Run::drop_kernel_figures(StoredTrial& trial) const {
   trial.kernel_figures.clear();
   trial.step_kernels.clear();
   trial.timeline.reset();
+  trial.diagnosis.reset();
   std::erase_if(trial.metrics, [&](const auto& figure) { return follows_from_kernels(metrics[figure.first]); });
 }
 
@@ -201,7 +218,7 @@ Run run_of_benchmarks(const std::vector<std::vector<Benchmark>>& files, const st
   auto& trials = run.cells.emplace_back(StoredCell{.cell = {{name}}}).trials;
   const auto add = [&](std::size_t trial, const MetricInfo& metric, double value) {
     while (trials.size() <= trial) trials.push_back({.index = std::ssize(trials)});
-    trials[trial].metrics.emplace_back(run.metric_id(metric), value);
+    trials[trial].add_metric(run.metric_id(metric), value);
   };
   for (std::size_t file = 0; file < files.size(); ++file) {
     for (const auto& [metric, repetitions] : files[file]) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <set>
 #include <unordered_map>
@@ -52,10 +53,11 @@ struct StoredTrial {
   Strings warnings;
   Strings not_finite;  // the metrics that it gave as NaN or infinite
   std::vector<Evidence> evidence;
-  std::vector<std::pair<std::uint32_t, double>> metrics;  // the first is into Run::metrics
+  std::vector<std::pair<std::uint32_t, double>> metrics;  // sorted by the first, which is into Run::metrics
   std::vector<KernelSample> kernels;                      // sorted by kernel; empty if none was recorded
   std::vector<KernelFigure> kernel_figures;
   std::shared_ptr<const Timeline> timeline;
+  std::shared_ptr<const Diagnosis> diagnosis;
   std::vector<KernelSample> step_kernels;  // like `kernels`, in one steady step; empty if its steps do not count
   // It ran under the profilers beside bare trials, so these figures are kept out of `metrics`.
   std::optional<std::vector<std::pair<std::uint32_t, double>>> profiled_metrics;
@@ -66,6 +68,7 @@ struct StoredTrial {
   // Failed and timed-out trials are never samples.
   bool is_sample() const { return verdict == TrialVerdict::pass; }
   std::optional<double> metric(std::uint32_t id) const;
+  void add_metric(std::uint32_t id, double value);
 };
 
 struct StoredCell {
@@ -101,6 +104,8 @@ struct StoredCell {
   std::size_t not_finite_trials(std::string_view metric) const;
   // That of its first passing trial that is judged, with the median work of all those.
   std::optional<StepDefinition> step_definition() const;
+  // That of the trial with the median step, among its passing trials that have one. Null if there is none.
+  const Diagnosis* diagnosis() const;
   // Takes those lists from the summary, unless it has some.
   void keep_other_records(const Summary& summary);
   // Whether its kernels' figures come from recordings that lost records.
@@ -162,6 +167,7 @@ struct Run {
 
  private:
   std::unordered_map<std::string, std::uint32_t> kernel_ids_;
+  mutable std::map<std::string, std::uint32_t, std::less<>> metric_ids_;  // follows `metrics`, which only grows
 };
 
 StepStatistics step_statistics(std::vector<double> steps);

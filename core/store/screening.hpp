@@ -10,7 +10,7 @@ namespace aorta {
 void set_screening_aside(Run& run);
 
 // The same for a bisection, whose cells are its two ends, and at last the pair that it found, the good one first.
-// Here `screened` keeps every trial.
+// Likewise for the original and the result of `aorta explain --try`. Here `screened` keeps every trial.
 void set_steps_aside(Run& run);
 
 }  // namespace aorta

@@ -97,6 +97,7 @@ struct SummaryFile : RunDigest {
 Timeline bare_timeline(Timeline timeline, bool follows_steps) {
   timeline.devices.clear();
   if (follows_steps) timeline.whole.contributors.clear();
+  for (auto& phase : timeline.phases) phase.kernels.clear();
   if (timeline.steps) timeline.steps->times.clear();
   if (timeline.steps) timeline.steps->typical_step.clear();
   return timeline;
@@ -132,7 +133,7 @@ StoredTrial restore_trial(KeptTrial kept, const Run& run) {
   trial.status = trial.is_sample() ? TrialStatus::ok : TrialStatus::workload_failed;
   if (!kept.is_judged) trial.profiled_metrics.emplace();
   for (std::uint32_t id = 0; id < std::min(kept.metrics.size(), run.metrics.size()); ++id) {
-    if (const auto value = kept.metrics[id]) trial.metrics.emplace_back(id, *value);
+    if (const auto value = kept.metrics[id]) trial.add_metric(id, *value);
   }
   trial.kernels = kernels_of_columns(kept.kernels, run.kernels.size());
   if (kept.timeline && kept.timeline->steps)

@@ -21,6 +21,7 @@ std::size_t adopt_cell(Run& joined, const Run& from, std::size_t index, const st
     std::erase_if(trial.metrics,
                   [&](const auto& metric) { return is_of_recorded_steps(from, from.metrics[metric.first]); });
     for (auto& metric : trial.metrics) metric.first = joined.metric_id(from.metrics[metric.first]);
+    std::ranges::sort(trial.metrics);
     if (trial.profiled_metrics) {
       for (auto& metric : *trial.profiled_metrics) metric.first = joined.metric_id(from.metrics[metric.first]);
     }
@@ -45,6 +46,7 @@ void drop_times(Run& run) {
       trial.kernels.clear();
       trial.step_kernels.clear();
       trial.timeline.reset();
+      trial.diagnosis.reset();
       std::erase_if(trial.metrics, [&](const auto& figure) {
         const auto& metric = run.metrics[figure.first];
         return metric.unit == "ms" || metric.role == MetricRole::printed;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/store/phase_mix.hpp"
 #include "support/averages.hpp"
 #include "support/format.hpp"
 
@@ -13,6 +14,9 @@ struct StepShape {
   double count;
   double launches;
   bool is_marked;
+  double kernel_ns = 0;    // in the whole recording
+  double left_out_ns = 0;  // of that
+  double left_out_launches = 0;
 };
 
 bool is_near(double one, double other) { return std::abs(one - other) <= 0.1 * std::max(one, other); }
@@ -22,6 +26,7 @@ std::optional<StepShape> agree_on_a_step(StoredCell& cell, std::size_t& recorded
   std::vector<StoredTrial*> with_steps;
   std::vector<double> counts;
   std::vector<double> launches;
+  std::array<std::vector<double>, 3> outside;
   for (auto& trial : cell.trials) {
     if (!trial.is_sample() || trial.kernels.empty()) continue;
     ++recorded;
@@ -29,9 +34,13 @@ std::optional<StepShape> agree_on_a_step(StoredCell& cell, std::size_t& recorded
     with_steps.push_back(&trial);
     counts.push_back(static_cast<double>(trial.timeline->steps->count));
     launches.push_back(trial.timeline->steps->launches);
+    outside[0].push_back(trial.timeline->whole.parts[Cause::kernel]);
+    outside[1].push_back(static_cast<double>(trial.timeline->steps->left_out_kernel_ns));
+    outside[2].push_back(static_cast<double>(trial.timeline->steps->left_out_launches));
   }
   if (with_steps.empty()) return std::nullopt;
-  StepShape shape{median_of(counts), median_of(launches), true};
+  StepShape shape{median_of(counts),     median_of(launches),   true,
+                  median_of(outside[0]), median_of(outside[1]), median_of(outside[2])};
   const auto kept = std::ranges::count_if(with_steps, [&](StoredTrial* trial) {
     const auto& steps = trial->timeline->steps.value();
     // A pattern that comes as often as the program's own steps is as good as their markers.
@@ -52,6 +61,15 @@ bool are_comparable(const StepShape& one, const StepShape& other) {
          (one.launches >= least_telling_launches && is_near(one.launches, other.launches));
 }
 
+// Whether the kernels outside the steady steps take longer, by more than those inside would explain.
+bool hides_growth(const StepShape& own, const StepShape& base) {
+  constexpr double least_share = 0.05;  // of all the baseline's kernel time
+  const double of_steps =
+      ((own.kernel_ns - own.left_out_ns) / own.count) / ((base.kernel_ns - base.left_out_ns) / base.count);
+  return base.left_out_ns > 0 &&
+         own.left_out_ns - base.left_out_ns * std::max(1.0, of_steps) > least_share * base.kernel_ns;
+}
+
 std::optional<std::string> find_obstacle(Run& run, bool& has_steps) {
   std::vector<std::optional<StepShape>> shapes;
   std::optional<std::string> obstacle;
@@ -66,6 +84,12 @@ std::optional<std::string> find_obstacle(Run& run, bool& has_steps) {
     const auto& base = shapes[baseline];
     if (!own || !base) continue;
     run.step_counts_differ |= !is_near(own->count, base->count);
+    // More launches there are a longer warm-up, as of an autotuner. The same launches are the job's own work.
+    if (is_near(own->count, base->count) && is_near(own->left_out_launches, base->left_out_launches) &&
+        is_near(own->launches, base->launches) && hides_growth(*own, *base))
+      return text_of("the work outside them takes longer in {}", run.cells[index].cell.name);
+    if (run.kind == RunKind::comparison && hides_growth(*own, *base))
+      run.add_caution(cautions::WorkOutsideTheSteps{run.cells[index].cell.name, own->left_out_ns, base->left_out_ns});
     if (are_comparable(*own, *base)) continue;
     obstacle = text_of("{} repeats its pattern {:g} times and {} {:g} times", run.cells[index].cell.name, own->count,
                        run.cells[baseline].cell.name, base->count);
@@ -82,7 +106,8 @@ bool is_of_recorded_steps(const Run& run, const MetricInfo& metric) {
 
 void settle_windows(Run& run) {
   bool has_steps = false;
-  const auto obstacle = find_obstacle(run, has_steps);
+  auto obstacle = find_obstacle(run, has_steps);
+  if (has_steps && !obstacle && !even_out_phases(run)) obstacle = "they have no kind of step in common";
   if (has_steps && obstacle)
     run.warnings.push_back("whole recordings are compared and not their steps, because " + *obstacle);
   run.follows_steps = has_steps && !obstacle && !run.find_metric(step_gpu_time_metric);
@@ -98,8 +123,8 @@ void settle_windows(Run& run) {
       if (trial.step_kernels.empty() || trial.lost_records) continue;
       double kernel_ns = 0;
       for (const auto& each : trial.step_kernels) kernel_ns += each.total_ns;
-      trial.metrics.emplace_back(kernels, kernel_ns / 1e6);
-      if (step) trial.metrics.emplace_back(*step, trial.timeline->steps.value().parts.total() / 1e6);
+      trial.add_metric(kernels, kernel_ns / 1e6);
+      if (step) trial.add_metric(*step, trial.timeline->steps.value().parts.total() / 1e6);
     }
   }
 }

@@ -53,7 +53,7 @@ void add_benchmark_mean(Run& run) {
   for (auto* trial : trials) {
     double logs = 0;
     for (const auto id : common) logs += std::log(trial->metric(id).value_or(1));
-    trial->metrics.emplace_back(mean, std::exp(logs / static_cast<double>(common.size())));
+    trial->add_metric(mean, std::exp(logs / static_cast<double>(common.size())));
   }
 }
 

@@ -81,14 +81,21 @@ void Ledger::check_objective(const TrialResult& trial) {
               *objective, did_you_mean(*objective, names)));
 }
 
-void Ledger::run_trial(TrialRunner& runner, std::size_t cell, std::int64_t index) {
+void Ledger::run_trial(TrialRunner& runner, std::size_t cell, std::int64_t index,
+                       const std::function<void()>& await_turn) {
   if (!scheduler_.needs(cell, index)) return;
   throw_if_interrupted();
   const auto& state = cells_[cell];
   const auto where = paths(cell, index);
   set_up_again(runner, *state.cell);
-  show_activity(text_of("{} trial {}", state.cell->name, index));
-  auto trial = runner.run(*state.cell, where);
+  const auto label = text_of("{} trial {}", state.cell->name, index);
+  show_activity(await_turn ? "starting the next trials" : label);
+  auto trial = await_turn ? runner.run_ahead(*state.cell, where,
+                                             [&] {
+                                               await_turn();
+                                               show_activity(label);
+                                             })
+                          : runner.run(*state.cell, where);
   directory_.check_usable();
   {
     const std::lock_guard lock(mutex_);

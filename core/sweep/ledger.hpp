@@ -29,7 +29,9 @@ class Ledger {
   bool sets_up_before_each_trial() const { return sets_up_before_each_trial_; }
   void warm_up(TrialRunner& runner, std::size_t cell);
   // Runs and stores the trial, unless it is not needed.
-  void run_trial(TrialRunner& runner, std::size_t cell, std::int64_t index);
+  // With `await_turn`, it may be started ahead.
+  void run_trial(TrialRunner& runner, std::size_t cell, std::int64_t index,
+                 const std::function<void()>& await_turn = {});
   // Takes note of a trial that has been stored.
   void enter(std::size_t cell, std::int64_t index, const TrialOutline& trial);
 

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "core/sweep/rounds.hpp"
+#include "core/trial/ahead/turnstile.hpp"
 #include "support/console.hpp"
 
 namespace aorta {
@@ -29,10 +30,10 @@ class LocalExecutor::Lane {
     return !failed_ && round < batch.rounds && ledger_.scheduler().has_work(batch);
   }
 
-  void run(std::size_t cell, std::int64_t index) {
+  void run(std::size_t cell, std::int64_t index, const std::function<void()>& await_turn = {}) {
     if (failed_ || !ledger_.scheduler().needs(cell, index)) return;
     if (site_.masks_devices && warmed_.insert(cell).second) ledger_.warm_up(runner_, cell);
-    ledger_.run_trial(runner_, cell, index);
+    ledger_.run_trial(runner_, cell, index, await_turn);
   }
 
  private:
@@ -53,14 +54,15 @@ class LocalExecutor::Lane {
   std::set<std::size_t>& warmed_;
 };
 
-void LocalExecutor::in_each_lane(const std::function<void(Lane&)>& work) {
+void LocalExecutor::in_each_lane(std::int64_t lanes, const std::function<void(Lane&)>& work,
+                                 const std::function<void()>& on_failure) {
   const auto described = collectors_.describe();
   std::atomic<bool> failed = false;
   std::exception_ptr first_failure;
-  warmed_by_lane_.resize(static_cast<std::size_t>(recipe_.scaling.lanes()));
+  warmed_by_lane_.resize(static_cast<std::size_t>(lanes));
   std::vector<std::jthread> threads;
-  threads.reserve(static_cast<std::size_t>(recipe_.scaling.lanes()));
-  for (std::int64_t number = 0; number < recipe_.scaling.lanes(); ++number) {
+  threads.reserve(static_cast<std::size_t>(lanes));
+  for (std::int64_t number = 0; number < lanes; ++number) {
     threads.emplace_back([&, number] {
       try {
         // Made here because a plugin worker ends with the thread that started it.
@@ -68,6 +70,7 @@ void LocalExecutor::in_each_lane(const std::function<void(Lane&)>& work) {
         work(lane);
       } catch (...) {
         if (!failed.exchange(true)) first_failure = std::current_exception();
+        if (on_failure) on_failure();
       }
     });
   }
@@ -93,12 +96,45 @@ void LocalExecutor::run_in_turn(const Batch& batch) {
   }
 }
 
+// The trials run in the order of run_in_turn. Only their starts are made together.
+void LocalExecutor::run_started_ahead(const Batch& batch, std::size_t wave_size) {
+  std::vector<std::pair<std::size_t, std::int64_t>> trials;
+  for (auto round = first_round(batch); round < batch.rounds; ++round) {
+    for (const auto cell : order_in(batch, round)) {
+      if (ledger_.scheduler().needs(cell, round)) trials.emplace_back(cell, round);
+    }
+  }
+  // Waves of equal size, so that no small one is left at the end.
+  const auto waves = (trials.size() + wave_size - 1) / wave_size;
+  wave_size = (trials.size() + waves - 1) / waves;
+  Turnstile turnstile(trials.size(), wave_size);
+  const auto take_trials = [&](Lane& lane) {
+    for (auto at = static_cast<std::size_t>(lane.number()); at < trials.size(); at += wave_size) {
+      turnstile.await_wave(at);
+      lane.run(trials[at].first, trials[at].second, [&] { turnstile.await_turn(at); });
+      turnstile.finish(at);
+    }
+    // A lane's helpers must not be ending while another's trial is timed.
+    turnstile.await_end();
+  };
+  in_each_lane(static_cast<std::int64_t>(wave_size), take_trials, [&] { turnstile.abandon(); });
+}
+
+std::size_t LocalExecutor::trials_in_a_wave(const Batch& batch) const {
+  if (ledger_.sets_up_before_each_trial() || collectors_.passes() > 1) return 1;
+  auto size = SIZE_MAX;
+  for (const auto cell : batch.cells) {
+    if (size > 1) size = std::min(size, trials_to_start_ahead(recipe_, *ledger_.cells()[cell].cell));
+  }
+  return size;
+}
+
 // Each lane starts at its own number, and then takes whatever is next.
 void LocalExecutor::run_trials_side_by_side(const Batch& batch) {
   const auto cells = std::ssize(batch.cells);
   const auto first = first_round(batch) * cells;
   std::atomic<std::int64_t> next = first + recipe_.scaling.lanes();
-  in_each_lane([&](Lane& lane) {
+  in_each_lane(recipe_.scaling.lanes(), [&](Lane& lane) {
     for (auto at = first + lane.number(); lane.may_go_on(batch, at / cells); at = next++)
       lane.run(order_in(batch, at / cells)[static_cast<std::size_t>(at % cells)], at / cells);
   });
@@ -128,7 +164,7 @@ void LocalExecutor::run_rounds_on_devices(const Batch& batch) {
   const auto lanes = recipe_.scaling.lanes();
   const auto first = first_round(batch);
   std::atomic<std::int64_t> next = first + lanes;
-  in_each_lane([&](Lane& lane) {
+  in_each_lane(recipe_.scaling.lanes(), [&](Lane& lane) {
     const auto run_round = [&](std::int64_t round) {
       for (const auto cell : order_in(batch, round)) lane.run(cell, round);
     };
@@ -161,6 +197,7 @@ void LocalExecutor::run_together(const Batch& batch) {
   for (const auto cell : batch.cells) {
     if (warmed_.insert(cell).second) ledger_.warm_up(runner_, cell);
   }
+  if (const auto wave_size = trials_in_a_wave(batch); wave_size > 1) return run_started_ahead(batch, wave_size);
   recipe_.scaling.is_serial() ? run_in_turn(batch) : run_trials_side_by_side(batch);
 }
 

@@ -21,10 +21,13 @@ class LocalExecutor final : public Executor {
   std::vector<std::size_t> order_in(const Batch& batch, std::int64_t round) const;
   void run_together(const Batch& batch);
   void run_in_turn(const Batch& batch);
+  void run_started_ahead(const Batch& batch, std::size_t wave_size);
+  std::size_t trials_in_a_wave(const Batch& batch) const;
   void run_trials_side_by_side(const Batch& batch);
   void run_rounds_on_devices(const Batch& batch);
   std::map<std::int64_t, std::string> begun_rounds(const Batch& batch) const;
-  void in_each_lane(const std::function<void(Lane&)>& work);
+  void in_each_lane(std::int64_t lanes, const std::function<void(Lane&)>& work,
+                    const std::function<void()>& on_failure = {});
 
   const Recipe& recipe_;
   const Collectors& collectors_;

@@ -7,6 +7,7 @@
 #include "core/sweep/bisect/variables.hpp"
 #include "core/sweep/bisect/worktrees.hpp"
 #include "core/sweep/search/search.hpp"
+#include "core/sweep/switch_trials.hpp"
 #include "core/sweep/until_settled.hpp"
 #include "core/trial/figures/figures.hpp"
 #include "support/console.hpp"
@@ -111,6 +112,8 @@ std::unique_ptr<Suspects> suspects_of(const SweepPlan& plan, const BisectSetting
 std::unique_ptr<Strategy> strategy_of(const SweepPlan& plan) {
   const auto& recipe = plan.recipe;
   if (recipe.steering.bisect) return std::make_unique<Bisection>(suspects_of(plan, *recipe.steering.bisect));
+  if (recipe.steering.switches)
+    return std::make_unique<SwitchTrials>(cell_to_bisect(plan.resolved, {}), *recipe.steering.switches);
   if (recipe.steering.search) return std::make_unique<Search>(plan.resolved);
   return recipe.steering.is_on() ? std::make_unique<UntilSettled>() : nullptr;
 }

@@ -14,6 +14,7 @@ bool asks_the_same(const SweepPlan& plan, const Manifest& earlier, const Manifes
                            is_same))
     return false;
   if (plan.recipe.steering.bisect) return is_same("bisect");
+  if (plan.recipe.steering.switches) return is_same("try") && is_same("budget");
   if (const auto& search = plan.recipe.steering.search)
     return is_same("budget") || std::ssize(now.cells) >= search->evaluations;
   return is_same("trials") && std::ranges::equal(earlier.cells, now.cells, {}, &Cell::name, &Cell::name);
@@ -22,7 +23,7 @@ bool asks_the_same(const SweepPlan& plan, const Manifest& earlier, const Manifes
 }  // namespace
 
 void add_chosen_cells(SweepPlan& plan, const Manifest& earlier) {
-  const char* kind = plan.recipe.steering.bisect ? "bisect" : "search";
+  const char* kind = plan.recipe.steering.bisect ? "bisect" : (plan.recipe.steering.switches ? "try" : "search");
   if (earlier.recipe[kind].is_null()) return;
   const auto first = first_of(earlier.cells, plan.cells.size());
   if (!std::ranges::equal(first, plan.cells, {}, &Cell::name, &Cell::name))

@@ -2,6 +2,7 @@
 
 #include "core/judge/judge.hpp"
 #include "core/judge/stopping/settling.hpp"
+#include "core/trial/ahead/held_start.hpp"
 
 namespace aorta {
 namespace {
@@ -39,7 +40,9 @@ class NextRound {
       most_left = std::max(most_left, trials_left(cell));
     }
     const auto from = next_round(run_);
-    const auto rounds = cells.empty() ? 0 : std::min(rounds_at_once(recipe_, cells.size()), most_left);
+    const auto rounds =
+        cells.empty() ? 0
+                      : std::min(std::max(rounds_at_once(recipe_, cells.size()), rounds_of_a_wave(cells)), most_left);
     next.rounds = {from, from + rounds};
     next.most_trials_left = cells.size() * static_cast<std::size_t>(most_left);
     const bool can_pay = is_within_budget(cells);
@@ -57,6 +60,13 @@ class NextRound {
   }
 
  private:
+  // Trials that start ahead only gain if several are wanted at once. A budget is checked round by round.
+  std::int64_t rounds_of_a_wave(const std::vector<const StoredCell*>& cells) const {
+    return recipe_.steering.budget_seconds
+               ? 1
+               : static_cast<std::int64_t>(trials_to_start_ahead(recipe_, cells.front()->cell) / cells.size());
+  }
+
   std::int64_t trials_left(std::size_t cell) const {
     return recipe_.trials - std::ranges::count(run_.cells[cell].trials, false, &StoredTrial::is_screening);
   }

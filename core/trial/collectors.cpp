@@ -272,7 +272,9 @@ void Collectors::Session::read_one(std::size_t index, const Cell& cell, TrialRes
   const auto& plugin = owner_.active_[index].plugin;
   const auto& info = plugin.info;
   ReadRequest request{{inputs_of(plugin, cell, trial.ending), owner_.reading_, owner_.kernel_patterns_}};
-  request.reading.kernels_by_process = request.reading.timeline = true;
+  request.reading.kernels_by_process = request.reading.timeline = request.reading.diagnosis = true;
+  if (or_none(trial.findings.step_definition).precedes_recording)
+    request.reading.bare_step_ns = 1e6 * trial.metrics.number(steady_step_time_metric).value_or(0);
   if (request.inputs.empty() || !info.implements(Callback::read)) return;
   for (auto& input : request.inputs) input.spans = trial.spans;
   auto reply = call(index, request);
@@ -282,12 +284,12 @@ void Collectors::Session::read_one(std::size_t index, const Cell& cell, TrialRes
 
   note_incomplete_ranks(reply.answer, trial);
   auto& summary = reply.answer.summary;
-  summary.lost_records = lost_records_.contains(index);
+  summary.lost_records |= lost_records_.contains(index);
   info.advise(summary);
   // A sum over some of the ranks would pass for a faster job.
   if (info.folder.empty() || !trial.lacks_ranks()) trial.metrics.add_summary(info.metric_prefix, summary, notes_);
   const bool saw_kernels = summary.kernels_before_filter > 0;
-  if (!info.folder.empty() && !saw_kernels && summary.scalars.empty() && reply.warnings.empty() &&
+  if (!info.folder.empty() && !saw_kernels && summary.scalars.empty() && reply.warnings.empty() && !summary.diagnosis &&
       !summary.lost_records) {
     notes_.push_back(about(
         plugin,

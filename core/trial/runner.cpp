@@ -182,6 +182,27 @@ std::unique_ptr<WayToRun> TrialRunner::choose_way(const TrialContext& context) {
   return std::make_unique<PlainTrial>(context);
 }
 
+// Returns when it is the trial's turn. Null if the command is yet to be started.
+std::unique_ptr<HeldStart> TrialRunner::start_ahead(const TrialContext& context, const WrappedCommand& command,
+                                                    const LaunchOptions& options) {
+  if (!take_turn_) return nullptr;
+  // A profiler's own process, around the command, would not keep still.
+  auto held = command.argv == context.trial.argv ? std::make_unique<HeldStart>() : nullptr;
+  if (held && !held->start(launcher_, command.argv, command.env, options)) {
+    held.reset();
+    for (const int log : {options.streams[1], options.streams[2]}) {
+      if (::ftruncate(log, 0) != 0 || ::lseek(log, 0, SEEK_SET) != 0)
+        fail_errno("empty the logs in", context.paths.logs_folder);
+    }
+  }
+  std::exchange(take_turn_, {})();
+  return held;
+}
+
+TrialResult TrialRunner::run_ahead(const Cell& cell, const TrialPaths& paths, const std::function<void()>& await_turn) {
+  return run_as(cell, paths, paths.index, await_turn);
+}
+
 // Runs the command under the detectors and the samplers.
 Ending TrialRunner::run_command(const TrialContext& context, const WayToRun& way, const WrappedCommand& command,
                                 std::uint32_t pass, Findings& findings) {
@@ -197,16 +218,22 @@ Ending TrialRunner::run_command(const TrialContext& context, const WayToRun& way
   Logs logs{out.get(), err.get(), suffix};
   // srun answers one SIGINT with a status line, and the SIGKILL that follows would leave its ranks running.
   const bool may_be_srun = way.starts_a_launcher() || launcher_kind(command.argv) != LauncherKind::other;
+  const auto held =
+      start_ahead(context, command,
+                  {.streams = {input, out.get(), err.get()}, .grace = recipe_.grace, .folder = context.cell.folder});
+  const double began = monotonic_seconds();
+  const auto is_overdue = [&] { return held && recipe_.timeout && monotonic_seconds() > began + *recipe_.timeout; };
   classifier_.begin(logs, launcher_.pid());
   StepWatch steps(recipe_, paths, context.trial.index, logs, chatter_);
   double next_check = monotonic_seconds() + classifier_.poll_interval();
   const auto should_stop = [&] {
-    if (steps.has_enough()) return true;
-    if (recipe_.steps > 0 && monotonic_seconds() < next_check) return false;
+    if (steps.has_enough() || is_overdue()) return true;
+    if ((recipe_.steps > 0 || held) && monotonic_seconds() < next_check) return false;
     next_check = monotonic_seconds() + classifier_.poll_interval();
     return classifier_.should_kill() || way.has_broken_down();
   };
-  const double interval = std::min(classifier_.poll_interval(), recipe_.steps > 0 ? StepWatch::poll_seconds : HUGE_VAL);
+  const double interval =
+      std::min(classifier_.poll_interval(), recipe_.steps > 0 || held ? StepWatch::poll_seconds : HUGE_VAL);
   const LaunchOptions options{{input, out.get(), err.get()},
                               recipe_.timeout,
                               recipe_.grace,
@@ -219,11 +246,22 @@ Ending TrialRunner::run_command(const TrialContext& context, const WayToRun& way
   Ending ending;
   samplers_.measure(
       pass == 0 ? context.collectors.samplers() : std::vector<ChosenPlugin>(), command.env, roots,
-      [&] { ending = launcher_.run(command.argv, command.env, options); }, context.trial);
+      [&] {
+        if (held) held->let_go();
+        ending = held ? launcher_.watch(options) : launcher_.run(command.argv, command.env, options);
+      },
+      context.trial);
+  if (held) {
+    context.trial.sitting.value().started_ahead = true;
+    ending.wall_ns = std::llround(1e9 * (monotonic_seconds() - began));
+  }
   if (ending.start_error) write_all(err.get(), *ending.start_error + "\n", paths.logs_folder);
   secure_folders(paths);
   steps.correct(ending);
+  if (ending.stopped_by_watch && is_overdue())
+    std::tie(ending.stopped_by_watch, ending.timed_out, ending.exit_code) = std::tuple(false, true, -1);
   findings = classifier_.classify(ending, paths.logs_folder);
+  note_idle_switches(command.env, paths.logs_folder, findings);
   if (ending.had_enough_steps) logs.ends = or_none(ending.logs_at_stop);
   if (pass == 0 && !ending.start_error)
     read_figures(recipe_, logs, chatter_, paths.logs_folder, steps.timed_steps(), findings);
@@ -280,6 +318,9 @@ void TrialRunner::run_passes(const Cell& cell, const TrialPaths& paths, const Va
   if (trial.metrics.has(step_time_metric)) add_steady_step_time(trial);
   session.read(cell, trial);
   conclude_sampling(trial);
+  // It would lack the start.
+  if (or_none(trial.sitting).started_ahead)
+    std::erase_if(trial.metrics.all, [](const Metric& each) { return each.info.name == wall_time_metric; });
 }
 
 void TrialRunner::prune_files(const TrialPaths& paths, TrialResult& trial) const {
@@ -300,16 +341,15 @@ TrialResult TrialRunner::warm_up(const Cell& cell, const std::string& cell_folde
   return trial;
 }
 
-TrialResult TrialRunner::run_as(const Cell& cell, const TrialPaths& paths, std::int64_t index) {
+TrialResult TrialRunner::run_as(const Cell& cell, const TrialPaths& paths, std::int64_t index,
+                                const std::function<void()>& await_turn) {
   TrialResult trial;
   trial.index = index;
   trial.argv = cell.whole_command();
   trial.placement = site_.placement;
   trial.sitting = {own_sitting(), recipe_.interleaved, site_.lanes};
   trial.env_passthrough_mode = recipe_.env_passthrough_mode;
-  trial.started_at_us =
-      std::chrono::duration_cast<std::chrono::microseconds>(std::chrono::system_clock::now().time_since_epoch())
-          .count();
+  trial.started_at_us = microseconds_since_1970();
   start_clean(paths);
   auto env = with_secrets(trial_variables(cell, recipe_, paths, index), recipe_);
   for (const char* mask : device_masks) {
@@ -322,14 +362,23 @@ TrialResult TrialRunner::run_as(const Cell& cell, const TrialPaths& paths, std::
     refuse_env_file(*problem, paths, trial);
     return trial;
   }
-  const InputWatch inputs(cell);
+  InputWatch inputs(cell);
   auto patterns = recipe_.collect_paths;
   for (auto& pattern : patterns) {
     if (!cell.folder.empty() && !pattern.starts_with('/') && !pattern.starts_with(artifact_dir_placeholder))
       pattern = path_join(cell.folder, pattern);
   }
-  const auto earlier_files = stamp_matches(patterns);
+  auto earlier_files = stamp_matches(patterns);
+  // What other trials do while this one waits is none of its doing.
+  const auto take_turn = [&] {
+    await_turn();
+    trial.started_at_us = microseconds_since_1970();
+    inputs = InputWatch(cell);
+    earlier_files = stamp_matches(patterns);
+  };
+  take_turn_ = await_turn ? std::function<void()>(take_turn) : nullptr;
   run_passes(cell, paths, env, trial);
+  take_turn_ = nullptr;
   if (trial.setup_error) {
     trial.findings = Findings();
     trial.findings.add_evidence("setup", *trial.setup_error);

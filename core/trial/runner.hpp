@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "core/trial/ahead/held_start.hpp"
 #include "core/trial/classify/classifier.hpp"
 #include "core/trial/collectors.hpp"
 #include "core/trial/disk_watch.hpp"
@@ -35,11 +36,14 @@ class TrialRunner {
   std::optional<std::string> set_up(const Cell& cell, const std::string& cell_folder);
 
   TrialResult run(const Cell& cell, const TrialPaths& paths) { return run_as(cell, paths, paths.index); }
+  // The same, but it may start the command at once, and goes on only when `await_turn` returns.
+  TrialResult run_ahead(const Cell& cell, const TrialPaths& paths, const std::function<void()>& await_turn);
   // A run whose files are thrown away. `count` starts at 1.
   TrialResult warm_up(const Cell& cell, const std::string& cell_folder, std::int64_t count);
 
  private:
-  TrialResult run_as(const Cell& cell, const TrialPaths& paths, std::int64_t index);
+  TrialResult run_as(const Cell& cell, const TrialPaths& paths, std::int64_t index,
+                     const std::function<void()>& await_turn = {});
   std::optional<std::string> run_hook(const char* hook, const Cell& cell, const WrappedCommand& command,
                                       const std::string& log, std::optional<double> timeout,
                                       DiskWatch* disks = nullptr);
@@ -48,6 +52,8 @@ class TrialRunner {
   bool take_pass(const TrialContext& context, WayToRun& way, std::uint32_t pass);
   Ending run_command(const TrialContext& context, const WayToRun& way, const WrappedCommand& command,
                      std::uint32_t pass, Findings& findings);
+  std::unique_ptr<HeldStart> start_ahead(const TrialContext& context, const WrappedCommand& command,
+                                         const LaunchOptions& options);
   void prune_files(const TrialPaths& paths, TrialResult& trial) const;
 
   const Recipe& recipe_;
@@ -59,6 +65,7 @@ class TrialRunner {
   Samplers samplers_;
   ServiceKeeper keeper_;
   UniqueFd no_input_;
+  std::function<void()> take_turn_;  // set while a trial has yet to wait for its turn
 };
 
 }  // namespace aorta

@@ -18,6 +18,7 @@ void ListedRecording::fields(Fields& field) {
 }
 
 bool Results::is_detail(std::string_view metric) const {
+  if (metric.starts_with("operator:")) return true;  // there can be tens of thousands
   const auto found = std::ranges::find(metrics, metric, &MetricInfo::name);
   return found != metrics.end() && found->is_detail();
 }
@@ -113,6 +114,7 @@ void Results::fields(Fields& field) {
   field.if_any("pareto", pareto);
   field.if_any("labels", labels);
   field("notices", notices);
+  field.when(!explanation.is_null(), "explanation", explanation);
   field("summary_lines", summary_lines);
   field.if_any("warmup_text", warmup_text);
   field.when(!history.is_null(), "history", history);

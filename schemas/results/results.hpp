@@ -67,6 +67,7 @@ struct Results {
   std::optional<std::string> axes_text;
   std::optional<std::string> warmup_text;  // how many steps the steady step time leaves out
   std::vector<CautionEntry> notices;       // the warnings that weaken no verdict
+  Value explanation;                       // of a run with one cell, as `aorta explain` gives it; else null
   Value history;                           // of that kind of document only; see history.schema.json
 
   bool is_bisection() const { return !bisection_facts.is_null(); }

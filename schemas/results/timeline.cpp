@@ -89,6 +89,32 @@ std::string Steps::describe() const {
                  left_out_launches == 1 ? "launch" : "launches");
 }
 
+bool Steps::counts(std::size_t step) const {
+  return step >= steady_from && step < steady_from + steady_count + skipped.size() &&
+         !std::ranges::binary_search(skipped, step);
+}
+
+void PhaseKernel::fields(Fields& field) {
+  field.item(name);
+  field.item(calls);
+  field.item(total_ns);
+}
+
+void Phase::fields(Fields& field) {
+  field("name", name);
+  field("count", count);
+  field("step_ns", step_ns);
+  field.if_any("marked", is_marked);
+  field.if_any("time", time);
+  field.if_any("kernels", kernels);
+}
+
+void AwaitedInGroup::fields(Fields& field) {
+  field("group", group);
+  field("rank", rank);
+  field("wait_ns", wait_ns);
+}
+
 void Steps::fields(Fields& field) {
   field("count", count);
   field("source", source);
@@ -98,6 +124,8 @@ void Steps::fields(Fields& field) {
   Breakdown::fields(field);
   field("left_out_ns", left_out_ns);
   field("left_out_launches", left_out_launches);
+  field.if_any("left_out_kernel_ns", left_out_kernel_ns);
+  field.if_any("skipped", skipped);
   field("step_deviation_ns", step_deviation_ns);
   field("part_deviations_ns", part_deviations_ns);
   field("times", times);
@@ -107,12 +135,14 @@ void Steps::fields(Fields& field) {
 void Timeline::fields(Fields& field) {
   field("devices", devices);
   field("steps", steps);
+  field.if_any("phases", phases);
   field.if_any("no_steps", no_steps);
   field("whole", whole);
   field("has_api_calls", has_api_calls);
   field("has_copies", has_copies);
   field.if_any("advice", advice);
   field.if_any("awaited_rank", awaited_rank);
+  field.if_any("awaited", awaited);
 }
 
 void CauseShare::fields(Fields& field) {

@@ -103,25 +103,62 @@ struct Steps : Breakdown {
   std::size_t steady_count = 0;
   std::int64_t left_out_ns = 0;  // before and after the steady steps
   std::int64_t left_out_launches = 0;
-  double step_deviation_ns = 0;  // standard deviations over the steady steps
+  std::int64_t left_out_kernel_ns = 0;
+  std::vector<std::size_t> skipped;  // steps among the steady ones that do not count
+  double step_deviation_ns = 0;      // standard deviations over the steady steps
   std::vector<double> part_deviations_ns;
   std::vector<StepPoint> times;       // of many steps, an even sample
   std::vector<Stretch> typical_step;  // the median one, in order
 
+  bool counts(std::size_t step) const;
   // "5 steady steps of 6, found by markers; the first 31.2 ms and 412 launches are left out"
   std::string describe() const;
+  void fields(Fields& field);
+};
+
+struct PhaseKernel {
+  static constexpr bool is_tuple = true;
+
+  std::string name;
+  double calls = 0;
+  double total_ns = 0;
+
+  void fields(Fields& field);
+};
+
+// One kind of step, such as a server's prefill, or the steps that write a checkpoint.
+struct Phase {
+  std::string name;
+  double count = 0;  // of its steady steps on one device
+  double step_ns = 0;
+  // Its markers name it. How often it comes is then up to the requests, and is no property of the program.
+  bool is_marked = false;
+  std::optional<Breakdown> time{};     // of one step, if there are several phases
+  std::vector<PhaseKernel> kernels{};  // likewise, if it is marked
+
+  void fields(Fields& field);
+};
+
+// The rank that the others of a process group wait for in its collectives.
+struct AwaitedInGroup {
+  std::string group;  // empty if the recording names none
+  std::int64_t rank = 0;
+  std::int64_t wait_ns = 0;  // the mean of the others, in the collectives that count
+
   void fields(Fields& field);
 };
 
 struct Timeline {
   std::vector<DeviceSplit> devices;
   std::optional<Steps> steps;
+  std::vector<Phase> phases;
   std::optional<std::string> no_steps;  // the reason
   Breakdown whole;
   bool has_api_calls = false;
   bool has_copies = false;
   std::optional<std::string> advice;         // the option that would record both
   std::optional<std::int64_t> awaited_rank;  // that the others wait for in collectives
+  std::vector<AwaitedInGroup> awaited;
 
   void fields(Fields& field);
 };

@@ -88,6 +88,8 @@ void ConclusionEntry::fields(Fields& field) {
   field("withheld", withheld);
   field("text", text);
   field("cautions", cautions);
+  field("unprofiled_ratio", unprofiled_ratio);
+  field("findings", findings);
   field("causes", causes);
   field.if_any("time", time);
   field("facts", facts);

@@ -55,9 +55,11 @@ struct ConclusionEntry {
   Strings cautions;                // of the cell, its baseline and the whole run
   std::vector<CauseEntry> causes;  // largest first
   std::optional<TimeChange> time;
-  Value facts;               // all that the text says, as fields
-  std::size_t priority = 0;  // from 1: reports show them in this order
-  bool is_notable = true;    // else a table's row says as much, and reports leave it out
+  std::optional<double> unprofiled_ratio;  // of the steps
+  Value findings = Value::Array();         // that appeared or grew, largest first
+  Value facts;                             // all that the text says, as fields
+  std::size_t priority = 0;                // from 1: reports show them in this order
+  bool is_notable = true;                  // else a table's row says as much, and reports leave it out
 
   void fields(Fields& field);
 };

@@ -10,6 +10,7 @@ BENCHMARKS = [
     "trial_cost",
     "trace_reading",
     "torch_traces",
+    "explain",
     "timeline",
     "counters",
     "scaling",

@@ -5,7 +5,7 @@ import re
 from harness import SOURCE, aorta
 
 # Each folder of the core may include those before it.
-STAGES = ["model", "recipe", "measure", "store", "host", "trial", "judge", "sweep", "report", "cli"]
+STAGES = ["model", "recipe", "measure", "trace", "explain", "store", "host", "trial", "judge", "sweep", "report", "cli"]
 
 
 def includes(folder):

@@ -1,5 +1,6 @@
 #include "core/measure/summarizer.hpp"
-#include "core/measure/timeline/step_pattern.hpp"
+#include "core/trace/passes.hpp"
+#include "core/trace/steps/step_pattern.hpp"
 #include "plugins/shared/chrome/events.hpp"
 #include "tests/unit/catch.hpp"
 
@@ -60,7 +61,7 @@ TEST_CASE("The split and the busy time equal a count nanosecond by nanosecond") 
   Dice dice(11);
   const Filter filter;
   for (int round = 0; round < 300; ++round) {
-    Summarizer summarizer(filter, {.timeline = true, .occupancy = true});
+    Summarizer summarizer(filter, {.keeps_events = true});
     const std::array names{summarizer.names().intern("k", true), summarizer.names().intern("ncclKernel", true),
                            summarizer.names().intern("fill", false)};
     const auto process = summarizer.open_process({});
@@ -77,7 +78,10 @@ TEST_CASE("The split and the busy time equal a count nanosecond by nanosecond") 
     stream->close();
     process->close();
     Strings warnings;
-    const auto summary = summarizer.summary(warnings);
+    auto summary = summarizer.summary(warnings);
+    const TraceGoals goals{.timeline = true, .occupancy = true};
+    Meanings meanings(summarizer.names(), goals.window);
+    run_trace_passes(summarizer.events(), meanings, filter, goals, summary, warnings);
     const auto& parts = or_none(summary.timeline).devices.at(0).parts;
     const auto& use = or_none(summary.devices.at(0).occupancy);
     const auto count = [&](auto holds) { return std::ranges::count_if(running, holds); };

@@ -43,5 +43,9 @@ template <>
 inline constexpr std::size_t first_size<aorta_sample> = 32;
 template <>
 inline constexpr std::size_t first_size<aorta_collective> = 32;
+template <>
+inline constexpr std::size_t first_size<aorta_frame> = 40;
+template <>
+inline constexpr std::size_t first_size<aorta_wait> = 48;
 
 }  // namespace aorta

@@ -1,6 +1,8 @@
+#include "core/explain/diagnose.hpp"
 #include "core/host/worker/host_sink.hpp"
 #include "core/host/worker/operations.hpp"
 #include "core/measure/summarizer.hpp"
+#include "core/trace/passes.hpp"
 
 namespace aorta {
 namespace {
@@ -179,17 +181,37 @@ CallStatus read_recording(const Recording& recording, RecordHandler& handler) {
   return whole;
 }
 
+namespace {
+
+// Adds all that takes the order of the events to know.
+void follow_events(Summarizer& summarizer, const Filter& filter, const Reading& reading, Reply<Readout>& reply) {
+  auto& summary = reply.answer.summary;
+  const TraceGoals goals{
+      .timeline = reading.timeline || reading.diagnosis,
+      .occupancy = reading.occupancy,
+      .operators = reading.operators || (reading.recorded_operators && summarizer.events().has_operators()),
+      .places = reading.places,
+      .linked_steps = reading.diagnosis,
+      .links_whole_recording = reading.critical_path,
+      .window = read_window(Node::from_value(reading.window.empty() ? "auto" : reading.window, "window"))};
+  Meanings meanings(summarizer.names(), goals.window);
+  const auto linked = run_trace_passes(summarizer.events(), meanings, filter, goals, summary, reply.warnings);
+  summary.diagnosis = diagnose(linked, summary, {reading.bare_step_ns, reading.critical_path});
+}
+
+}  // namespace
+
 Reply<Readout> summarize_recording(const ReadRequest& request) {
   const auto filter = filter_of_recording(request);
   const auto& reading = request.reading;
-  SummaryOptions options{reading.timeline,
-                         read_window(Node::from_value(reading.window.empty() ? "auto" : reading.window, "window")),
-                         reading.occupancy,
-                         reading.kernels_by_process,
-                         reading.operators,
-                         reading.recorded_operators,
-                         reading.list_dispatches,
-                         read_counter_settings(Node::from_value(reading.counters, "counters"))};
+  const bool follows_code = reading.places || reading.diagnosis;
+  const bool wants_shapes = reading.operators || reading.recorded_operators || follows_code;
+  SummaryOptions options{.keeps_events = wants_shapes || reading.timeline || reading.occupancy,
+                         .wants_shapes = wants_shapes,
+                         .wants_links = follows_code,
+                         .kernels_by_process = reading.kernels_by_process,
+                         .list_dispatches = reading.list_dispatches,
+                         .counters = read_counter_settings(Node::from_value(reading.counters, "counters"))};
   const auto read = [&] {
     Summarizer summarizer(filter, options);
     Reply<Readout> reply{read_recording(request, summarizer)};
@@ -197,6 +219,7 @@ Reply<Readout> summarize_recording(const ReadRequest& request) {
     reply.answer.ranks_lacking_a_pass = summarizer.ranks_lacking_a_pass();
     reply.answer.summary = summarizer.summary(reply.warnings);
     reply.answer.summary.lost_records = reply.lost_records;
+    if (options.keeps_events) follow_events(summarizer, filter, reading, reply);
     options.overlaps = summarizer.overlaps();
     return reply;
   };

@@ -29,6 +29,9 @@ bool is_sound(const aorta_counter& record) { return std::isfinite(record.value);
 bool is_sound(const aorta_sample& record) { return record.count > 0; }
 bool is_sound(const aorta_collective& record) { return record.duration_ns >= 0; }
 
+bool is_sound(const aorta_frame& record) {
+  return record.kind <= AORTA_FRAME_MODULE && is_span(record.start_ns, record.end_ns);
+}
 bool is_sound(const aorta_dispatch& record) {
   return (record.flags & AORTA_DISPATCH_UNTIMED) != 0 || is_span(record.start_ns, record.end_ns);
 }
@@ -90,11 +93,20 @@ void HostSink::check(const Record* records, std::size_t count, std::size_t strid
     if constexpr (std::is_same_v<Record, aorta_sample>) {
       if (!names.is_valid(record.instruction) || !is_name_or_none(record.source)) return false;
     } else if constexpr (std::is_same_v<Record, aorta_range>) {
-      if (!is_name_or_none(record.shapes) || !is_name_or_none(record.scalars)) return false;
+      if (!is_name_or_none(record.shapes) || !is_name_or_none(record.scalars) || !is_name_or_none(record.types))
+        return false;
+    } else if constexpr (std::is_same_v<Record, aorta_dispatch>) {
+      if (!is_name_or_none(record.group) || !is_name_or_none(record.operator_name)) return false;
+    } else if constexpr (std::is_same_v<Record, aorta_frame>) {
+      if (!is_name_or_none(record.file)) return false;
     } else if constexpr (std::is_same_v<Record, aorta_collective>) {
       if (!is_name_or_none(record.group)) return false;
     }
-    return names.is_valid(record.name) && is_sound(record);
+    if constexpr (std::is_same_v<Record, aorta_wait>) {
+      return true;
+    } else {
+      return names.is_valid(record.name) && is_sound(record);
+    }
   };
   if (stride == sizeof(Record) && std::all_of(records, records + count, acceptable))
     return take(std::span(records, count));
@@ -140,7 +152,8 @@ HostSink::HostSink(HostCall& call, RecordHandler& handler, const CollectorInput&
     : call_(call), handler_(handler), input_(input), cards_(cards) {
   sink_.struct_size = sizeof sink_;
   sink_.host_data = this;
-  sink_.wants = (handler.wants_detail() ? AORTA_WANTS_DETAIL : 0) | (handler.wants_shapes() ? AORTA_WANTS_SHAPES : 0);
+  sink_.wants = (handler.wants_detail() ? AORTA_WANTS_DETAIL : 0) | (handler.wants_shapes() ? AORTA_WANTS_SHAPES : 0) |
+                (handler.wants_links() ? AORTA_WANTS_LINKS : 0);
   sink_.intern = [](const aorta_sink* sink, const char* text, std::uint32_t kind) {
     auto& self = host_of(sink);
     aorta_name name = 0;
@@ -179,6 +192,8 @@ HostSink::HostSink(HostCall& call, RecordHandler& handler, const CollectorInput&
   sink_.totals = push<aorta_total>;
   sink_.samples = push<aorta_sample>;
   sink_.collectives = push<aorta_collective>;
+  sink_.frames = push<aorta_frame>;
+  sink_.waits = push<aorta_wait>;
   sink_.counters = push_counters;
   sink_.metric = [](const aorta_sink* sink, const aorta_metric* metric) {
     host_of(sink).call_.shielded([&] { host_of(sink).add_metric(metric); });

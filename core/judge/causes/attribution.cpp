@@ -5,6 +5,7 @@
 
 #include "core/judge/statistics/estimates.hpp"
 #include "core/judge/thresholds.hpp"
+#include "core/measure/kernel_classes.hpp"
 
 namespace aorta {
 namespace {
@@ -34,6 +35,7 @@ double replacement_score(const KernelChange& gone, const KernelChange& come, con
   constexpr double rounding = 0.01;  // the counts are means over trials
   const bool as_often = std::abs(gone.before.calls - come.after.calls) <= rounding * gone.before.calls;
   if (come.after.calls > 2 * gone.before.calls || gone.before.calls > 2 * come.after.calls) return 0;
+  if (class_of_kernel(names[gone.kernel]) != class_of_kernel(names[come.kernel])) return 0;
   const double sizes =
       std::min(gone.before.total_ns, come.after.total_ns) / std::max(gone.before.total_ns, come.after.total_ns);
   return name_likeness(names[gone.kernel], names[come.kernel]) +

@@ -1,6 +1,7 @@
 #include "core/judge/causes/causes.hpp"
 
 #include "core/judge/thresholds.hpp"
+#include "core/measure/kernel_classes.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -98,8 +99,11 @@ class Explainer {
     const auto of_class = chief(Cause::kernel, change);
     auto changes =
         run_.follows_steps ? attribute_change(before_.step_kernels, after_.step_kernels, run_.kernels) : whole_changes_;
-    const auto top = std::ranges::find_if(
-        changes, [&](const KernelChange& each) { return each.delta_ns() / change > thresholds::majority; });
+    // A kernel that went is no gain if others of its class took its place.
+    const auto top = std::ranges::find_if(changes, [&](const KernelChange& each) {
+      return each.delta_ns() / change > thresholds::majority &&
+             (!of_class || class_of_kernel(run_.kernels[each.kernel]) == of_class->after.name);
+    });
     if (of_class) cause.part.name = of_class->after.name;
     if (top != changes.end()) cause.part.name = run_.kernels[top->kernel];
 

@@ -44,7 +44,7 @@ double trend_p(const std::vector<double>& values) {
   return two_sided_p(rho * std::sqrt((n - 2) / std::max(1e-12, 1 - rho * rho)), n - 2);
 }
 
-using Finding = std::optional<cautions::Fact>;
+using MaybeCaution = std::optional<cautions::Fact>;
 
 bool all_are_paired(const Judgement& judgement, std::optional<std::uint32_t> metric) {
   return std::ranges::all_of(judgement.cells, [&](const CellJudgement& cell) {
@@ -53,7 +53,7 @@ bool all_are_paired(const Judgement& judgement, std::optional<std::uint32_t> met
   });
 }
 
-Finding find_drift(const Run& run, std::uint32_t metric, bool paired) {
+MaybeCaution find_drift(const Run& run, std::uint32_t metric, bool paired) {
   std::vector<Residual> timeline;
   std::set<std::string> hosts;
   for (const auto& cell : run.cells) {
@@ -78,7 +78,7 @@ Finding find_drift(const Run& run, std::uint32_t metric, bool paired) {
   return cautions::Drift{run.metrics[metric].name, 1 + change, paired};
 }
 
-Finding find_slow_first_trials(const Run& run, std::uint32_t metric) {
+MaybeCaution find_slow_first_trials(const Run& run, std::uint32_t metric) {
   const bool is_rate = run.metrics[metric].better == Direction::higher;
   NamedList<double> slow;
   for (const auto& cell : run.cells) {
@@ -101,13 +101,13 @@ Finding find_slow_first_trials(const Run& run, std::uint32_t metric) {
   return cautions::SlowFirstTrial{run.metrics[metric], slow, run.recipe.warmup + 1};
 }
 
-Finding find_carry_over(const Run& run, const Judgement& judgement, std::uint32_t metric) {
+MaybeCaution find_carry_over(const Run& run, const Judgement& judgement, std::uint32_t metric) {
   const auto found = std::ranges::find(judgement.carry_overs, metric, &CarryOver::metric);
   if (found == judgement.carry_overs.end()) return {};
   return cautions::CarriesOver{run.cells[found->cell].cell.name, run.metrics[metric].name, found->factor};
 }
 
-Finding find_split_rounds(const Run& run) {
+MaybeCaution find_split_rounds(const Run& run) {
   std::map<std::int64_t, const Placement*> first_places;
   std::set<std::int64_t> split_rounds;
   for (const auto& cell : run.cells) {
@@ -122,7 +122,7 @@ Finding find_split_rounds(const Run& run) {
   return cautions::MixedHardware{{split_rounds.begin(), split_rounds.end()}};
 }
 
-Finding find_repeats_of_baseline(const Run& run) {
+MaybeCaution find_repeats_of_baseline(const Run& run) {
   Strings repeats;
   for (const auto& cell : run.cells) {
     if (cell.baseline && !cell.cell.effect.empty() && cell.cell.effect == run.cells[*cell.baseline].cell.effect)
@@ -132,7 +132,7 @@ Finding find_repeats_of_baseline(const Run& run) {
   return cautions::SameAsBaseline{repeats};
 }
 
-Finding find_unmet_requirements(const Run& run, const Judgement& judgement) {
+MaybeCaution find_unmet_requirements(const Run& run, const Judgement& judgement) {
   const auto breaks_one = [](const CellJudgement& cell) { return !cell.requirements.broken.empty(); };
   const auto has_passed = [](const StoredCell& cell) { return cell.count(TrialVerdict::pass) > 0; };
   const auto example = std::ranges::find_if(run.cells, has_passed);
@@ -142,7 +142,7 @@ Finding find_unmet_requirements(const Run& run, const Judgement& judgement) {
 }
 
 // Printed steps come before the declared metrics, so they are no fallback.
-Finding find_fallback(const Run& run, const MetricInfo& objective) {
+MaybeCaution find_fallback(const Run& run, const MetricInfo& objective) {
   const auto& declared = run.recipe.metrics;
   const auto first =
       std::ranges::find_if(declared, [](const DeclaredMetric& each) { return each.better != Direction::neither; });
@@ -153,12 +153,12 @@ Finding find_fallback(const Run& run, const MetricInfo& objective) {
   return cautions::ObjectiveReplaced{objective.name, first->name};
 }
 
-Finding find_kept_servers(const Run& run) {
+MaybeCaution find_kept_servers(const Run& run) {
   if (!run.recipe.service || run.recipe.service->restart != Restart::never) return {};
   return cautions::ServersKept();
 }
 
-Finding find_unequal_clocks(const Run& run, const Judgement& judgement) {
+MaybeCaution find_unequal_clocks(const Run& run, const Judgement& judgement) {
   const auto clock = run.find_metric("gpu_clock_mhz");
   std::vector<cautions::CellClock> cells;
   for (std::size_t index = 0; clock && clock != judgement.objective && index < run.cells.size(); ++index) {
@@ -173,7 +173,7 @@ Finding find_unequal_clocks(const Run& run, const Judgement& judgement) {
   return cautions::UnequalClocks{cells};
 }
 
-Finding find_overhead(const Run& run, const MetricInfo& objective) {
+MaybeCaution find_overhead(const Run& run, const MetricInfo& objective) {
   const auto is_profiled = [](const StoredCell& cell) {
     return std::ranges::any_of(cell.trials, &StoredTrial::profiled);
   };
@@ -190,7 +190,7 @@ Finding find_overhead(const Run& run, const MetricInfo& objective) {
   return cautions::ProfilerOverhead{is_printed ? cautions::Profiled::printed_figures : cautions::Profiled::wall_time};
 }
 
-Finding find_idle_gates(const Run& run) {
+MaybeCaution find_idle_gates(const Run& run) {
   const auto& judging = run.recipe.judging;
   const auto has_baseline = [](const StoredCell& cell) { return cell.baseline.has_value(); };
   if ((judging.gates.empty() && !judging.fail_on_regression) || std::ranges::any_of(run.cells, has_baseline)) return {};
@@ -200,7 +200,7 @@ Finding find_idle_gates(const Run& run) {
 }  // namespace
 
 void add_run_cautions(const Run& run, Judgement& judgement) {
-  const auto add = [&](const Finding& finding, bool weakens_a_verdict) {
+  const auto add = [&](const MaybeCaution& finding, bool weakens_a_verdict) {
     if (finding) judgement.cautions.push_back({.fact = *finding, .weakens_a_verdict = weakens_a_verdict});
   };
   const auto objective = judgement.objective ? run.metrics[*judgement.objective] : MetricInfo();

@@ -177,7 +177,7 @@ bool wants_only_the_best(const Run& run, const Judgement& judgement) {
 
 std::optional<SteeringEnd> find_steering_end(const Run& run) {
   const auto& steering = run.recipe.steering;
-  if (!steering.is_on() || steering.bisect || run.is_unfinished()) return std::nullopt;
+  if (!steering.is_on() || steering.bisect || steering.switches || run.is_unfinished()) return std::nullopt;
   SteeringEnd end{.has_figures = run.has_passing_trial() && choose_objective(run)};
   std::map<std::optional<Stop>, Strings> stopped_by;
   for (const auto& cell : run.cells) {

@@ -1,6 +1,7 @@
 #include "core/judge/verdicts/conclusion.hpp"
 
 #include "core/judge/causes/causes.hpp"
+#include "core/judge/causes/finding_changes.hpp"
 #include "core/judge/thresholds.hpp"
 #include "core/judge/verdicts/comparisons.hpp"
 
@@ -55,6 +56,7 @@ class Concluder {
       found.not_compared = why_not_compared(run_, cell_, base_, objective_);
     }
     if (cell_.count(TrialVerdict::pass) > 0) found.broken_requirements = judged_.requirements.broken;
+    compare_diagnoses(run_, base_, cell_, found);
     found.difference = judged_.results.difference;
     found.contrary = contrary_metrics(found.verdict);
     return found;

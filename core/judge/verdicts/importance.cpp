@@ -217,7 +217,8 @@ Importance weigh_axes(const Run& run, std::uint32_t objective) {
       samples.push_back(std::move(own));
     }
   }
-  if (cells.size() < 2 || run.kind != RunKind::sweep || run.recipe.steering.bisect) return {};
+  if (cells.size() < 2 || run.kind != RunKind::sweep || run.recipe.steering.bisect || run.recipe.steering.switches)
+    return {};
   const Weighing weighing(cells, samples, !run.screened.empty());
   Importance found{weighing.axes()};
   if (found.axes.size() < 2) return found;

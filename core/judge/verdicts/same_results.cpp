@@ -224,6 +224,14 @@ std::optional<ResultDifference> find_difference(Outputs own, Outputs baseline, c
   return found;
 }
 
+std::optional<ResultDifference> compare_output(const StoredCell& cell, const StoredCell& baseline,
+                                               const std::string& name, const Closeness& closeness) {
+  const ResultPair pair(cell, baseline, name);
+  if (pair.theirs.empty()) return std::nullopt;
+  return pair.own.empty() ? ResultDifference{name, Parting::missing}
+                          : find_difference(pair.own, pair.theirs, closeness);
+}
+
 ResultCheck check_results(const Run& run, const StoredCell& cell, const StoredCell& baseline) {
   ResultCheck check;
   if (cell.count(TrialVerdict::pass) == 0 || baseline.count(TrialVerdict::pass) == 0) return check;

@@ -17,6 +17,10 @@ struct Closeness {
 std::optional<ResultDifference> find_difference(std::span<const Output* const> own,
                                                 std::span<const Output* const> baseline, const Closeness& closeness);
 
+// The same for the output of that name. Nothing if the baseline lacks it.
+std::optional<ResultDifference> compare_output(const StoredCell& cell, const StoredCell& baseline,
+                                               const std::string& name, const Closeness& closeness);
+
 // Compares what the recipe's `same` names, and any loss that it does not name.
 ResultCheck check_results(const Run& run, const StoredCell& cell, const StoredCell& baseline);
 

@@ -123,6 +123,8 @@ struct ExplainedCause {
   CauseShare part;
   std::optional<causes::Detail> detail{};
   std::optional<hints::Hint> hint{};
+  std::string module{};         // that has most of a change in kernel time, if one does
+  std::string operator_name{};  // likewise
 };
 
 // A change in a step, or in a whole recording, divided among the causes that stand out of the noise.

@@ -368,6 +368,22 @@ struct BenchmarksMissing {
   AORTA_FACT("benchmarks_missing", names)
 };
 
+// Only some of the recordings have steps of these kinds.
+struct PhasesLeftOut {
+  static constexpr auto kind = CautionKind::unlike;
+  Strings phases;
+  AORTA_FACT("phases_left_out", phases)
+};
+
+// The kernels before and after the steady steps take much longer than the baseline's.
+struct WorkOutsideTheSteps {
+  static constexpr auto kind = CautionKind::note;
+  std::string cell;
+  double own_ns = 0;
+  double baseline_ns = 0;
+  AORTA_FACT("work_outside_the_steps", cell, own_ns, baseline_ns)
+};
+
 using Fact =
     std::variant<Recorded, Incomplete, SurplusTrials, DamagedTrial, RawFilesMissing, InputChanged, OneSideCounted,
                  UnlikeFilters, UnlikeDefinitions, SetupFailed, TrialsFailed, TrialsTimedOut, TrialsErred, CutRecording,
@@ -375,7 +391,8 @@ using Fact =
                  FurtherNotes, LessWork, RequirementBrokenAtTimes, RequirementWithinNoise, RanApart, Drift,
                  SlowFirstTrial, CarriesOver, MixedHardware, SameAsBaseline, NoCellMeetsRequirements, ObjectiveReplaced,
                  ServersKept, UnequalClocks, ProfilerOverhead, NoGateApplied, LogsMissing, RepetitionsAsTrials,
-                 LossDiffers, ResultUnchecked, UnlikeSteps, WorkOfAStepUnknown, ResultCutShort, BenchmarksMissing>;
+                 LossDiffers, ResultUnchecked, UnlikeSteps, WorkOfAStepUnknown, ResultCutShort, BenchmarksMissing,
+                 PhasesLeftOut, WorkOutsideTheSteps>;
 
 }  // namespace cautions
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/model/facts/causes.hpp"
+#include "core/model/facts/findings.hpp"
 #include "core/model/facts/gates.hpp"
 
 // What the judge concludes about cells. core/judge/verdicts decides, and core/report/words/conclusions.cpp says it.
@@ -79,6 +80,25 @@ struct GpuTimeCheck {
   AORTA_FIELDS(part, estimate, launches_outside)
 };
 
+// A finding whose gain differs between a cell and its baseline.
+struct FindingChange {
+  Finding finding;  // of the side on which it is larger
+  double change_ns = 0;
+  bool is_on_one_side = false;
+
+  AORTA_FIELDS(finding, change_ns, is_on_one_side)
+};
+
+// Both steps without the profiler.
+struct UnprofiledSteps {
+  double baseline_ns = 0;
+  double candidate_ns = 0;
+  bool measured = false;
+
+  double ratio() const { return candidate_ns / baseline_ns; }
+  AORTA_FIELDS(baseline_ns, candidate_ns, measured)
+};
+
 // All that one cell shows against its baseline.
 struct Conclusion {
   std::string baseline;
@@ -96,13 +116,16 @@ struct Conclusion {
   std::optional<ChiefKernel> chief_kernel{};    // if GPU time is the objective, or accounts for the change in it
   std::vector<MetricChange> contrary{};         // other metrics that tell another story than the objective
   std::optional<MetricChange> hidden_kernel{};  // one that changed for certain though the total hides it
+  std::optional<UnprofiledSteps> unprofiled{};
+  std::vector<FindingChange> finding_changes{};  // largest first
   FailureRate failures{};
   RequirementReadings broken_requirements{};
   std::optional<ResultDifference> difference{};  // in a result that `same` names
 
   // The results have the verdict and the explanation beside these.
   AORTA_FIELDS(baseline, outcome, objective, not_compared, withheld, advice, baseline_steps, steps, causes_of, gpu_time,
-               chief_kernel, contrary, hidden_kernel, failures, broken_requirements, difference)
+               chief_kernel, contrary, hidden_kernel, unprofiled, finding_changes, failures, broken_requirements,
+               difference)
 };
 
 // Why a cell cannot be the best, whatever its figures.

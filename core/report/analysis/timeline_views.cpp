@@ -43,6 +43,10 @@ std::string devices_table(const Timeline& timeline, std::size_t top) {
   if (!waits.empty())
     text += text_of("\nCollectives{}:\n{}", timeline.steps ? " in the steady steps" : "", waits.to_text());
   if (timeline.awaited_rank) text += text_of("The others wait for rank {}.\n", *timeline.awaited_rank);
+  for (const auto& each :
+       timeline.awaited.size() > 1 ? first_of(timeline.awaited, 8) : std::span<const AwaitedInGroup>())
+    text += text_of("In the group {}, they wait {} for rank {}.\n", printable(abbreviate(each.group, 60)),
+                    duration_text(each.wait_ns), each.rank);
   return text;
 }
 
@@ -84,11 +88,31 @@ std::string no_steps_line(const Timeline& timeline) {
   return text_of("There are no steps: {}.\n", printable(timeline.no_steps.value_or("")));
 }
 
+std::string phases_table(const Timeline& timeline) {
+  Table table({">Steps", ">Each takes", "Kind of step"});
+  for (const auto& phase : timeline.phases)
+    table.add({count_text(phase.count), duration_text(phase.step_ns), phase.name});
+  return table.to_text();
+}
+
+std::string phases_text(const Timeline& timeline) {
+  if (!timeline.steps) return no_steps_line(timeline);
+  auto text = phases_table(timeline);
+  for (const auto& phase : timeline.phases)
+    text += text_of("\nOne {}:\n{}", phase.is_marked ? phase.name + " step" : phase.name,
+                    parts_table(phase.time ? *phase.time : *timeline.steps));
+  return text;
+}
+
 std::string breakdown_text(const Timeline& timeline) {
   const auto& time = timeline.steps ? *timeline.steps : timeline.whole;
   auto text = timeline.steps ? text_of("One step takes {} (deviation {}).\n{}.\n", duration_text(time.parts.total()),
                                        duration_text(timeline.steps->step_deviation_ns), timeline.steps->describe())
                              : no_steps_line(timeline) + "The whole recording counts.\n";
+  if (timeline.phases.size() > 1)
+    text = text_of("There are {} kinds of step; --by phase shows each.\n{}\nTheir mean takes {}.\n{}.\n",
+                   timeline.phases.size(), phases_table(timeline), duration_text(time.parts.total()),
+                   or_none(timeline.steps).describe());
   if (timeline.devices.size() > 1) text += "The figures are means over the devices that did the work.\n";
   text += parts_table(time);
   const auto advice = advice_on_idle_time(timeline);
@@ -97,9 +121,7 @@ std::string breakdown_text(const Timeline& timeline) {
              : text_of("{}The GPU was idle. {}\n", text, advice);
 }
 
-const char* standing_of(const Steps& steps, std::size_t step) {
-  return step >= steps.steady_from && step < steps.steady_from + steps.steady_count ? "steady" : "left out";
-}
+const char* standing_of(const Steps& steps, std::size_t step) { return steps.counts(step) ? "steady" : "left out"; }
 
 std::string steps_table(const Timeline& timeline, std::size_t top) {
   if (!timeline.steps) return no_steps_line(timeline);
@@ -156,6 +178,7 @@ std::string classes_table(const Summary& summary) {
 std::string timeline_view_as_table(const Summary& summary, TimelineView view, std::size_t top) {
   if (view == TimelineView::kernel_class) return classes_table(summary);
   if (!summary.timeline) return no_timeline;
+  if (view == TimelineView::phase) return phases_text(*summary.timeline);
   if (view == TimelineView::step) return steps_table(*summary.timeline, top);
   return devices_table(*summary.timeline, top) + "\n" + breakdown_text(*summary.timeline);
 }
@@ -170,6 +193,10 @@ std::string timeline_view_as_csv(const Summary& summary, TimelineView view) {
           csv_row({std::string(row.name), known(row.calls), known(row.total_ns),
                    timeline.steps ? Value(row.step_calls) : Value(), timeline.steps ? Value(row.step_ns) : Value()});
     return "class,calls,total_ns,step_calls,step_ns\n" + text;
+  }
+  if (view == TimelineView::phase) {
+    for (const auto& phase : timeline.phases) text += csv_row({phase.name, phase.count, phase.step_ns});
+    return "name,count,step_ns\n" + text;
   }
   if (view == TimelineView::step) {
     const auto& steps = or_none(timeline.steps);

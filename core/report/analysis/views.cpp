@@ -1,6 +1,7 @@
 #include "core/report/analysis/views.hpp"
 
 #include "core/measure/ranks.hpp"
+#include "core/report/words/findings.hpp"
 #include "schemas/gpu/kernel_labels.hpp"
 #include "schemas/gpu/kernel_names.hpp"
 #include "support/display.hpp"
@@ -13,7 +14,7 @@ namespace {
 
 struct ViewColumn {
   const char* key;
-  const char* heading;
+  const char* heading;                                   // null if only CSV has it
   std::string (*show)(std::optional<double>) = nullptr;  // else it is shown as it is
 };
 
@@ -33,6 +34,9 @@ constexpr ViewColumn device_column{"device", ">Device"};
 constexpr ViewColumn calls_column{"calls", ">Calls", count_text};
 constexpr ViewColumn total_column{"total_ns", ">Total", duration_text};
 constexpr ViewColumn share_column{"share", ">Share", share_text};
+constexpr ViewColumn gpu_column{"total_ns", ">GPU", duration_text};
+constexpr ViewColumn host_time_column{"host_ns", ">Host", duration_text};
+constexpr ViewColumn launches_column{"launches", ">Launches", count_text};
 constexpr ViewColumn bytes_column{"bytes", ">Bytes", count_text};
 
 template <typename Row, typename Values>
@@ -120,6 +124,36 @@ Listing list_view(const Summary& summary, View view, std::size_t top) {
                          return Value::Array{row.name,     row.group, row.group_size,     row.calls,
                                              row.total_ns, row.bytes, row.bus_bandwidth()};
                        });
+    case View::module:
+      return list_rows("module",
+                       {gpu_column, host_time_column, launches_column, {"depth", nullptr}, {"name", "Module"}},
+                       or_none(summary.modules), top, [](const ModuleRow& row) {
+                         return Value::Array{row.total_ns, row.host_ns, row.launches, row.depth, row.name};
+                       });
+    case View::source:
+      return list_rows(
+          "source", {gpu_column, host_time_column, launches_column, {"source", "Source"}, {"chiefly", "Chiefly"}},
+          or_none(summary.sources), top, [](const SourceRow& row) {
+            return Value::Array{row.total_ns, row.host_ns, row.launches,
+                                describe_source({row.file, row.line, !row.is_exact, row.function, row.through}),
+                                row.chiefly};
+          });
+    case View::shape:
+      return list_rows("shape",
+                       {calls_column,
+                        gpu_column,
+                        host_time_column,
+                        launches_column,
+                        {"tflops", ">TFLOP/s", figure_text},
+                        {"gb_per_s", ">GB/s", figure_text},
+                        {"share_of_peak", ">Of peak", share_text},
+                        {"name", "Operator"},
+                        {"shapes", "Inputs"},
+                        {"types", nullptr}},
+                       or_none(summary.shapes), top, [](const ShapeRow& row) {
+                         return Value::Array{row.calls,    row.total_ns,      row.host_ns, row.launches, row.tflops,
+                                             row.gb_per_s, row.share_of_peak, row.name,    row.shapes,   row.types};
+                       });
     case View::kernel: break;
   }
   return list_series("kernel", "Kernel", summary.kernels, top);
@@ -132,16 +166,22 @@ std::string plain_text(const Value& value) {
 
 std::string listing_table(const Listing& listing) {
   Strings headings;
-  for (const auto& column : listing.columns) headings.emplace_back(column.heading);
+  for (const auto& column : listing.columns) {
+    if (column.heading != nullptr) headings.emplace_back(column.heading);
+  }
   Strings names;
   for (const auto& row : listing.rows) names.push_back(row.back().text());
   const KernelLabels labels(names, 70);
   Table table(headings);
   for (const auto& values : listing.rows) {
     Strings row;
-    for (const auto& column : listing.columns) {
-      const auto& value = values[row.size()];
-      row.push_back(column.show != nullptr ? column.show(value.maybe_number()) : plain_text(value));
+    std::size_t depth = 0;
+    for (std::size_t at = 0; const auto& column : listing.columns) {
+      const auto& value = values[at++];
+      if (std::string_view(column.key) == "depth") depth = static_cast<std::size_t>(value.integer());
+      if (column.heading != nullptr)
+        row.push_back(column.show != nullptr ? column.show(value.maybe_number())
+                                             : std::string(2 * depth, ' ') + abbreviate(plain_text(value), 90));
     }
     if (listing.ends_in_name) row.back() = labels.of(values.back().text());
     table.add(std::move(row));
@@ -180,12 +220,20 @@ View default_view(const Summary& summary) {
 
 std::string view_as_table(const Summary& summary, View view, std::size_t top) {
   const auto listing = list_view(summary, view, top);
+  if (listing.rows.empty() && view >= View::module) {
+    return view == View::shape ? "These files have no operators with shapes. Record with --operators, or with "
+                                 "torch.profiler's record_shapes=True.\n"
+                               : "These files have no Python stacks. Record with --collect torch, or with "
+                                 "torch.profiler's with_stack=True.\n";
+  }
   if (listing.rows.empty()) {
     const auto others = views_with_rows(summary);
     return text_of("No {} records.{}\n", listing.noun,
                    others.empty() ? "" : text_of(" Try --by {}.", join(others, ", ")));
   }
   auto text = listing_table(listing);
+  if (view >= View::module)
+    return text + "These cover the whole recording. Host time includes waiting, and the profiler's own cost.\n";
   if (view >= View::api) return text;
   if (view == View::rank || !is_lone_rank_zero(summary.ranks))
     text += balance_lines(summary.rank_balance, view == View::rank);

@@ -6,9 +6,10 @@ namespace aorta {
 
 // A summary as `aorta analyze` prints it.
 
-enum class View { kernel, device, process, rank, api, copy, marker, collective };
+enum class View { kernel, device, process, rank, api, copy, marker, collective, module, source, shape };
 constexpr auto names_of(View /*any*/) {
-  return std::array{"kernel", "device", "process", "rank", "api", "copy", "marker", "collective"};
+  return std::array{"kernel", "device",     "process", "rank",   "api",  "copy",
+                    "marker", "collective", "module",  "source", "shape"};
 }
 
 // The first view that has rows.

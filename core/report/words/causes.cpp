@@ -113,14 +113,14 @@ std::string describe_kernel_change(const AttributedKernel& kernel) {
   return text_of("{}, {}{}", short_kernel_name(kernel.name, 80), how, describe_counters(kernel.counters));
 }
 
-std::string describe_causes(const Explanation& explanation) {
+std::string describe_causes(const Explanation& explanation, bool with_hint) {
   constexpr double least_share_told = 0.15;
   const auto& causes = explanation.causes;
   // Shares of well over 100% are true, and hard to read.
   const bool by_shares = std::ranges::none_of(
       causes, [](const ExplainedCause& each) { return each.part.share > 1.1 || each.part.share <= -least_share_told; });
   Strings sentences;
-  for (const auto& [part, detail, hint] : causes) {
+  for (const auto& [part, detail, hint, module, operator_name] : causes) {
     const bool is_first = sentences.empty();
     if (!is_first && std::abs(part.share) < least_share_told) continue;
     const auto share = part.share > 0.995 ? "All" : text_of("{:.0f}%", 100 * part.share);
@@ -130,16 +130,21 @@ std::string describe_causes(const Explanation& explanation) {
     const bool is_new = detail && (is_first || to_json(detail) != to_json(causes.front().detail));
     const DetailWords words{explanation.time.is_of_a_step ? " a step" : ""};
     sentences.push_back(
-        text_of("{} {}{}.", amount, words_for(part.cause), is_new ? ": " + std::visit(words, *detail) : ""));
+        text_of("{} {}{}{}{}.", amount, words_for(part.cause), operator_name.empty() ? "" : " of " + operator_name,
+                module.empty() ? "" : " in " + module, is_new ? ": " + std::visit(words, *detail) : ""));
   }
-  if (!causes.empty() && causes.front().hint) sentences.push_back(std::visit(HintWords(), *causes.front().hint));
+  if (with_hint && !causes.empty() && causes.front().hint)
+    sentences.push_back(std::visit(HintWords(), *causes.front().hint));
   return join(sentences, " ");
 }
 
 std::vector<CauseEntry> cause_entries(const Explanation& explanation) {
   std::vector<CauseEntry> entries;
-  for (const auto& [part, detail, hint] : explanation.causes)
-    entries.push_back({part, to_value(detail), to_value(hint)});
+  for (const auto& cause : explanation.causes) {
+    auto& entry = entries.emplace_back(CauseEntry{cause.part, to_value(cause.detail), to_value(cause.hint)});
+    if (!cause.module.empty()) entry.detail.set("module", cause.module);
+    if (!cause.operator_name.empty()) entry.detail.set("operator", cause.operator_name);
+  }
   return entries;
 }
 

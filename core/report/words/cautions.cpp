@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/measure/ranks.hpp"
+#include "core/recipe/switches.hpp"
 #include "core/report/words/figures.hpp"
 #include "support/display.hpp"
 #include "support/format.hpp"
@@ -129,6 +130,9 @@ class CautionWords {
   }
 
   std::string operator()(const cautions::DetectorWarned& fact) const {
+    if (fact.detector.starts_with(idle_switch_prefix))
+      return text_of("{}the switch {} had no effect on this program", in_one_cell(),
+                     fact.detector.substr(idle_switch_prefix.size()));
     return text_of("{}{} fired in {}", in_one_cell(), fact.detector, of_passed(fact.fired));
   }
 
@@ -286,6 +290,16 @@ class CautionWords {
   std::string operator()(const cautions::BenchmarksMissing& fact) const {
     return text_of("{}there is no time for {}, which the mean therefore leaves out", in_one_cell(),
                    list_words(fact.names, 5));
+  }
+
+  std::string operator()(const cautions::PhasesLeftOut& fact) const {
+    return text_of("steps of the kind {} are not compared, because some recordings have none",
+                   list_words(fact.phases, 4));
+  }
+
+  std::string operator()(const cautions::WorkOutsideTheSteps& fact) const {
+    return text_of("in {}, the kernels outside the steady steps take {} against {}; --window all compares those too",
+                   fact.cell, duration_text(fact.own_ns), duration_text(fact.baseline_ns));
   }
 
   std::string operator()(const cautions::NoGateApplied& /*fact*/) const {

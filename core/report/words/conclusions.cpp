@@ -4,6 +4,7 @@
 
 #include "core/report/words/causes.hpp"
 #include "core/report/words/figures.hpp"
+#include "core/report/words/findings.hpp"
 #include "core/report/words/gates.hpp"
 #include "schemas/gpu/kernel_names.hpp"
 #include "support/display.hpp"
@@ -32,6 +33,13 @@ std::string describe_obstacle(const NotCompared& why) {
   return "they have no measure of time in common";
 }
 
+// Whether the profiler changes the size of the difference by more than a reader would overlook.
+bool is_distorted(const Conclusion& conclusion) {
+  if (!conclusion.unprofiled || !conclusion.explanation || conclusion.unprofiled->measured) return false;
+  const double recorded = conclusion.explanation->time.candidate_ns / conclusion.explanation->time.baseline_ns;
+  return std::abs(conclusion.unprofiled->ratio() - recorded) > std::max(0.02, 0.1 * std::abs(recorded - 1));
+}
+
 std::string describe_single_recordings(const Conclusion& conclusion) {
   const auto spread = [](const StepSpread& steps) {
     return steps.steps < 2 ? duration_text(steps.mean_ns) + " in one step"
@@ -41,6 +49,15 @@ std::string describe_single_recordings(const Conclusion& conclusion) {
   const auto& before = or_none(conclusion.baseline_steps);
   const auto& after = or_none(conclusion.steps);
   const double change = after.mean_ns / before.mean_ns - 1;
+  if (is_distorted(conclusion)) {
+    const auto& bare = or_none(conclusion.unprofiled);
+    return text_of(
+        "has steps about {:.0f}% {} than those of {} without the profiler: an estimated {} against {}. As recorded "
+        "they are {:.1f}% {}: {}, against {}.",
+        100 * std::abs(bare.ratio() - 1), bare.ratio() < 1 ? "shorter" : "longer", conclusion.baseline,
+        rough_duration(bare.candidate_ns), rough_duration(bare.baseline_ns), 100 * std::abs(change),
+        change < 0 ? "shorter" : "longer", spread(after), spread(before));
+  }
   return text_of("has steps {:.1f}% {} than those of {}: {}, against {}.", 100 * std::abs(change),
                  change < 0 ? "shorter" : "longer", conclusion.baseline, spread(after), spread(before));
 }
@@ -85,6 +102,12 @@ std::string describe_outcome(const Conclusion& conclusion, double threshold) {
 
 // The time that the causes divide, and then the causes.
 void add_explanation(const Conclusion& conclusion, Strings& sentences) {
+  if (is_distorted(conclusion) && conclusion.outcome != ObjectiveOutcome::single_recordings &&
+      conclusion.causes_of == CausesOf::objective)
+    sentences.push_back(text_of("Without the profiler, that is an estimated {}.",
+                                change_text(or_none(conclusion.unprofiled).ratio(), {}, {})));
+  const auto& findings = conclusion.finding_changes;
+  if (!findings.empty()) sentences.push_back(describe_finding_change(findings.front()));
   if (conclusion.causes_of == CausesOf::none) return;
   const auto& explanation = or_none(conclusion.explanation);
   const auto* opening = "Steps take";
@@ -93,7 +116,10 @@ void add_explanation(const Conclusion& conclusion, Strings& sentences) {
   if (conclusion.outcome != ObjectiveOutcome::single_recordings)
     sentences.push_back(text_of("{} {} against {}.", opening, duration_text(explanation.time.candidate_ns),
                                 duration_text(explanation.time.baseline_ns)));
-  sentences.push_back(describe_causes(explanation));
+  if (conclusion.outcome == ObjectiveOutcome::single_recordings && !findings.empty())
+    sentences.push_back(text_of("The recorded step differs by {}.",
+                                duration_text(std::abs(explanation.time.candidate_ns - explanation.time.baseline_ns))));
+  sentences.push_back(describe_causes(explanation, findings.empty() && !is_distorted(conclusion)));
 }
 
 std::string describe_contrary(const Conclusion& conclusion) {

@@ -4,6 +4,7 @@
 #include "core/report/words/figures.hpp"
 #include "support/display.hpp"
 #include "support/format.hpp"
+#include "support/process.hpp"
 
 namespace aorta {
 namespace {
@@ -113,6 +114,30 @@ std::optional<std::string> describe_steps(const Run& run, const Results& results
     sentences.push_back(text_of("Steady step time leaves out {}{} of each trial.",
                                 least < most ? text_of("{} to ", least) : "", count_of(most, "warm-up step")));
   return sentences.empty() ? std::nullopt : std::optional(join(sentences, " "));
+}
+
+std::optional<std::string> describe_time_spent(const Run& run, std::int64_t began_us) {
+  const auto step = run.find_metric(steady_step_time_metric);
+  const auto wall = run.find_metric(wall_time_metric);
+  double in_trials = 0;
+  double in_steps = 0;
+  bool has_started_ahead = false;
+  for (const auto& cell : run.screened.empty() ? run.cells : run.screened) {
+    for (const auto& trial : cell.trials) {
+      if (trial.started_at_us < began_us || !trial.is_sample() || !step || !wall) continue;
+      const auto steps = static_cast<double>(trial.printed_steps.value_or(0)) - trial.warmup_steps.value_or(0);
+      in_trials += trial.wall_seconds;
+      in_steps += std::min(trial.wall_seconds, steps * trial.metric(*step).value_or(0) / 1000);
+      has_started_ahead |= trial.is_judged() && !trial.metric(*wall);
+    }
+  }
+  if (in_steps <= 0 || !run.recipe.scaling.is_serial() || (run.recipe.steps == 0 && !has_started_ahead))
+    return std::nullopt;
+  const double all = static_cast<double>(microseconds_since_1970() - began_us) / 1e6;
+  return text_of(
+      "Of {:.1f} s, {:.1f} went on the steps that count, {:.1f} on the rest of the trials, and {:.1f} on {}.", all,
+      in_steps, in_trials - in_steps, std::max(0.0, all - in_trials),
+      has_started_ahead ? "starting them ahead, which leaves them no wall time" : "all else");
 }
 
 std::optional<std::string> objective_problem(const Run& run) {

@@ -26,4 +26,7 @@ std::optional<std::string> describe_steps(const Run& run, const Results& results
 std::optional<std::string> objective_problem(const Run& run);
 std::optional<std::string> requirement_problem(const Run& run);
 
+// How the time since `began_us` was spent, in one line. Nothing unless trials were started ahead or ended early.
+std::optional<std::string> describe_time_spent(const Run& run, std::int64_t began_us);
+
 }  // namespace aorta

@@ -35,6 +35,7 @@ MeasuredSteps read_printed_steps(const Recipe& recipe, const Logs& logs, const s
 void read_figures(const Recipe& recipe, const Logs& logs, const std::vector<Regex>& chatter, const std::string& folder,
                   MeasuredSteps timed_steps, Findings& findings) {
   read_printed_metrics(recipe, logs, chatter, findings);
+  const auto backward_losses = std::exchange(timed_steps.losses, {});
   auto steps = timed_steps.size() > 0 && !recipe.step_time_regex ? std::move(timed_steps)
                                                                  : read_printed_steps(recipe, logs, chatter, findings);
   note_too_few_steps(recipe, steps, findings);
@@ -46,6 +47,10 @@ void read_figures(const Recipe& recipe, const Logs& logs, const std::vector<Rege
   if (std::ranges::count(recipe.metrics, loss_metric, &DeclaredMetric::name) == 0 &&
       (is_asked_for || std::ranges::none_of(recipe.metrics, is_loss)))
     recognise_loss(recipe, logs, chatter, findings);
+  const bool prints_a_loss = std::ranges::count(findings.outputs, loss_metric, &Output::name) > 0;
+  OutputBuilder backward(recipe, prints_a_loss ? "backward_loss" : loss_metric, OutputUnit::value);
+  for (const double loss : backward_losses) backward.add_value(loss);
+  std::move(backward).finish(findings);
   read_text_outputs(recipe, logs, folder, findings);
 }
 

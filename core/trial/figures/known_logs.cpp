@@ -5,9 +5,7 @@
 
 #include "core/recipe/document.hpp"
 #include "core/trial/figures/outputs.hpp"
-#include "support/install.hpp"
 #include "support/process.hpp"
-#include "support/variables.hpp"
 
 namespace aorta {
 namespace {
@@ -62,14 +60,9 @@ LogFormat read_log_format(const Node& node) {
 
 const std::vector<LogFormat>& log_formats() {
   static const auto formats = [] {
-    auto paths = split(environment_value("AORTA_LOGS_PATH").value_or(""), ":");
-    paths.push_back(installed_path("share/aorta/logs.toml"));
     std::vector<LogFormat> all;
-    for (const auto& path : paths) {
-      const auto document = read_document(path);
-      document.allow_keys({"format"});
-      for (const auto& node : document.require("format").one_or_more()) all.push_back(read_log_format(node));
-    }
+    for (const auto& node : read_table_entries("AORTA_LOGS_PATH", "logs.toml", "format"))
+      all.push_back(read_log_format(node));
     return all;
   }();
   return formats;

@@ -14,7 +14,8 @@ struct MeasuredSteps {
   // What each step cost: its milliseconds or, if `rate` is set, those of one unit of that rate.
   std::vector<double> costs{};
   std::optional<MetricInfo> rate{};
-  std::size_t unlisted = 0;  // beyond the most that are listed
+  std::vector<double> losses{};  // that backward() was called on, if the step clock was asked for them
+  std::size_t unlisted = 0;      // beyond the most that are listed
   double unlisted_cost = 0;
 
   // `count` steps that each cost this much.

@@ -12,7 +12,7 @@ namespace {
 constexpr std::size_t most_lines_asked_for = 20'000;
 constexpr std::size_t most_lines_unasked = 1'000;
 constexpr std::size_t most_numbers_in_a_line = 64;
-constexpr std::size_t block_bytes = 65536;
+constexpr std::size_t output_block_bytes = 65536;
 
 bool is_asked_for(const Recipe& recipe, const std::string& name) {
   return std::ranges::count(recipe.judging.same, name, &SameResult::name) > 0;
@@ -44,12 +44,12 @@ OutputLine line_of_text(std::string_view text, std::int64_t place) {
 }
 
 void read_text_output(const Recipe& recipe, const std::string& name, int fd, std::uint64_t size, Findings& findings) {
-  const auto start = read_before(fd, std::min<std::uint64_t>(size, block_bytes), block_bytes, name);
+  const auto start = read_before(fd, std::min<std::uint64_t>(size, output_block_bytes), output_block_bytes, name);
   const bool is_binary = has_text(start, std::string_view("\0", 1));
   OutputBuilder output(recipe, name, is_binary ? OutputUnit::block : OutputUnit::line);
   std::int64_t place = 0;
   for (std::uint64_t offset = 0; offset < size;) {
-    std::string block(std::min<std::uint64_t>(block_bytes, size - offset), '\0');
+    std::string block(std::min<std::uint64_t>(output_block_bytes, size - offset), '\0');
     read_at(fd, block.data(), block.size(), offset, name);
     // The rest of a line waits for the next block, and one that fills a block is cut between words.
     auto cut = block.rfind('\n');

@@ -97,6 +97,10 @@ void Launcher::send_stop(int signal) {
 Ending Launcher::run(const Strings& argv, const Variables& env, const LaunchOptions& options) {
   throw_if_interrupted();
   start(argv, env, options);
+  return watch(options);
+}
+
+Ending Launcher::watch(const LaunchOptions& options) {
   int interrupts_forwarded = 0;
   bool watch_stopped_it = false;
   for (Wait event;

@@ -35,6 +35,7 @@ class Launcher {
 
   // The parts of `run`, for a command that goes on while aorta does something else.
   void start(const Strings& argv, const Variables& env, const LaunchOptions& options);
+  Ending watch(const LaunchOptions& options);
   bool ends_within(double seconds) const;
   // Waits for its end.
   Ending finish();

@@ -21,4 +21,9 @@ if sys.version_info >= (3, 8):  # noqa: UP036
     import aorta_hook
 
     aorta_hook.install()
-run_the_sitecustomize_that_this_one_hides()
+    try:
+        run_the_sitecustomize_that_this_one_hides()
+    finally:
+        aorta_hook.wait_for_its_turn()
+else:
+    run_the_sitecustomize_that_this_one_hides()

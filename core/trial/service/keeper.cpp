@@ -28,9 +28,12 @@ Server& ServiceKeeper::server_for(const Cell& cell, std::int64_t round, const Va
   constexpr double time_to_write_a_profile = 120;
   const double grace = std::max(recipe_.grace, wrap ? time_to_write_a_profile : 0);
   const auto no_input = open_file("/dev/null", O_RDONLY);
-  return server_.emplace(or_none(recipe_.service), command,
-                         LaunchOptions{.streams = {no_input.get()}, .grace = grace, .folder = cell.folder}, port,
-                         trial_folder + "/service");
+  auto& earlier_failure = never_ready_[cell.server_key()];
+  auto& server = server_.emplace(or_none(recipe_.service), command,
+                                 LaunchOptions{.streams = {no_input.get()}, .grace = grace, .folder = cell.folder},
+                                 port, trial_folder + "/service", earlier_failure);
+  if (server.failure() && !server.death() && server.logs_at_stop()) earlier_failure = server.failure();
+  return server;
 }
 
 WrappedCommand with_placeholder(WrappedCommand command, std::string_view placeholder, const std::string& value) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include "core/recipe/recipe.hpp"
 #include "core/trial/service/server.hpp"
 
@@ -29,6 +30,7 @@ class ServiceKeeper {
   std::optional<std::string> key_;  // none if it is not to be shared
   std::int64_t round_ = 0;
   std::set<std::string> clients_;
+  std::map<std::string, std::optional<std::string>> never_ready_;  // by key; each is waited for only once
 };
 
 // Replaces a placeholder in the words and in the variables' values.

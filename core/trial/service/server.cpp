@@ -8,12 +8,16 @@
 namespace aorta {
 
 Server::Server(const ServiceSettings& settings, const WrappedCommand& command, const LaunchOptions& options, int port,
-               const std::string& folder)
+               const std::string& folder, const std::optional<std::string>& earlier_failure)
     : port_(port), paths_{folder + "/stdout.log", folder + "/stderr.log"}, refusal_(command.refusal) {
   if (refusal_) return;
   ensure_real_folder(folder);
   for (const std::size_t at : {0, 1})
     logs_.at(at) = open_file(paths_.at(at), O_RDWR | O_CREAT | O_TRUNC | O_APPEND | O_NOFOLLOW);
+  if (earlier_failure) {
+    failure_ = "was not started again, because in an earlier trial it " + *earlier_failure;
+    return;
+  }
   // The client would measure that other server in every cell.
   if (settings.endpoint && ask_endpoint(*settings.endpoint, port).is_listening) {
     failure_ = text_of("was not started, because another program listens on port {}. End that, or use {}",

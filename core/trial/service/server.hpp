@@ -14,9 +14,10 @@ inline constexpr const char* service_log_suffix = ".service.log";
 // One life of a service. It ends with its whole tree when this does, or when aorta is killed.
 class Server {
  public:
-  // Returns once it is ready, or has failed. Its whole logs go to `folder`.
+  // Returns once it is ready, or has failed. Its whole logs go to `folder`. With `earlier_failure`, it fails
+  // for that reason without being started.
   Server(const ServiceSettings& settings, const WrappedCommand& command, const LaunchOptions& options, int port,
-         const std::string& folder);
+         const std::string& folder, const std::optional<std::string>& earlier_failure);
   Server(const Server&) = delete;
   Server& operator=(const Server&) = delete;
   ~Server();

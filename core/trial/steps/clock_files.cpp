@@ -23,6 +23,11 @@ void take_clock_line(const Value& line, ClockedProcess& process) {
     process.steps = {{kind_of_standing(process.standing), printable(line["series"].text())}};
     process.work.clear();
   }
+  if (line["start_up_s"].is_number()) {
+    process.steps.source.start_up_s = line["start_up_s"].number();
+    process.steps.source.gpu_memory_bytes = line["gpu_bytes"].number();
+  }
+  for (const auto& loss : line["losses"].items()) process.losses.push_back(parse_number(loss.text()).value_or(NAN));
   const auto count = line["steps"].integer();
   if (count <= 0) return;
   const auto each = [&](const char* key) { return line[key].number() / static_cast<double>(count); };
@@ -83,6 +88,10 @@ MeasuredSteps ClockFiles::steps(std::size_t wanted) const {
   }
   steps.source.items /= static_cast<double>(end - first);
   steps.source.values /= static_cast<double>(end - first);
+  // Only the first rank writes them.
+  for (const auto* process : stepping)
+    steps.losses =
+        std::max(steps.losses, process->losses, [](const auto& a, const auto& b) { return a.size() < b.size(); });
   steps.source.precedes_recording = wanted > 0 && slowest.has_recorded.has_value();
   return steps;
 }

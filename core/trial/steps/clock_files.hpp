@@ -14,6 +14,7 @@ struct ClockedProcess {
   bool is_provisional = false;                    // real steps may yet follow these
   std::optional<bool> has_recorded{};             // none if no recorder is waiting in it
   std::vector<std::pair<double, double>> work{};  // the items and the values of each listed step
+  std::vector<double> losses{};
   std::uint64_t bytes_read = 0;
 };
 

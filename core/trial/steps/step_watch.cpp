@@ -43,7 +43,23 @@ void add_hook_variables(const Recipe& recipe, const TrialPaths& paths, std::int6
     set_variable(env, {"AORTA_RECORD_AFTER_FILE", enough_steps_file(clock_folder(paths))});
   if (recipe.service && recipe.service->is_profiled && !recipe.runs_bare(index))
     set_variable(env, {"AORTA_RECORD_AFTER_FILE", client_started_file(paths)});
-  if (!marks_operators && !uses_clock) return;
+  if (recipe.steering.switches) set_variable(env, {"AORTA_TRYING", "1"});
+  if (recipe.steering.switches && !effective_value(env, "PYTHONHASHSEED")) set_variable(env, {"PYTHONHASHSEED", "0"});
+  const auto is_a_switch = [](const Variable& variable) { return variable.name.starts_with(hook_switch_prefix); };
+  if (marks_operators || uses_clock || std::ranges::any_of(env, is_a_switch)) load_hook(env);
+}
+
+void note_idle_switches(const Variables& env, const std::string& folder, Findings& findings) {
+  for (const auto& [variable, value] : env) {
+    if (!variable.starts_with(hook_switch_prefix) || !value) continue;
+    const auto name = lower(variable.substr(hook_switch_prefix.size()));
+    std::error_code ignored;
+    if (!std::filesystem::remove(path_join(folder, ".switched-" + name), ignored))
+      findings.warnings.push_back(std::string(idle_switch_prefix) + name);
+  }
+}
+
+void load_hook(Variables& env) {
   const auto theirs = effective_value(env, "PYTHONPATH").value_or("");
   set_variable(env, {"PYTHONPATH", installed_path("share/aorta/python") + (theirs.empty() ? "" : ":" + theirs)});
 }

@@ -147,6 +147,8 @@ class FileReader {
             kernel.stream,
             {kernel.grid_x, kernel.grid_y, kernel.grid_z},
             {kernel.block_x, kernel.block_y, kernel.block_z},
+            AORTA_DISPATCH_HAS_STREAM,
+            0,
             0,
             0};
   }
@@ -177,6 +179,8 @@ class FileReader {
             given.correlation,
             given.thread,
             AORTA_ROLE_UNKNOWN,
+            0,
+            0,
             0,
             0,
             0};

@@ -26,6 +26,8 @@ std::uint64_t bytes_in(std::string_view details) {
 void Event::take_stat(std::string_view key, std::string_view text, std::optional<std::uint64_t> number) {
   if (key == "correlation_id") correlation = number.value_or(0);
   if (key == "memcpy_details" || key == "memset_details") copy_details = text;
+  // "fusion.12" is the twelfth of its kind.
+  if (key == "hlo_op") hlo_operator = text.substr(0, text.find('.'));
   marks_step |= key == "step_num";
 }
 
@@ -81,7 +83,8 @@ void Records::add_gpu_event(std::int32_t device, const Event& event) {
                               .end_ns = end_ns,
                               .correlation_id = event.correlation,
                               .stream_id = event.lane,
-                              .flags = AORTA_DISPATCH_HAS_STREAM});
+                              .flags = AORTA_DISPATCH_HAS_STREAM,
+                              .operator_name = others_.of(event.hlo_operator)});
   sum_ = {sum_.first + 1, sum_.second + static_cast<std::uint64_t>(event.duration_ns)};
 }
 

@@ -14,6 +14,7 @@ struct Event {
   std::uint64_t correlation = 0;
   bool marks_step = false;
   std::string_view copy_details{};
+  std::string_view hlo_operator{};
 
   void take_stat(std::string_view key, std::string_view text, std::optional<std::uint64_t> number);
 };

@@ -41,6 +41,7 @@ class ExportReader {
     read_kernels();
     read_copies();
     read_ranges();
+    if (sink_.wants_links()) read_waits();
     // Older exports do not say which card each process saw under which number, and the oldest list no numbers.
     if (!knows_cards && !processes_.empty() && has_column("TARGET_INFO_GPU", "cuDevice")) {
       each("TARGET_INFO_GPU", "coalesce(cuDevice, -1), name", [&](const Statement& row) {
@@ -178,6 +179,16 @@ class ExportReader {
            for (const char* suffix : {", seq = ", ", op_id = "}) text.resize(std::min(text.size(), text.find(suffix)));
            push(row, text.empty() ? name(row.integer(4), AORTA_KIND_MARKER) : name(text), AORTA_KIND_MARKER, 0);
          });
+  }
+
+  // Type 3 is a wait for a stream. Those for events would need a table that exports leave empty.
+  void read_waits() {
+    const auto* table = "CUPTI_ACTIVITY_KIND_SYNCHRONIZATION";
+    if (!has_column(table, "syncType")) return;
+    each(table, "start, correlationId, globalPid, streamId, syncType", [&](const Statement& row) {
+      if (row.integer(4) == 3)
+        stream(row.integer(2)).push(aorta_wait{time(row, 0), id(row, 1), id(row, 3), 0, 0, 1, 0});
+    });
   }
 
   // nsys doubts the events of every process that outlives the recording, as a server does. If the process then gave

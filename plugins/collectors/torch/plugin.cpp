@@ -33,6 +33,7 @@ void prepare(const sdk::Call& call, const sdk::Launch& launch) {
   launch.set_variable("AORTA_TORCH_SKIP", call.text("skip"));
   launch.set_variable("AORTA_TORCH_STEPS", call.text("steps"));
   launch.set_variable("AORTA_TORCH_SHAPES", call.flag("shapes") || launch.operators() ? "1" : "0");
+  launch.set_variable("AORTA_TORCH_LINES", call.flag("lines") ? "1" : "0");
   if (!launch.dry_run()) write_file(launch.folder() + artifacts_note, call.variable("AORTA_ARTIFACT_DIR").value_or(""));
 }
 
@@ -68,7 +69,9 @@ sdk::Plugin describe() {
           .options = {{"skip", AORTA_OPTION_INTEGER, "Steps to let pass first, at least", "3"},
                       {"steps", AORTA_OPTION_INTEGER, "Steps to record; 0 is all the rest", "10"},
                       {"shapes", AORTA_OPTION_BOOLEAN,
-                       "Record operators' shapes, as --operators does; it slows the host", "false"}},
+                       "Record operators' shapes, as --operators does; it slows the host", "false"},
+                      {"lines", AORTA_OPTION_BOOLEAN, "Record the program's own lines and the names of its modules",
+                       "true"}},
           .collector = {
               .folder = "torch",
               .chatter_pattern = R"(^(?:(?:STAGE|INFO|WARNING|USDT):\d{4}-\d\d-\d\d [\d:]+ \d+:\d+ \w+\.cpp:\d+\] ))",

@@ -51,7 +51,7 @@ class TraceJob {
     std::call_once(opened_, [this] { open(); });
     Counts counts;
     {
-      Records records(sink_, *process_, trace_, base_ns_);
+      Records records(sink_, *process_, std::bind_front(&TraceJob::merged_process, this), trace_, base_ns_);
       reader_->read([&](const chrome::Event& event) { records.add(event); });
       counts = records.counts();
     }
@@ -63,6 +63,7 @@ class TraceJob {
     losses_ = reader_->losses();
     reader_.reset();
     process_.reset();
+    merged_.clear();
   }
 
   void report() const {
@@ -91,6 +92,14 @@ class TraceJob {
   std::pair<std::int32_t, std::uint64_t> rank_and_pid() const { return {rank_, trace_.host_pid}; }
 
  private:
+  const sdk::Process& merged_process(const std::string& host, std::int32_t rank) {
+    const std::lock_guard lock(mutex_);
+    const auto [entry, is_new] =
+        merged_.try_emplace({host, rank}, sink_, sdk::ProcessInfo{host, "kineto", 0, rank, 0, AORTA_PROCESS_ALONE});
+    if (is_new) describe_devices(trace_.header, entry->second);
+    return entry->second;
+  }
+
   void open() {
     const auto header = whole_header(trace_);
     base_ns_ = static_cast<std::int64_t>(chrome::parse_count(find_member(header, "basetimenanoseconds")).value_or(0) &
@@ -110,6 +119,7 @@ class TraceJob {
   std::int64_t base_ns_ = 0;
   std::int32_t rank_ = AORTA_NO_RANK;
   std::unique_ptr<sdk::Process> process_;
+  std::map<std::pair<std::string, std::int32_t>, sdk::Process> merged_;
   std::unique_ptr<chrome::Reader> reader_;
 
   std::mutex mutex_;

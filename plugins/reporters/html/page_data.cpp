@@ -234,6 +234,13 @@ Strings other_cautions(const Results& results) {
   return texts;
 }
 
+Value drawn_explanation(Value explanation) {
+  if (explanation.is_null()) return explanation;
+  explanation.set("critical_path", Value());
+  explanation.set("marks", Value());
+  return explanation;
+}
+
 Value drawn_history(Value history) {
   if (history.is_null()) return history;
   Value::Array trends = history["trends"].items();
@@ -291,6 +298,7 @@ void write_page_data(const sdk::Report& report, const Results& results, JsonWrit
                 field.written("best", results.best);
                 field.written("summary_lines", results.summary_lines);
                 field.written("history", drawn_history(results.history));
+                field.written("explanation", drawn_explanation(results.explanation));
                 field.written("axes", results.importance.axes);
                 field.written("interactions", results.importance.interactions);
                 field.written("search", results.search);

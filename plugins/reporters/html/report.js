@@ -19,13 +19,13 @@ function heading(sections) {
 
 function sections() {
   if (results.kind === "analysis") {
-    return [splitSection(), warningsSection(), kernelsSection(), ranksSection(), profileSection(), stepsSection()].filter(Boolean);
+    return [modulesSection(), splitSection(), warningsSection(), kernelsSection(), ranksSection(), profileSection(), stepsSection()].filter(Boolean);
   }
   const [axes, curves] = [axesSection(), curvesSection()];
   // A few cells are best seen in their table, and many in a plot of their settings.
   const isMany = results.cells.length > 12;
   return [paretoSection(), searchSection(), isMany && [axes, curves], rankingSection(), bisectionSection(), !isMany && axes,
-    splitSection(), conclusionsSection(), changesSection(), gatesSection(), failuresSection(), warningsSection(), environmentSection(),
+    modulesSection(), splitSection(), conclusionsSection(), changesSection(), gatesSection(), failuresSection(), warningsSection(), environmentSection(),
     !isMany && curves, sampledSection(), metricsSection(), stepsSection(), kernelsSection(), ranksSection(), profileSection(),
     placesSection(), logsSection()].flat().filter(Boolean);
 }

@@ -48,7 +48,7 @@ function waterfall(base, cell, conclusion) {
 
 function stepTimesChart(cells) {
   const [LEFT, RIGHT, HEIGHT] = [190, 1000, 150];
-  const isSteady = (steps, step) => step >= steps.steady_from && step < steps.steady_from + steps.steady_count;
+  const isSteady = (steps, step) => step >= steps.steady_from && step < steps.steady_from + steps.steady_count + (steps.skipped?.length ?? 0) && !steps.skipped?.includes(step);
   const all = cells.flatMap(({ timeline: { steps } }) => steps.times.map(([step, ns]) => [step, ns, isSteady(steps, step)]));
   // A compile step would flatten all the others, so it stands at the top edge.
   const top = 1.5 * Math.max(...all.filter(([, , steady]) => steady).map(([, ns]) => ns), ...cells.map((cell) => cell.timeline.steps.step_ns));

@@ -38,6 +38,18 @@ std::string timing_section(const Results& results) {
   return "\n## Step timing (ms)\n\n" + table.to_markdown();
 }
 
+std::string findings_section(const Value& explanation) {
+  if (explanation.is_null()) return "";
+  auto text = text_of("\n## What to fix\n\n{}\n\n", markdown_text(explanation["text"].text()));
+  for (std::size_t number = 0; const auto& finding : explanation["findings"].items()) {
+    const auto& gain = finding["gain_text"].text();
+    text += text_of("{}. **{}{}.** {} {}\n", ++number, markdown_text(finding["title"].text()),
+                    gain.empty() ? "" : ": " + markdown_text(gain), markdown_text(finding["text"].text()),
+                    markdown_text(finding["fix"].text()));
+  }
+  return text_of("{}\n{}\n", text, markdown_text(join(explanation["limits"].texts(), " ")));
+}
+
 std::string metrics_section(const Results& results) {
   std::set<std::string> names;
   for (const auto& cell : results.cells) {
@@ -83,7 +95,7 @@ std::string perf_page(const Results& results, const std::string& kernel_sections
     const auto warnings = warnings_block(results.warnings);
     page = "# Performance Report\n" + (warnings.empty() ? "" : text_of("\n{}\n", trim(warnings)));
   }
-  page += metrics_section(results);
+  page += findings_section(results.explanation) + metrics_section(results);
 
   std::string profiles;
   std::string notes;

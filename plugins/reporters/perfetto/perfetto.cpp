@@ -56,6 +56,16 @@ class Timeline {
     origin = std::min(origin, event.start_ns);
   }
 
+  // A track of the first process, from a list of names, starts and ends.
+  void add_track(const std::string& track, const Value& spans) {
+    for (const auto& span : spans.items())
+      processes_.begin()->second[track].push_back({span.at(1).integer(),
+                                                   span.at(2).integer(),
+                                                   &*names_.emplace(span.at(0).text()).first,
+                                                   AORTA_KIND_MARKER,
+                                                   {}});
+  }
+
   // Puts the command's start at 0, where the profiler's clock is one of the host's. False if it is not.
   bool align_with(const Sampled& sampled) {
     double length_ms = 0;
@@ -179,6 +189,8 @@ void report(const sdk::Call& call, const sdk::Report& output) {
     Timeline timeline(static_cast<std::size_t>(std::max(1LL, call.integer("max_events"))));
     if (!output.replay(index, [&](const aorta_event& event) { timeline.add(event); }) || timeline.empty()) continue;
     drawn[cell].insert(trial);
+    timeline.add_track("Critical path", results.explanation["critical_path"]);
+    timeline.add_track("Findings", results.explanation["marks"]);
     const auto& sampled = std::ranges::find(results.cells, cell, &CellResult::name)->sampled;
     if (sampled && sampled->trial == trial && !timeline.align_with(*sampled)) apart.insert(cell);
     timeline.write(results.kind == RunKind::analysis ? cell : text_of("{} trial {}", cell, trial), next_id, output);

@@ -93,6 +93,7 @@ bool sample_events(std::string text, Outline& trace, WriterEvidence& evidence) {
     has_events |= !event.phase.empty();
     evidence.add(event);
     if (!event.is_span()) return;
+    if (trace.early_start_ns == 0) trace.has_rank_arguments = !event.argument("pid_raw").empty();
     trace.early_start_ns = std::max(trace.early_start_ns, parse_microseconds(event.start).value_or(0));
     if (trace.host_pid == 0 && (is_word(event.category, "cpu_op") || is_word(event.category, "cuda_runtime")))
       trace.host_pid = parse_count(event.pid).value_or(0);

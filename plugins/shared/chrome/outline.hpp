@@ -14,6 +14,7 @@ struct Outline {
   std::string header{};  // the text before the list of events
   Writer writer = Writer::unknown;
   bool is_compressed = false;
+  bool has_rank_arguments = false;  // as when TraceLens has merged the traces of several ranks
   std::uint64_t host_pid = 0;       // of an early event on the host
   std::int64_t early_start_ns = 0;  // the latest among the first events
 };

@@ -45,6 +45,12 @@ class Reader {
   bool is_closed_ = false;
 };
 
+struct TextHash : std::hash<std::string_view> {
+  using is_transparent = void;
+};
+template <typename T>
+using ByText = std::unordered_map<std::string, T, TextHash, std::equal_to<>>;
+
 // The names of events, interned once for each thread.
 class Names {
  public:
@@ -53,13 +59,9 @@ class Names {
   aorta_name of(std::string_view escaped);
 
  private:
-  struct TextHash : std::hash<std::string_view> {
-    using is_transparent = void;
-  };
-
   sdk::Sink sink_;
   std::uint32_t kind_;
-  std::unordered_map<std::string, aorta_name, TextHash, std::equal_to<>> known_;
+  ByText<aorta_name> known_;
 };
 
 }  // namespace aorta::chrome

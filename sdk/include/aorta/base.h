@@ -25,7 +25,7 @@
 #include <stdint.h>
 
 #define AORTA_ABI_MAJOR 1
-#define AORTA_ABI_MINOR 1
+#define AORTA_ABI_MINOR 2
 
 /* Whether the struct behind `pointer` is long enough to hold `field`. */
 #define AORTA_HAS(pointer, type, field) ((pointer)->struct_size >= offsetof(type, field) + sizeof((pointer)->field))

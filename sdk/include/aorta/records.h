@@ -49,6 +49,9 @@ typedef struct aorta_dispatch {
   uint32_t block[3]; /* in threads (work-items) */
   uint32_t flags;
   uint32_t reserved; /* 0 */
+  /* 1.2 */
+  aorta_name group;         /* of a collective: any text that is equal just among the ranks that take part; or 0 */
+  aorta_name operator_name; /* where a compiler knows it and no marker does, as with XLA's HLO; or 0 */
 } aorta_dispatch;
 
 /* 1.1: what a range is, where the profiler says. Otherwise the host goes by its name. */
@@ -56,6 +59,10 @@ typedef struct aorta_dispatch {
 #define AORTA_ROLE_STEP 1u     /* a marker around one step of the program */
 #define AORTA_ROLE_OPERATOR 2u /* a marker around one of a framework's operators */
 #define AORTA_ROLE_LAUNCH 3u   /* an API call that gives the GPU work */
+/* 1.2 */
+#define AORTA_ROLE_BACKWARD 4u /* an operator that works out the gradient of another */
+#define AORTA_ROLE_WAIT 5u     /* an API call that blocks until the GPU has done some work */
+#define AORTA_ROLE_MEMORY 6u   /* an API call that allocates or frees memory */
 
 /* A span of a host thread. An instant has end_ns == start_ns. */
 typedef struct aorta_range {
@@ -70,7 +77,38 @@ typedef struct aorta_range {
   aorta_name shapes;  /* an operator's inputs, as in "[[64, 512], [512, 8], []]"; or 0 */
   aorta_name scalars; /* their values, as in "[\"\", \"\", \"True\"]"; or 0 */
   uint32_t reserved;  /* 0 */
+  /* 1.2 */
+  aorta_name types;  /* of an operator's inputs, as in "[\"float\", \"c10::BFloat16\", \"Scalar\"]"; or 0 */
+  uint32_t sequence; /* equal in a backward operator and in the latest other one that has it; or 0 */
 } aorta_range;
+
+/* 1.2: what a frame is. */
+#define AORTA_FRAME_FUNCTION 0u /* `line` is where it starts */
+#define AORTA_FRAME_LINE 1u     /* `line` is the line of the function that is running */
+#define AORTA_FRAME_NATIVE 2u   /* a function that has no source, such as "sleep" */
+#define AORTA_FRAME_MODULE 3u   /* a part of a model, such as "blocks.3.mlp" */
+
+/* 1.2: the time for which a frame is on a thread's call stack. Frames add to no totals. */
+typedef struct aorta_frame {
+  aorta_name name;
+  uint32_t kind;
+  int64_t start_ns;
+  int64_t end_ns;
+  uint64_t thread_id;
+  aorta_name file; /* or 0 */
+  uint32_t line;
+} aorta_frame;
+
+/* 1.2: what an API call waits for, or makes a stream wait for. Without these, the host goes by the times. */
+typedef struct aorta_wait {
+  int64_t start_ns;        /* about when the call was made */
+  uint64_t correlation_id; /* of that call */
+  uint64_t awaited_stream_id;
+  uint64_t awaited_before; /* only work with a lower correlation id is awaited; 0 for all that has been launched */
+  uint64_t stream_id;      /* that waits, unless the host does */
+  uint32_t by_host;
+  uint32_t reserved; /* 0 */
+} aorta_wait;
 
 /* 1.1: the host's side of a copy. */
 #define AORTA_MEMORY_UNKNOWN 0u
@@ -177,6 +215,8 @@ typedef struct aorta_stream aorta_stream;
 #define AORTA_WANTS_DETAIL 1u
 /* 1.1: the host will use operators' shapes and scalars. */
 #define AORTA_WANTS_SHAPES 2u
+/* 1.2: the host will use frames, waits, and operators' types and sequence numbers. */
+#define AORTA_WANTS_LINKS 4u
 
 /* Records flow through streams into processes. To read in parallel, give each thread a stream of its own;
  * pushing takes no lock. Order does not matter. The host closes whatever is still open when read returns. */
@@ -214,6 +254,10 @@ struct aorta_sink {
 
   /* 1.1, so test for it with AORTA_HAS. [as dispatches] */
   void (*collectives)(aorta_stream* stream, const aorta_collective* records, size_t count, size_t stride);
+
+  /* 1.2, so test for these with AORTA_HAS. [as dispatches] */
+  void (*frames)(aorta_stream* stream, const aorta_frame* records, size_t count, size_t stride);
+  void (*waits)(aorta_stream* stream, const aorta_wait* records, size_t count, size_t stride);
 };
 
 #ifdef __cplusplus

@@ -17,6 +17,7 @@ class Sink {
   const aorta_sink* get() const { return sink_; }
   bool wants_detail() const { return (sink_->wants & AORTA_WANTS_DETAIL) != 0; }
   bool wants_shapes() const { return (sink_->wants & AORTA_WANTS_SHAPES) != 0; }
+  bool wants_links() const { return (sink_->wants & AORTA_WANTS_LINKS) != 0; }
   aorta_name intern(const std::string& text, uint32_t kind) const { return sink_->intern(sink_, text.c_str(), kind); }
 
   void metric(const std::string& name, double value, const char* unit, uint32_t better) const {
@@ -72,6 +73,7 @@ class Stream {
     flush(dispatches_, sink_->dispatches);
     flush(ranges_, sink_->ranges);
     flush(copies_, sink_->copies);
+    if (!frames_.empty()) flush(frames_, sink_->frames);
     sink_->close_stream(handle_);
   }
 
@@ -82,6 +84,12 @@ class Stream {
   void push(const aorta_sample& record) { sink_->samples(handle_, &record, 1, sizeof record); }
   void push(const aorta_collective& record) {
     if (AORTA_HAS(sink_, aorta_sink, collectives)) sink_->collectives(handle_, &record, 1, sizeof record);
+  }
+  void push(const aorta_frame& record) {
+    if (AORTA_HAS(sink_, aorta_sink, frames)) add(frames_, record, sink_->frames);
+  }
+  void push(const aorta_wait& record) {
+    if (AORTA_HAS(sink_, aorta_sink, waits)) sink_->waits(handle_, &record, 1, sizeof record);
   }
   void push_counters(const aorta_dispatch& dispatch, const std::vector<aorta_counter>& values) {
     sink_->counters(handle_, &dispatch, sizeof dispatch, values.data(), values.size(), sizeof(aorta_counter));
@@ -107,6 +115,7 @@ class Stream {
   std::vector<aorta_dispatch> dispatches_;
   std::vector<aorta_range> ranges_;
   std::vector<aorta_copy> copies_;
+  std::vector<aorta_frame> frames_;
 };
 
 }  // namespace aorta::sdk

@@ -1,7 +1,8 @@
 """The part of aorta that runs inside a user's unmodified Python program.
 
 steps.py finds the program's steps. clock.py times them, and recorder.py runs torch.profiler over a few of them.
-operator_ranges.py names operators for other profilers. Variables in the environment say which of these are wanted.
+operator_ranges.py names operators for other profilers, and switches.py changes how the program runs. ahead.py does
+its imports early. Variables in the environment say which of these are wanted.
 
 Until the program imports PyTorch or Triton, nothing is loaded or patched. If anything fails here, the program goes on.
 """
@@ -41,10 +42,25 @@ def mark_triton_launches(jit: Any) -> None:
     operator_ranges.mark_triton_launches(jit)
 
 
+def apply_switches(torch: Any) -> None:
+    from . import switches
+
+    switches.install(torch)
+
+
 def install() -> None:
+    if any(name == "AORTA_TRYING" or name.startswith("AORTA_SWITCH_") for name in os.environ):
+        imports.after_import("torch", apply_switches, "the switches are off")
     if "AORTA_CLOCK_FOLDER" in os.environ or "AORTA_TORCH_FOLDER" in os.environ:
         imports.after_import("torch", follow_steps, "steps will not be found")
     # PyTorch's profiler records the operators itself.
     if "AORTA_OPERATOR_RANGES" in os.environ and "AORTA_TORCH_FOLDER" not in os.environ:
         imports.after_import("torch", mark_torch_operators, "some operators will have no range")
         imports.after_import("triton.runtime.jit", mark_triton_launches, "some operators will have no range")
+
+
+def wait_for_its_turn() -> None:
+    if "AORTA_HOLD_FOLDER" in os.environ:
+        from . import ahead
+
+        ahead.import_and_hold()

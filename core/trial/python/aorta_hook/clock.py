@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import atexit
 import collections
+import functools
 import json
 import os
 import socket
@@ -18,6 +19,9 @@ from .work import Work
 # keeps that cost under half a percent. The first few are timed singly all the same, so that the warm-up shows.
 SHORTEST_STRETCH_SECONDS = 0.010
 STEPS_TIMED_SINGLY = 5
+# For aorta explain --try, which compares the losses and the costs of starting.
+MOST_LOSSES = 40
+STEPS_OF_THE_START = 2
 
 
 class StepLog:
@@ -44,6 +48,7 @@ class Mark(NamedTuple):
     steps: int
     items: int
     values: int
+    losses: list[Any]  # on the host, once the event has been reached
 
 
 class StepClock:
@@ -54,7 +59,11 @@ class StepClock:
 
     def __init__(self, torch: Any, log: StepLog) -> None:
         self.cuda = torch.cuda  # AMD's GPUs go by this name too
+        self.tensor_class = torch.Tensor
         self.log = log
+        self.losses: list[Any] = []  # since the last mark
+        self.is_trying = "AORTA_TRYING" in os.environ
+        self.started: float | None = None
         self.start_over()
 
     def start_over(self) -> None:
@@ -67,9 +76,30 @@ class StepClock:
         self.log.write(imported=True)
         atexit.register(attempt, "the last steps were not timed", self.write_what_has_ended, True)
         os.register_at_fork(after_in_child=self.start_over)
+        if self.is_trying and os.environ.get("RANK", "0") == "0":
+            self.keep_losses()
+
+    def keep_losses(self) -> None:
+        """They are copied without waiting, so the steps take as long as they did."""
+        backward = self.tensor_class.backward
+        kept = 0
+
+        @functools.wraps(backward)
+        def keep_and_go_back(loss: Any, *arguments: Any, **keywords: Any) -> Any:
+            nonlocal kept
+            if kept < MOST_LOSSES and type(loss) is self.tensor_class and loss.numel() == 1:
+                kept += 1
+                self.losses.append(loss.detach().to("cpu", non_blocking=True, copy=True))
+            return backward(loss, *arguments, **keywords)
+
+        self.tensor_class.backward = keep_and_go_back
 
     def model_is_being_built(self) -> None:
-        pass
+        self.started = self.started or time.perf_counter()
+
+    def write_costs(self, now: float) -> None:
+        gpu_bytes = self.cuda.max_memory_reserved() if self.cuda.is_initialized() else 0
+        self.log.write(start_up_s=now - (self.started or now), gpu_bytes=gpu_bytes)
 
     def begin_series(self, series: Series) -> None:
         self.write_what_has_ended()
@@ -87,14 +117,17 @@ class StepClock:
         if self.cuda.is_initialized():
             event, device = self.cuda.Event(enable_timing=True), self.cuda.current_device()
             event.record()
-        self.marks.append(Mark(now, event, device, self.steps, self.items, self.values))
+        self.marks.append(Mark(now, event, device, self.steps, self.items, self.values, self.losses))
+        self.losses = []
+        if self.is_trying and self.marks_made == STEPS_OF_THE_START:
+            self.write_costs(now)
         self.marks_made += 1
         self.steps = self.items = self.values = 0
         self.write_what_has_ended()
 
     def write_what_has_ended(self, wait: bool = False) -> None:
         if wait and self.steps > 0 and self.marks and self.marks[-1].event is None:
-            self.marks.append(Mark(self.last_boundary, None, -1, self.steps, self.items, self.values))
+            self.marks.append(Mark(self.last_boundary, None, -1, self.steps, self.items, self.values, self.losses))
         while len(self.marks) > 1:
             start, end = self.marks[0], self.marks[1]
             if end.event is not None and start.device == end.device:
@@ -106,4 +139,6 @@ class StepClock:
             else:
                 ms = 1000 * (end.seconds - start.seconds)
             self.marks.popleft()
-            self.log.write(ms=ms, steps=end.steps, items=end.items, values=end.values)
+            losses = [repr(float(loss)) for loss in start.losses + end.losses]
+            end.losses.clear()
+            self.log.write(ms=ms, steps=end.steps, items=end.items, values=end.values, losses=losses)

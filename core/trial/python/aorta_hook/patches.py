@@ -12,6 +12,7 @@ from __future__ import annotations
 import functools
 import threading
 from collections.abc import Callable
+from types import CodeType
 from typing import TYPE_CHECKING, Any
 
 from .imports import after_import, attempt
@@ -20,6 +21,10 @@ if TYPE_CHECKING:
     from .steps import StepFinder
 
 CONSEQUENCE = "no further steps will be found"
+
+
+def hide_from_dynamo(code: CodeType) -> None:
+    after_import("torch._dynamo", lambda dynamo: dynamo.eval_frame.skip_code(code), CONSEQUENCE)
 
 
 class ThreadState(threading.local):
@@ -50,7 +55,7 @@ class Patches:
         code = wrapper.__code__
         if code not in self.wrappers:
             self.wrappers.add(code)
-            after_import("torch._dynamo", lambda dynamo: dynamo.eval_frame.skip_code(code), CONSEQUENCE)
+            hide_from_dynamo(code)
         return wrapper
 
     def make_report(self) -> Callable[..., None]:

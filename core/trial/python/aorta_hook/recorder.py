@@ -14,6 +14,7 @@ from typing import Any
 
 from .clock import StepLog
 from .imports import attempt, say
+from .lines import LineRanges
 from .steps import Kind, Series
 from .work import Work
 
@@ -50,6 +51,11 @@ class Profiler:
         distributed = torch.distributed
         if os.environ.get("RANK", "").isdigit() and not (distributed.is_available() and distributed.is_initialized()):
             self.profile.add_metadata_json("distributedInfo", f'{{"rank": {int(os.environ["RANK"])}}}')
+        self.lines = LineRanges(torch)
+
+    def follow_lines(self) -> None:
+        if os.environ["AORTA_TORCH_LINES"] == "1" and not self.lines.is_on:
+            attempt("no lines will be recorded", self.lines.start)
 
     def mark_step(self, number: int | None) -> None:
         """Ends the step that is open, and begins the one of that number."""
@@ -61,6 +67,7 @@ class Profiler:
 
     def stop(self, and_write: bool) -> None:
         """This waits for the GPU, so the steps in a recording are whole."""
+        self.lines.stop()
         self.mark_step(None)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
@@ -118,7 +125,9 @@ class Recorder:
             self.record_without_steps()
 
     def forget(self) -> None:
-        self.is_over |= self.profiler is not None
+        if self.profiler is not None:
+            self.is_over = True
+            self.profiler.lines.stop()
         self.profiler = None
 
     def record_without_steps(self) -> None:
@@ -185,6 +194,8 @@ class Recorder:
         if self.steps in (self.records_from, self.opens_at):
             self.start()
         if self.profiler is not None:
+            if self.opens_at is not None and self.steps >= self.opens_at:
+                self.profiler.follow_lines()
             self.profiler.mark_step(self.steps)
         self.steps += 1
         self.last_boundary = time.perf_counter()

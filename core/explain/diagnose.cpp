@@ -1,0 +1,101 @@
+#include "core/explain/diagnose.hpp"
+
+#include "core/explain/critical_path.hpp"
+#include "core/explain/pricing.hpp"
+#include "core/explain/rules/rules.hpp"
+#include "core/measure/kernel_classes.hpp"
+#include "core/trace/places/places.hpp"
+
+namespace aorta {
+namespace {
+
+// A replay that misses the recorded step by more than this lacks something that the job waits for.
+constexpr double most_miss_of_a_replay = 0.1;
+// Of a step's time: smaller modules and operators are not kept.
+constexpr double least_share_listed = 0.002;
+constexpr std::size_t most_marks = 2000;  // of one finding
+
+void describe_step(const Script& script, const CallStacks& stacks, double steps, Diagnosis& diagnosis) {
+  Places places(stacks);
+  std::map<aorta_name, double> operators;
+  std::map<aorta_name, double> kernels;
+  for (const auto& action : script.actions) {
+    const auto& site = *action.site;
+    const auto& node = stacks.op(site.forward_op != 0 ? site.forward_op : site.op);
+    diagnosis.has_operators |= node.outermost != 0;
+    diagnosis.has_shapes |= node.shapes != 0;
+    diagnosis.has_frames |= site.frame != 0;
+    diagnosis.has_calls |= action.call != nullptr;
+    diagnosis.has_gpu_work |= action.work != nullptr;
+    if (action.work == nullptr) {
+      places.add_host_time(site, action.bare_ns() / steps);
+      continue;
+    }
+    places.add_work(site, action.ns / steps, 1 / steps);
+    if (!action.work->is_copy) kernels[action.work->name] += action.ns / steps;
+    if (node.outermost != 0 && action.work->cause == Cause::kernel)
+      operators[stacks.op(node.outermost).name] += action.ns / steps;
+  }
+  for (const auto& [name, ns] : kernels) entry_named(diagnosis.classes, class_of_kernel(stacks.text(name))) += ns;
+  std::ranges::sort(diagnosis.classes, {}, &Named<double>::name);
+  const double least_ns = least_share_listed * diagnosis.step.recorded_ns;
+  diagnosis.modules = places.modules();
+  std::erase_if(diagnosis.modules,
+                [&](const ModuleRow& row) { return (diagnosis.has_gpu_work ? row.total_ns : row.host_ns) < least_ns; });
+  for (const auto& [name, ns] : operators) {
+    if (ns >= least_ns) diagnosis.operators.push_back({stacks.text(name), ns});
+  }
+  std::ranges::sort(diagnosis.operators, {},
+                    [](const Named<double>& each) { return std::pair(-each.value, std::string_view(each.name)); });
+}
+
+// Actions that follow each other closely make one mark.
+void add_marks(const Proposal& proposal, std::vector<MarkedSpan>& marks) {
+  constexpr std::int64_t widest_gap_ns = 20'000;
+  const auto first = marks.size();
+  for (const auto* action : proposal.noted) {
+    const auto end_ns =
+        action->work != nullptr
+            ? action->work->end_ns()
+            : (action->call != nullptr ? action->call->end_ns : action->start_ns + std::llround(action->ns));
+    if (marks.size() > first && action->start_ns >= marks.back().start_ns &&
+        action->start_ns < marks.back().end_ns + widest_gap_ns) {
+      marks.back().end_ns = std::max<std::int64_t>(marks.back().end_ns, end_ns);
+    } else if (marks.size() < first + most_marks) {
+      marks.push_back({name_of(proposal.finding.kind), action->start_ns, end_ns});
+    }
+  }
+}
+
+}  // namespace
+
+std::optional<Diagnosis> diagnose(const LinkedSteps& linked, const Summary& summary, const DiagnosisGoals& goals) {
+  const auto scripts = write_scripts(linked);
+  if (scripts.ranks.empty() || scripts.ranks.front().actions.empty()) return std::nullopt;
+  Diagnosis diagnosis{.step = {std::ranges::max_element(linked.ranks, {}, &LinkedRank::step_ns)->step_ns},
+                      .steps = linked.steps,
+                      .replayed_ns = replay_step_ns(scripts, no_alterations(scripts), 0)};
+  if (diagnosis.step.recorded_ns <= 0 || diagnosis.replayed_ns <= 0) return std::nullopt;
+  describe_step(scripts.ranks.front(), *linked.stacks, scripts.steps, diagnosis);
+  const bool fits = std::abs(diagnosis.replayed_ns / diagnosis.step.recorded_ns - 1) <= most_miss_of_a_replay &&
+                    !summary.lost_records && !summary.timed_under_counters;
+
+  Scene scene(scripts, *linked.stacks, summary);
+  for (std::size_t rank = 0; rank < scripts.ranks.size(); ++rank) {
+    scene.turn_to(rank);
+    for (const auto rule : all_rules) rule(scene);
+  }
+  const Pricer pricer(scripts, goals.bare_step_ns);
+  diagnosis.step.measured = pricer.is_measured();
+  if (fits || pricer.is_measured()) diagnosis.step.unprofiled_ns = pricer.step_ns();
+  for (const auto& proposal : pricer.choose(scene.take_proposals())) {
+    const auto& finding = proposal.finding;
+    diagnosis.findings.push_back(fits ? finding : Finding{finding.kind, finding.where, finding.observed});
+    if (goals.critical_path && proposal.noted_rank == 0) add_marks(proposal, diagnosis.marks);
+  }
+  diagnosis.fits = fits;
+  if (goals.critical_path) diagnosis.critical_path = find_critical_path(linked.ranks.front(), *linked.stacks);
+  return diagnosis;
+}
+
+}  // namespace aorta

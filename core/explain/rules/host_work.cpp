@@ -1,0 +1,64 @@
+#include "core/explain/rules/rules.hpp"
+
+namespace aorta {
+namespace {
+
+bool collects_garbage(const Scene& scene, const Action& action) {
+  const auto& frame = scene.stacks().frame(action.site->frame);
+  return frame.kind == AORTA_FRAME_NATIVE && scene.stacks().text(frame.name) == "collect";
+}
+
+// In a job for the GPU, a slow operator on the CPU counts too. Without frames, only a long silence tells.
+bool is_own_work(Scene& scene, const Action& action, bool has_gpu) {
+  const auto activity = scene.activity_of(*action.site);
+  if (activity.loads_data || activity.compiles) return false;
+  const bool is_in_an_operator = scene.stacks().op(action.site->op).outermost != 0;
+  if (collects_garbage(scene, action)) return true;
+  if (is_in_an_operator && !has_gpu) return false;
+  const bool has_a_place =
+      scene.stacks().frame(action.site->frame).users != 0 && !is_in_an_operator && !activity.optimizes;
+  return has_a_place || action.ns >= least_host_work_ns;
+}
+
+}  // namespace
+
+void for_each_host_run(const Scene& scene, const std::function<void(std::span<const Action>, double ns)>& visit) {
+  const std::span actions(scene.actions());
+  for (std::size_t first = 0, end = 0; first < actions.size(); first = ++end) {
+    double ns = 0;
+    for (; end < actions.size() && actions[end].kind == Action::Kind::host; ++end) ns += actions[end].bare_ns();
+    if (end > first) visit(actions.subspan(first, end - first), ns);
+  }
+}
+
+// The host works for long between two launches, at something that no other rule explains.
+void propose_for_host_work(Scene& scene) {
+  const bool has_gpu = scene.script().slots > 0;
+  for_each_host_run(scene, [&](std::span<const Action> run, double run_ns) {
+    if (run_ns < least_host_work_ns) return;
+    std::map<std::pair<std::uint32_t, bool>, std::vector<const Action*>> by_place;
+    for (const auto& action : run) {
+      const auto& frame = scene.stacks().frame(action.site->frame);
+      if (is_own_work(scene, action, has_gpu))
+        by_place[{frame.users, collects_garbage(scene, action)}].push_back(&action);
+    }
+    for (const auto& [place, actions] : by_place) {
+      double ns = 0;
+      for (const auto* action : actions) ns += action->bare_ns();
+      if (ns < least_host_work_ns) continue;
+      const auto& frame = scene.stacks().frame(place.first);
+      const auto& longest = **std::ranges::max_element(actions, {}, &Action::ns);
+      auto& proposal = scene.proposal(
+          FindingKind::host_work,
+          place.first != 0 ? text_of("{} {} {}", frame.file, frame.line, place.second) : scene.key_of(longest));
+      if (place.second) proposal.finding.observed.variety = FindingCase::garbage_collection;
+      if (!place.second) proposal.least_share = has_gpu ? 0.02 : 0.05;
+      for (const auto* action : actions) {
+        scene.alter(proposal, *action, {0});
+        scene.note(proposal, *action);
+      }
+    }
+  });
+}
+
+}  // namespace aorta

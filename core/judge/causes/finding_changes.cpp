@@ -1,0 +1,74 @@
+#include "core/judge/causes/finding_changes.hpp"
+
+#include "core/judge/thresholds.hpp"
+
+namespace aorta {
+namespace {
+
+bool are_alike_findings(const Finding& one, const Finding& other) {
+  const bool is_of_a_place = one.kind == FindingKind::sync || one.kind == FindingKind::host_work;
+  return one.kind == other.kind && (!is_of_a_place || (one.where.function == other.where.function &&
+                                                       one.where.operator_name == other.where.operator_name));
+}
+
+void add_growth(const Diagnosis& smaller, const Diagnosis& larger, double sign, double least_ns,
+                std::vector<FindingChange>& changes) {
+  for (const auto& finding : larger.findings) {
+    const auto other =
+        std::ranges::find_if(smaller.findings, [&](const Finding& each) { return are_alike_findings(each, finding); });
+    const bool is_new = other == smaller.findings.end();
+    const double growth_ns = finding.gain_ns.value_or(0) - (is_new ? 0 : other->gain_ns.value_or(0));
+    if (growth_ns > least_ns) changes.push_back({finding, sign * growth_ns, is_new});
+  }
+}
+
+// The innermost one that has most of the change. The whole model would say nothing.
+std::string chief_module(const Diagnosis& before, const Diagnosis& after, double change_ns) {
+  std::map<std::pair<std::size_t, std::string>, double> changes;
+  for (const auto& row : after.modules) changes[{row.depth, row.name}] += row.total_ns;
+  for (const auto& row : before.modules) changes[{row.depth, row.name}] -= row.total_ns;
+  const auto found = std::find_if(changes.rbegin(), changes.rend(),
+                                  [&](const auto& each) { return each.second / change_ns > thresholds::majority; });
+  return !before.modules.empty() && !after.modules.empty() && found != changes.rend() && found->first.first > 0
+             ? found->first.second
+             : "";
+}
+
+std::string chief_operator(const Diagnosis& before, const Diagnosis& after, double change_ns) {
+  auto changes = after.operators;
+  for (const auto& [name, ns] : before.operators) entry_named(changes, name) -= ns;
+  const auto found =
+      std::ranges::max_element(changes, {}, [&](const Named<double>& each) { return each.value / change_ns; });
+  return !before.operators.empty() && !after.operators.empty() && found->value / change_ns > thresholds::majority
+             ? found->name
+             : "";
+}
+
+}  // namespace
+
+void compare_diagnoses(const Run& run, const StoredCell& baseline, const StoredCell& cell, Conclusion& conclusion) {
+  const auto* before = baseline.diagnosis();
+  const auto* after = cell.diagnosis();
+  if (before == nullptr || after == nullptr || before->steps == 0 || after->steps == 0 || run.batches_differ) return;
+  if (before->has_gpu_work && !run.follows_steps) return;
+  for (auto& cause : conclusion.explanation ? std::span(conclusion.explanation->causes) : std::span<ExplainedCause>()) {
+    if (cause.part.cause != Cause::kernel) continue;
+    cause.module = chief_module(*before, *after, cause.part.change_ns);
+    cause.operator_name = chief_operator(*before, *after, cause.part.change_ns);
+  }
+  if (!before->step.unprofiled_ns || !after->step.unprofiled_ns) return;
+  const auto& steps = conclusion.unprofiled.emplace(UnprofiledSteps{
+      *before->step.unprofiled_ns, *after->step.unprofiled_ns, before->step.measured && after->step.measured});
+  const double change_ns = steps.candidate_ns - steps.baseline_ns;
+  const bool has_changed = is_decided(conclusion.verdict) ||
+                           conclusion.outcome == ObjectiveOutcome::single_recordings ||
+                           conclusion.outcome == ObjectiveOutcome::too_few_trials;
+  if (!has_changed || std::abs(change_ns) <= run.recipe.judging.threshold * steps.baseline_ns) return;
+  const double least_ns = thresholds::least_finding_of_change * std::abs(change_ns);
+  change_ns > 0 ? add_growth(*before, *after, 1, least_ns, conclusion.finding_changes)
+                : add_growth(*after, *before, -1, least_ns, conclusion.finding_changes);
+  std::ranges::stable_sort(conclusion.finding_changes, std::greater(),
+                           [](const FindingChange& each) { return std::abs(each.change_ns); });
+}
+
+}  // namespace aorta

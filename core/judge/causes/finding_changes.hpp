@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core/model/facts/conclusions.hpp"
+#include "core/store/run.hpp"
+
+namespace aorta {
+
+// Sets two cells' diagnoses side by side: their steps without the profiler, the findings that appeared, grew or went,
+// and the module and the operator that have a change in kernel time.
+void compare_diagnoses(const Run& run, const StoredCell& baseline, const StoredCell& cell, Conclusion& conclusion);
+
+}  // namespace aorta

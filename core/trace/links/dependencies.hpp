@@ -1,0 +1,13 @@
+#pragma once
+
+#include <span>
+
+#include "core/trace/linked_steps.hpp"
+
+namespace aorta {
+
+// Says what each piece of work waits for on other streams, and what each blocking call waited for. Where the profiler
+// recorded no `waits`, the times tell.
+void link_dependencies(std::span<const aorta_wait> waits, LinkedRank& rank);
+
+}  // namespace aorta

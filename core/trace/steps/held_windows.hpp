@@ -1,0 +1,36 @@
+#pragma once
+
+#include "core/trace/linked_steps.hpp"
+#include "core/trace/steps/step_finder.hpp"
+
+namespace aorta {
+
+// Chooses the few steady steps of one device that are to be held with their links, and finds when the host was in them.
+class WindowChooser {
+ public:
+  // At most `most_steps`, unless a cycle of kinds of step is longer. With no steps, it takes the whole recording.
+  WindowChooser(const StepEdges& steps, std::size_t most_steps);
+
+  // The device's work, in order of time.
+  void add(const GpuEvent& event, const Origin* origin);
+
+  std::size_t steps() const { return steps_; }
+  HeldWindow window() const;
+
+ private:
+  std::size_t steps_ = 0;
+  std::int64_t from_ns_ = 0;  // on the GPU
+  std::int64_t to_ns_ = INT64_MAX;
+  std::optional<std::pair<std::int64_t, std::int64_t>> marked_;  // on the host
+  std::uint32_t process_ = 0;
+  std::int64_t first_start_ns_ = INT64_MAX;  // of the work inside
+  std::int64_t last_end_ns_ = 0;
+  std::int64_t first_launch_ns_ = INT64_MAX;
+  std::int64_t next_launch_ns_ = INT64_MAX;  // the first of the work that follows
+};
+
+// For a program that gave a GPU no work: the steps that its markers show, after the first. Returns their number too.
+std::pair<std::vector<HeldWindow>, std::size_t> windows_of_host_steps(const EventLog& log, Meanings& meanings,
+                                                                      std::size_t most_steps);
+
+}  // namespace aorta

@@ -1,0 +1,89 @@
+"""Trials that do their imports together, and then run one at a time."""
+
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from harness import RUN, cells, matrix, recipe, record, start, sweep, wait_until, write
+
+STEPS = "for _ in range(5): print('took', os.environ['MS'], 'ms')\n"
+KEYS = {"env_axis": {"MS": [20, 30]}, "trials": 3, "step_time_regex": r"took (\S+) ms", "ahead": 4}
+
+
+def run(program, *flags, status=0, **keys):
+    write("job.py", program)
+    return sweep(None, *flags, status=status, **{"command": [sys.executable, "job.py"], **KEYS, **keys})
+
+
+def was_held(cell="MS_20"):
+    return record(cell)["aorta"]["sitting"].get("started_ahead", False)
+
+
+def test_trials_run_alone_and_in_the_usual_order_with_their_own_variables():
+    program = """import os, time
+os.mkdir("running")
+with open("order", "a") as order: print(os.environ["AORTA_CELL"], os.environ["AORTA_TRIAL"], file=order)
+time.sleep(0.05)
+os.rmdir("running")
+assert "AORTA_HOLD_FOLDER" not in os.environ
+"""
+    done = run(program + STEPS, "--strict")
+    assert was_held() and matrix()["conclusions"][0]["ratio"] == pytest.approx(1.5)
+    assert "wall_time_ms" not in cells()["MS_20"]["typical"] and "starting them ahead" in done.stderr
+    ahead = Path("order").read_text()
+    Path("order").unlink()
+    run(program + STEPS, "--strict", "--fresh", ahead=0)
+    assert not was_held() and Path("order").read_text() == ahead
+
+
+def test_only_the_quiet_imports_that_open_the_script_are_done_early():
+    write("own.py", "import fractions, os\nassert os.environ['LATE']\nopen('imported', 'a').write('x')\n")
+    program = """import os, sys, decimal
+early = {"decimal", "fractions", "own"} & set(sys.modules)
+os.environ["LATE"] = "1"
+import own
+assert early == {"decimal"}, early
+"""
+    run(program + STEPS, "--strict")
+    assert was_held() and Path("imported").read_text() == "x" * 6
+
+
+def test_an_import_that_fails_does_so_in_the_scripts_own_words():
+    run("import json.nothing\n", "--strict", status=3, trials=2)
+    assert 'job.py", line 1' in (RUN / "MS_20/trial_0/stderr.log").read_text()
+
+
+def test_the_timeout_counts_from_a_trials_turn():
+    run(
+        "import os, time\ntime.sleep(60 if os.environ['MS'] == '30' else 0.2)\n" + STEPS,
+        timeout_per_trial=1.5,
+        trials=2,
+    )
+    assert (cells()["MS_20"]["passed_count"], cells()["MS_30"]["passed_count"]) == (2, 0)
+
+
+@pytest.mark.parametrize("keys", [{"objective": "wall_time_ms", "ahead": "auto"}, {"prepare": ["true"]}])
+def test_trials_start_normally_where_waiting_would_change_the_answer(keys):
+    run("import os\n" + STEPS, "--strict", **keys)
+    assert not was_held()
+
+
+def test_held_processes_end_when_aorta_is_killed():
+    script = write("job.py", "import time\nopen('ready', 'w').close()\ntime.sleep(600)\n").resolve()
+
+    def alive():
+        return [path for path in Path("/proc").glob("[0-9]*/cmdline") if os.fsencode(script) in read(path)]
+
+    def read(path):
+        try:
+            return path.read_bytes()
+        except OSError:
+            return b""
+
+    running = start("sweep", "run", "--recipe", recipe(command=[sys.executable, str(script)], **KEYS))
+    wait_until(Path("ready").exists)
+    assert len(alive()) == 3
+    running.kill()
+    running.communicate()
+    wait_until(lambda: not alive())
