@@ -1,4 +1,4 @@
-"""A small vision transformer with five ordinary mistakes. FIX=loader,size,... mends those that it names."""
+"""A small vision transformer with five ordinary mistakes. FIX="loader size" and so on mends those that it names."""
 
 import os
 
@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-FIX = os.environ.get("FIX", "").split(",")
+FIX = os.environ.get("FIX", "").split()
 WIDTH, HEADS, HIDDEN, CLASSES = 768, 12, 3072 if "size" in FIX else 3001, 100
 
 

@@ -137,6 +137,11 @@ void add_stored_trial(Run& run, std::size_t place, const TrialResult& read, cons
   if (read.sitting) note_sitting(*read.sitting, read.placement, trial);
   const auto& summary = summary_with_kernels(cell, read);
   run.add_figures(trial, read.metrics, summary);
+  // A job on the CPU is explained without any kernel.
+  for (const auto& each : read.collections) {
+    if (!trial.diagnosis && each.summary.diagnosis)
+      trial.diagnosis = std::make_shared<Diagnosis>(*each.summary.diagnosis);
+  }
   if (trial.is_sample() && !trial.lost_records) cell.ranks.add(summary);
   if (trial.is_sample() && !cell.profile) cell.profile = summary.whole_profile();
 

@@ -2,6 +2,7 @@
 
 #include "core/judge/switch_review.hpp"
 #include "core/sweep/until_settled.hpp"
+#include "core/recipe/cells.hpp"
 
 namespace aorta {
 namespace {
@@ -32,7 +33,7 @@ bool can_pay_for_another(const Run& run, std::size_t leader) {
 
 std::optional<Cell> SwitchTrials::cell_with(const Strings& names) const {
   auto cell = original_;
-  cell.name = names.empty() ? "original" : join(names, "+");
+  cell.name = names.empty() ? "original" : folder_name(join(names, "-"));
   cell.mitigations = names;
   for (const auto& name : names) {
     const auto found = std::ranges::find(switches_, name, &Switch::name);

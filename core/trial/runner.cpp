@@ -186,6 +186,8 @@ std::unique_ptr<WayToRun> TrialRunner::choose_way(const TrialContext& context) {
 std::unique_ptr<HeldStart> TrialRunner::start_ahead(const TrialContext& context, const WrappedCommand& command,
                                                     const LaunchOptions& options) {
   if (!take_turn_) return nullptr;
+  // The hook writes there as soon as PyTorch is imported.
+  if (const auto clock = effective_value(command.env, "AORTA_CLOCK_FOLDER")) ensure_real_folder(*clock);
   // A profiler's own process, around the command, would not keep still.
   auto held = command.argv == context.trial.argv ? std::make_unique<HeldStart>() : nullptr;
   if (held && !held->start(launcher_, command.argv, command.env, options)) {

@@ -80,7 +80,8 @@ model = torch.nn.Conv2d(3, 4, 3)
 optimizer = torch.optim.AdamW(model.parameters(), 0.1)
 output = model(torch.ones(2, 3, 8, 8))
 loader = torch.utils.data.DataLoader(range(4), 2)
-print(optimizer.defaults["fused"], optimizer.defaults["lr"], output.is_contiguous(), loader.num_workers > 0, len(loader))
+defaults = optimizer.defaults
+print(defaults["fused"], defaults["lr"], output.is_contiguous(), loader.num_workers > 0, len(loader))
 sys.exit(7)"""
     switches = "fused_optimizer,channels_last,loader_workers,pinned_memory,tf32"
     assert aorta("apply", switches, "--", PYTHON, "-c", program, status=7).stdout == "True 0.1 False True 2\n"

@@ -238,7 +238,7 @@ Strings describe_limits(const Diagnosis& diagnosis) {
     limits.push_back(
         std::abs(diagnosis.replayed_ns / step.recorded_ns - 1) > 0.1
             ? text_of("No gains are given, because a replay takes {} where the recording took {}. The job waits for "
-                      "something that was not recorded.",
+                      "something that was not recorded, or its steps differ.",
                       rough_duration(diagnosis.replayed_ns), rough_duration(step.recorded_ns))
             : "No gains are given, because records are missing, or were timed while counters were collected.");
   } else if (step.unprofiled_ns && step.recorded_ns > 1.03 * *step.unprofiled_ns) {
