@@ -77,19 +77,25 @@ std::optional<Diagnosis> diagnose(const LinkedSteps& linked, const Summary& summ
                       .replayed_ns = replay_step_ns(scripts, no_alterations(scripts), 0)};
   if (diagnosis.step.recorded_ns <= 0 || diagnosis.replayed_ns <= 0) return std::nullopt;
   describe_step(scripts.ranks.front(), *linked.stacks, scripts.steps, diagnosis);
+  const Pricer pricer(scripts, goals.bare_step_ns);
+  const bool is_unlike_the_timed_steps = goals.bare_step_ns > 0 && !pricer.is_measured();
   const bool fits = std::abs(diagnosis.replayed_ns / diagnosis.step.recorded_ns - 1) <= most_miss_of_a_replay &&
-                    !summary.lost_records && !summary.timed_under_counters;
+                    !summary.lost_records && !summary.timed_under_counters && !is_unlike_the_timed_steps;
 
   Scene scene(scripts, *linked.stacks, summary);
   for (std::size_t rank = 0; rank < scripts.ranks.size(); ++rank) {
     scene.turn_to(rank);
     for (const auto rule : all_rules) rule(scene);
   }
-  const Pricer pricer(scripts, goals.bare_step_ns);
-  diagnosis.step.measured = pricer.is_measured();
-  if (fits || pricer.is_measured()) diagnosis.step.unprofiled_ns = pricer.step_ns();
+  diagnosis.step.measured = goals.bare_step_ns > 0;
+  if (fits || diagnosis.step.measured)
+    diagnosis.step.unprofiled_ns = is_unlike_the_timed_steps ? goals.bare_step_ns : pricer.step_ns();
+  // What slowed only the recorded steps shows as the host's work, and as a GPU that waits for it.
+  const bool host_was_slowed = is_unlike_the_timed_steps && pricer.step_ns() > goals.bare_step_ns;
   for (const auto& proposal : pricer.choose(scene.take_proposals())) {
     const auto& finding = proposal.finding;
+    if (host_was_slowed && (finding.kind == FindingKind::host_work || finding.kind == FindingKind::launch_bound))
+      continue;
     diagnosis.findings.push_back(fits ? finding : Finding{finding.kind, finding.where, finding.observed});
     if (goals.critical_path && proposal.noted_rank == 0) add_marks(proposal, diagnosis.marks);
   }

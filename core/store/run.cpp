@@ -23,6 +23,7 @@ const Diagnosis* StoredCell::diagnosis() const {
   for (const auto& trial : trials) {
     if (trial.is_sample() && trial.diagnosis) all.push_back(trial.diagnosis.get());
   }
+  if (std::ranges::any_of(all, &Diagnosis::fits)) std::erase_if(all, [](const Diagnosis* each) { return !each->fits; });
   std::ranges::stable_sort(
       all, {}, [](const Diagnosis* each) { return each->step.unprofiled_ns.value_or(each->step.recorded_ns); });
   return all.empty() ? nullptr : all[(all.size() - 1) / 2];

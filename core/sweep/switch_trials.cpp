@@ -1,8 +1,8 @@
 #include "core/sweep/switch_trials.hpp"
 
 #include "core/judge/switch_review.hpp"
-#include "core/sweep/until_settled.hpp"
 #include "core/recipe/cells.hpp"
+#include "core/sweep/until_settled.hpp"
 
 namespace aorta {
 namespace {

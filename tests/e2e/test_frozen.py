@@ -36,7 +36,7 @@ def test_every_size_offset_and_constant_is_pinned():
     table = as_table(layout(HEADERS))
     pinned = FROZEN / abi_version(table) / "layout.txt"
     assert table == as_table(pinned.read_text()), "to add to the ABI, raise AORTA_ABI_MINOR and freeze it"
-    assert (table["aorta_dispatch"], table["aorta_dispatch.grid"], table["AORTA_NO_RANK"]) == ("88", "56+12", "-1")
+    assert (table["aorta_dispatch"], table["aorta_dispatch.grid"], table["AORTA_NO_RANK"]) == ("96", "56+12", "-1")
 
 
 @each_abi
@@ -99,7 +99,9 @@ def test_a_plugin_of_1_0_counts_samples_and_attaches(headers, monkeypatch):
 
 def test_the_host_asks_for_no_more_than_the_first_size_of_each_struct():
     required = re.findall(r"first_size<(\w+)> = (\d+);", next(SOURCE.glob("core/**/abi_sizes.hpp")).read_text())
-    released = as_table((FROZEN / "1.1/layout.txt").read_text()) | as_table((FROZEN / "1.0/layout.txt").read_text())
+    released = {}
+    for path in sorted(FROZEN.glob("*/layout.txt"), reverse=True):
+        released |= as_table(path.read_text())
     assert len(required) >= 14 and dict(required).items() <= released.items()
 
 

@@ -150,7 +150,9 @@ def test_perfetto_keeps_nanoseconds_and_never_overlaps_on_a_track(writer):
     ranges = {"hip": [event(1, "hipLaunchKernel", 3, 9)], "markers": [event(7, "step", 0, 99)]}
     writer(files.Run(kernels, **ranges, copies=[event(3, files.TO_HOST, 94, 97)]), "out")
     aorta("analyze", "out", "--report", "perfetto")
-    assert sorted(each[1:] for each in slices("aorta_report/trace.perfetto.json")) == [
+    drawn = sorted(each[1:] for each in slices("aorta_report/trace.perfetto.json"))
+    assert drawn[0] == ("Critical path", "hipLaunchKernel", 3, 6)
+    assert [each for each in drawn if each[0] != "Critical path"] == [
         ("GPU 2 copies, stream 1", "device to host", 94, 3),
         ("GPU 2 stream 1", "a", 11, 39),
         ("GPU 2 stream 1 (overlapping)", "b", 40, 53),

@@ -205,8 +205,8 @@ Reply<Readout> summarize_recording(const ReadRequest& request) {
   const auto filter = filter_of_recording(request);
   const auto& reading = request.reading;
   const bool follows_code = reading.places || reading.diagnosis;
-  const bool wants_shapes = reading.operators || reading.recorded_operators || follows_code;
-  SummaryOptions options{.keeps_events = wants_shapes || reading.timeline || reading.occupancy,
+  const bool wants_shapes = reading.operators || reading.recorded_operators;
+  SummaryOptions options{.keeps_events = wants_shapes || follows_code || reading.timeline || reading.occupancy,
                          .wants_shapes = wants_shapes,
                          .wants_links = follows_code,
                          .kernels_by_process = reading.kernels_by_process,

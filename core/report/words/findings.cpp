@@ -234,7 +234,10 @@ std::string describe_outlook(const Diagnosis& diagnosis) {
 Strings describe_limits(const Diagnosis& diagnosis) {
   Strings limits;
   const auto& step = diagnosis.step;
-  if (!diagnosis.fits) {
+  if (!diagnosis.fits && step.measured && std::abs(step.recorded_ns / step.unprofiled_ns.value_or(1) - 1) > 0.3) {
+    limits.push_back(text_of("No gains are given, because the recorded steps took {}, and so are unlike the others.",
+                             rough_duration(step.recorded_ns)));
+  } else if (!diagnosis.fits) {
     limits.push_back(
         std::abs(diagnosis.replayed_ns / step.recorded_ns - 1) > 0.1
             ? text_of("No gains are given, because a replay takes {} where the recording took {}. The job waits for "

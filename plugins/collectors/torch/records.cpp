@@ -90,7 +90,7 @@ Records::Records(sdk::Sink sink, const sdk::Process& process, MergedProcess merg
       base_ns_(base_ns),
       starts_late_(trace.early_start_ns > minute_ns),
       wants_detail_(sink.wants_detail()),
-      wants_shapes_(sink.wants_shapes()),
+      wants_shapes_(sink.wants_shapes() || sink.wants_links()),
       wants_links_(sink.wants_links()),
       kernels_(sink, AORTA_KIND_KERNEL),
       copies_(sink, AORTA_KIND_COPY),

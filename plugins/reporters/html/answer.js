@@ -30,7 +30,7 @@ const leadingConclusion = !results.bisection && !results.pareto && (bestCell?.ba
 
 function answerCards() {
   if (results.bisection) return card("same", "bisection", results.bisection.bisection_text);
-  if (results.explanation) return findingCards(results.explanation);
+  if (results.explanation?.findings.length || results.explanation?.tried) return findingCards(results.explanation);
   if (results.kind === "analysis") return card("", "overview", analysisOverview(results.cells[0]));
   const ofBest = results.conclusions.find((each) => each.cell === bestCell?.name && each !== leadingConclusion);
   const isTuning = results.search.length > 0 || results.axes.length > 1 || bestCell?.service;

@@ -215,7 +215,7 @@ typedef struct aorta_stream aorta_stream;
 #define AORTA_WANTS_DETAIL 1u
 /* 1.1: the host will use operators' shapes and scalars. */
 #define AORTA_WANTS_SHAPES 2u
-/* 1.2: the host will use frames, waits, and operators' types and sequence numbers. */
+/* 1.2: the host will use frames, waits, and the shapes, types and sequence numbers of operators. */
 #define AORTA_WANTS_LINKS 4u
 
 /* Records flow through streams into processes. To read in parallel, give each thread a stream of its own;

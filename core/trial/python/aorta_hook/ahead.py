@@ -8,8 +8,10 @@ variable. core/trial/ahead/held_start.cpp is the other side.
 from __future__ import annotations
 
 import ast
+import glob
 import importlib
 import os
+import re
 import sys
 
 QUIET_LIBRARIES = frozenset(
@@ -19,6 +21,10 @@ QUIET_LIBRARIES = frozenset(
 NOISY_MODULES = frozenset({"__hello__", "antigravity", "idlelib", "readline", "this", "tkinter", "turtle"})
 GPU_DEVICES = ("/dev/nvidia", "/dev/kfd", "/dev/dxg")
 DEEPEST_OWN_IMPORT = 3
+MOST_OWN_FILES = 200
+# Any mention of the environment that is not plainly a reading.
+SETS_A_VARIABLE = re.compile(rb"putenv|dotenv|(?<!in os\.)environb?\b(?!\.get\(|\[[^][]*\](?!\s*\+?=(?!=)))")
+IMPORTED_NAME = re.compile(rb"(?:\bimport|\bfrom|,)\s+(\w+)")
 
 
 def own_file(name: str, folder: str) -> str | None:
@@ -26,6 +32,21 @@ def own_file(name: str, folder: str) -> str | None:
     stem = os.path.join(folder, name)
     paths = (stem + ".py", os.path.join(stem, "__init__.py"), stem)
     return next((path for path in paths if os.path.exists(path)), None)
+
+
+def may_set_variables(path: str, folder: str, seen: set[str]) -> bool:
+    """Whether this file may, or one of the script's own that it imports."""
+    seen.add(path)
+    with open(path, "rb") as file:
+        source = file.read()
+    if SETS_A_VARIABLE.search(source) or len(seen) > MOST_OWN_FILES:
+        return True
+    for name in set(IMPORTED_NAME.findall(source)):
+        stem = os.path.join(glob.escape(folder), name.decode())
+        for own in glob.glob(stem + ".py") + glob.glob(stem + "/**/*.py", recursive=True):
+            if own not in seen and may_set_variables(own, folder, seen):
+                return True
+    return False
 
 
 def import_early(name: str, members: list[str], folder: str, depth: int) -> bool:
@@ -55,7 +76,7 @@ def import_what_opens(path: str, folder: str, depth: int = 0) -> None:
         if not goes_on:
             break
     # PyTorch loads this for its first optimizer, which takes as long again. It reads variables as it loads.
-    if depth == 0 and "torch" in sys.modules and b"optim" in source and b"environ" not in source:
+    if depth == 0 and "torch" in sys.modules and b"optim" in source and not may_set_variables(path, folder, set()):
         importlib.import_module("torch._dynamo")
 
 
