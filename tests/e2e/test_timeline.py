@@ -119,9 +119,10 @@ def test_the_rank_that_the_others_wait_for_is_named():
 def test_a_sweep_keeps_its_causes_when_the_raw_files_are_gone():
     jobs = {"none": training, "copy": lambda **noise: training("copy", **noise)}
     done = planted_sweep(jobs, retain={"on_pass": "summary"}, report=["json", "csv"])
-    assert "the same 25 MB a step now go through pageable memory. Pin that memory." in done.stdout
+    assert "25 MB a step go to the GPU through pageable memory, at 6.2 GB/s. Use pin_memory=True" in done.stdout
     aorta("sweep", "report", RUN)
     (found,) = matrix()["conclusions"]
+    assert [each["kind"] for each in found["findings"]] == ["pageable_copy"]
     assert (found["verdict"], [each["cause"] for each in found["causes"]]) == ("worse", ["copy"])
     assert "cudaLaunchKernel" in totals(cells()["PLANT_copy"], "api_calls")
     assert "PLANT_copy,copy," in (RUN / "causes.csv").read_text()

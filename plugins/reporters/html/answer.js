@@ -30,8 +30,13 @@ const leadingConclusion = !results.bisection && !results.pareto && (bestCell?.ba
 
 function answerCards() {
   if (results.bisection) return card("same", "bisection", results.bisection.bisection_text);
-  if (results.explanation?.findings.length || results.explanation?.tried) return findingCards(results.explanation);
-  if (results.kind === "analysis") return card("", "overview", analysisOverview(results.cells[0]));
+  const { explanation } = results;
+  const findings = (explanation?.tried || explanation?.findings.length > 0) && findingCards(explanation);
+  if (results.kind === "analysis") {
+    const overview = card("", "overview", analysisOverview(results.cells[0]));
+    return explanation?.fits ? [findings, overview] : [overview, findings];
+  }
+  if (findings) return findings;
   const ofBest = results.conclusions.find((each) => each.cell === bestCell?.name && each !== leadingConclusion);
   const isTuning = results.search.length > 0 || results.axes.length > 1 || bestCell?.service;
   return [leadingConclusion && conclusionCard(leadingConclusion),
