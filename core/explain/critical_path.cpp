@@ -25,7 +25,7 @@ std::vector<MarkedSpan> find_critical_path(const LinkedRank& rank, const CallSta
     path.push_back({stacks.text(work->name), work->start_ns, work->end_ns()});
     const auto* earlier = std::ranges::max(
         {before_on_queue[static_cast<std::size_t>(work - works.data())], work_at(work->waits_for)}, {}, end_of);
-    const auto calls = std::span(rank.calls).first(static_cast<std::size_t>(work->call + 1));
+    const auto calls = std::span(rank.calls).first(static_cast<std::size_t>(std::int64_t{work->call} + 1));
     if (!calls.empty() && end_of(earlier) < calls.back().start_ns) {
       // The GPU waited for the host, which had run freely since its latest wait.
       const auto wait = std::find_if(std::next(calls.rbegin()), calls.rend(), [&](const LinkedCall& call) {

@@ -35,10 +35,10 @@ class Checker {
   }
 
  private:
-  Reply<Readout> read(const CollectorInput& input) {
+  Reply<Readout> read(const CollectorInput& input, const Reading& reading = {}) {
     std::uint64_t bytes = 0;
     for (const auto& file : or_none(input.files)) bytes += file_size(file);
-    return worker_.call(ReadRequest{{.inputs = {input}}}, bytes);
+    return worker_.call(ReadRequest{{.inputs = {input}, .reading = reading}}, bytes);
   }
   Reply<Readout> read(const Strings& files) { return read(CollectorInput{plugin_, "", "", files}); }
   Reply<Strings> recognise(const Strings& paths, bool are_folders) {
@@ -153,6 +153,25 @@ class Checker {
     judge(
         "reads the sample", reply, fail, "",
         text_of("{} dispatches of {}", summary.dispatch_count.value_or(0), count_of(summary.kernels.size(), "kernel")));
+    if (reply.ok()) check_what_explain_needs(files);
+  }
+
+  // None of it is required, so what the sample lacks is skipped.
+  void check_what_explain_needs(const Strings& files) {
+    Reading reading;
+    reading.timeline = reading.diagnosis = true;
+    const auto reply = read(CollectorInput{plugin_, "", "", files}, reading);
+    if (!judge("reads the sample with its links", reply, fail)) return;
+    const auto& found = or_none(reply.answer.summary.diagnosis);
+    const auto note = [&](const char* name, bool is_found, const char* what_to_push) {
+      report_({name, is_found ? pass : skip, is_found ? "" : what_to_push});
+    };
+    note("gives explain the GPU's work", found.has_gpu_work, "push dispatches with their times");
+    note("gives explain the host's calls", found.has_calls, "push API calls with their dispatches' correlation ids");
+    note("gives explain steps", found.steps > 0, "push markers with AORTA_ROLE_STEP");
+    note("gives explain operators", found.has_operators, "push markers with AORTA_ROLE_OPERATOR");
+    note("gives explain shapes", found.has_shapes, "give operators their shapes and types");
+    note("gives explain places in the code", found.has_frames, "push frames");
   }
 
   void check_reporter() {

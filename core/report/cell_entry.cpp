@@ -72,8 +72,8 @@ NamedList<MetricSummary> metrics_summary(const Run& run, const StoredCell& cell)
   const auto add = [&](const std::string& name, const std::vector<double>& values) {
     if (values.empty()) return;
     const auto [least, most] = std::ranges::minmax(values);
-    entry_named(summary, name) = {std::clamp(mean_of(values), least, most), least, most,
-                                  static_cast<double>(values.size())};
+    summary.push_back(
+        {name, {std::clamp(mean_of(values), least, most), least, most, static_cast<double>(values.size())}});
   };
   for (std::uint32_t metric = 0; metric < run.metrics.size(); ++metric) {
     if (run.metrics[metric].role == MetricRole::wall_time && !run.wall_time_was_collected) continue;
@@ -85,6 +85,7 @@ NamedList<MetricSummary> metrics_summary(const Run& run, const StoredCell& cell)
   for (const auto& trial : cell.trials) {
     if (trial.is_sample() && trial.exit_code) exit_codes.push_back(static_cast<double>(*trial.exit_code));
   }
+  if (!exit_codes.empty()) std::erase_if(summary, [](const auto& each) { return each.name == "exit_code"; });
   add("exit_code", exit_codes);
   return summary;
 }

@@ -97,12 +97,15 @@ std::string operator_table(const Results& results, const CellResult& cell, std::
     double total_ns = 0;
   };
   NamedList<std::array<Side, 2>> rows;
+  std::unordered_map<std::string_view, std::size_t> row_of;
   for (const std::size_t side : {0, 1}) {
     const auto& operators = or_none(or_none((side == 0 ? *base : cell).profile).operators);
     if (operators.empty()) return "";
     for (const auto& each : operators) {
       for (const auto& kernel : each.kernels) {
-        auto& sum = entry_named(rows, each.name).at(side);
+        const auto [row, is_new] = row_of.try_emplace(each.name, rows.size());
+        if (is_new) rows.push_back({each.name, {}});
+        auto& sum = rows[row->second].value.at(side);
         sum = {sum.calls + static_cast<double>(kernel.calls.value_or(0)),
                sum.total_ns + static_cast<double>(kernel.total_ns.value_or(0))};
       }
