@@ -92,7 +92,13 @@ std::optional<Diagnosis> diagnose(const LinkedSteps& linked, const Summary& summ
     diagnosis.step.unprofiled_ns = is_unlike_the_timed_steps ? goals.bare_step_ns : pricer.step_ns();
   // What slowed only the recorded steps shows as the host's work, and as a GPU that waits for it.
   const bool host_was_slowed = is_unlike_the_timed_steps && pricer.step_ns() > goals.bare_step_ns;
-  for (const auto& proposal : pricer.choose(scene.take_proposals())) {
+  auto proposals = scene.take_proposals();
+  // Every program allocates and compiles as it starts. Only in steady steps is that a mistake.
+  std::erase_if(proposals, [&](const Proposal& each) {
+    return linked.steps == 0 &&
+           (each.finding.kind == FindingKind::allocator || each.finding.kind == FindingKind::compilation);
+  });
+  for (const auto& proposal : pricer.choose(std::move(proposals))) {
     const auto& finding = proposal.finding;
     if (host_was_slowed && (finding.kind == FindingKind::host_work || finding.kind == FindingKind::launch_bound))
       continue;

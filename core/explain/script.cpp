@@ -9,8 +9,6 @@
 namespace aorta {
 namespace {
 
-// However large the estimate of the profiler's cost, the host keeps this share of its time.
-constexpr double least_share_left = 0.2;
 // The profiler's cost lies about the edges of ranges, so no more of a long stretch than this can hold any.
 constexpr double longest_costly_stretch_ns = 30'000;
 // A longer delay is no plain one: the work waited for something.
@@ -212,8 +210,6 @@ void match_peers(Scripts& scripts) {
 }
 
 }  // namespace
-
-double Action::bare_ns(double factor) const { return std::max(least_share_left * ns, ns - factor * profiler_ns); }
 
 Scripts write_scripts(const LinkedSteps& linked) {
   Scripts scripts{.steps = static_cast<double>(std::max<std::size_t>(linked.steps, 1))};

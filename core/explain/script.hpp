@@ -26,7 +26,11 @@ struct Action {
   std::int32_t collective = no_link;  // numbers those that were matched with their peers
 
   // `factor` scales the estimate of the profiler's cost; 0 leaves the cost in.
-  double bare_ns(double factor = 1) const;
+  double bare_ns(double factor = 1) const {
+    // However large that estimate, the host keeps this share of its time.
+    constexpr double least_share_left = 0.2;
+    return std::max(least_share_left * ns, ns - factor * profiler_ns);
+  }
 };
 
 // The typical delays of a recording. A replay that kept each recorded delay would match it, and prove nothing.

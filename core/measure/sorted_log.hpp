@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <boost/sort/flat_stable_sort/flat_stable_sort.hpp>
 #include <mutex>
 #include <span>
 #include <vector>
@@ -105,7 +106,8 @@ class SortedLog {
 
  private:
   static void sort(std::vector<Record>& records) {
-    if (!std::is_sorted(records.begin(), records.end())) std::sort(records.begin(), records.end());
+    // Profilers write long stretches in order, and this sort merges those.
+    if (!std::is_sorted(records.begin(), records.end())) boost::sort::flat_stable_sort(records.begin(), records.end());
   }
 
   void spill() {

@@ -14,8 +14,9 @@ namespace aorta {
 namespace {
 
 // Steps are held with their links up to about this many events of the host, in all ranks together.
-constexpr std::size_t events_to_hold = 120'000;
-constexpr std::size_t most_steps_held = 12;
+constexpr std::size_t events_to_hold = 50'000;
+constexpr std::size_t usual_steps_held = 12;
+constexpr std::size_t most_steps_held = 400;
 constexpr std::size_t most_ranks_held = 16;
 
 // A first pass finds the steps and the records that cannot be right. The second divides up the time.
@@ -104,8 +105,17 @@ class Passes {
     const auto lanes = std::max<std::size_t>(steps_.size(), 1);
     const auto events_a_step = (log_.host().size() + log_.gpu().size()) / std::max<std::size_t>(steps, 1) / lanes *
                                std::min(lanes, most_ranks_held);
-    const auto steps_to_hold = std::clamp<std::size_t>(events_to_hold / (events_a_step + 1), 1, most_steps_held);
-    for (const auto& each : steps_) choosers_.emplace_back(each, steps_to_hold);
+    const auto affordable = std::max<std::size_t>(events_to_hold / (events_a_step + 1), 1);
+    // Ranks are replayed together, so those with the same steady steps hold the same ones.
+    std::map<std::tuple<std::size_t, std::size_t, std::size_t>, StepSpan> shared;
+    for (const auto& each : steps_) {
+      const auto own =
+          choose_held_steps(each, std::min(affordable, usual_steps_held), std::min(5 * affordable, most_steps_held));
+      const auto common = shared.try_emplace({each.count(), each.steady_from, each.steady_to}, own).first->second;
+      bool is_whole = true;
+      for (auto step = common.first; step < common.first + common.count; ++step) is_whole &= each.counts(step);
+      choosers_.emplace_back(each, is_whole ? common : own);
+    }
   }
 
   void credit_code(const GpuEvent& event, const Origin* origin) {
@@ -175,7 +185,8 @@ class Passes {
   // The busiest device, or that of the rank that the others wait for, and other ranks that have as many steps.
   LinkedSteps hold_steps() {
     if (busy_ns_.empty()) {
-      const auto [windows, steps] = windows_of_host_steps(log_, meanings_, most_steps_held);
+      const auto [windows, steps] = windows_of_host_steps(
+          log_, meanings_, log_.host().size() <= 5 * events_to_hold ? most_steps_held : usual_steps_held);
       return link_steps(log_, meanings_, windows, steps);
     }
     std::vector<std::size_t> lanes(busy_ns_.size());

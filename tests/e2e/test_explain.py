@@ -148,3 +148,56 @@ def test_real_mistakes_are_found_in_their_functions():
             first = explain(folder / f"{fix['case']}.stack.json.gz")["findings"][0]
             assert first["kind"] in fix["kinds"] and first["where"]["function"] == fix["function"]
             assert first["gain_ns"] / 1e6 == pytest.approx(fix["gain_ms"], rel=0.25)
+
+
+def with_a_checkpoint(steps, at, name="job.json"):
+    """Each step takes 10 ms and ends with a wait. Those in `at` also save, which adds 10 ms to the mean step."""
+    job = Job()
+
+    def step(number):
+        for _ in range(10):
+            job.launch(GEMM, 1_000_000)
+        job.wait()
+        if number in at:
+            job.within("save", lambda: job.rest(10_000_000 * steps // len(at)), "user_annotation")
+
+    for number in range(steps):
+        job.within(f"ProfilerStep#{number}", lambda number=number: step(number), "user_annotation")
+    return write(name, kineto(job))
+
+
+@pytest.mark.parametrize("at", [[55], range(10, 100, 20)])
+def test_a_cost_that_comes_now_and_then_has_its_share_of_the_mean_step(at):
+    answer = explain(with_a_checkpoint(100, at))
+    assert answer["step"]["unprofiled_ns"] == pytest.approx(20e6, rel=0.05)
+    assert (answer["findings"][0]["kind"], answer["findings"][0]["gain_ns"]) == ("host_work", pytest.approx(1e7, 0.1))
+
+
+def test_no_step_is_promised_where_a_rare_cost_cannot_be_held():
+    answer = explain(with_a_checkpoint(1500, [700]))
+    assert not answer["fits"] and answer["step"]["recorded_ns"] == pytest.approx(20e6, rel=0.05)
+
+
+def test_a_wait_that_both_sides_have_is_not_called_new():
+    paths = with_a_checkpoint(25, [], "before.json"), with_a_checkpoint(25, range(1, 25, 2), "after.json")
+    (conclusion,) = json.loads(aorta("compare", *paths, "--format", "json").stdout)["conclusions"]
+    assert "sync" not in [each["kind"] for each in conclusion["findings"]]
+
+
+def test_real_jobs_are_not_told_what_they_have_done_or_cannot_do():
+    def cases(path):
+        return {(each["kind"], each["observed"]["variety"]) for each in explain(corpus().parent / path)["findings"]}
+
+    assert ("exposed_copy", "usual") not in cases("h100/traces/streams.pt.trace.json.gz")
+    assert {case for kind, case in cases("timeline/kineto-2020-bare-array") if kind == "precision"} == {"uses_tf32"}
+    assert ("allocator", "usual") not in cases("timeline/cuda-sync-events")
+    waits = explain(corpus().parent / "h100/traces/item.pt.trace.json.gz")["findings"]
+    assert {each["where"]["operator"] for each in waits if each["kind"] == "sync"} == {"aten::item"}
+
+
+def test_the_rank_that_never_waits_is_the_awaited_one():
+    merged = corpus().parent / "timeline/rocm-four-ranks-merged"
+    assert (
+        json.loads(aorta("analyze", merged, "--by", "timeline", "--format", "json").stdout)["timeline"]["awaited_rank"]
+        == 3
+    )

@@ -1,15 +1,18 @@
-#include <set>
-
 #include "core/explain/rules/rules.hpp"
 
 namespace aorta {
 
 // A large copy to or from the host runs on a stream that also computes, so the kernels wait for it.
 void propose_for_exposed_copy(Scene& scene) {
-  std::set<std::uint32_t> computing;
+  // A stream for uploads often converts what it has copied, which does not make it one that computes.
+  constexpr double least_share_of_kernel_time = 0.1;
+  std::map<std::uint32_t, double> computing;  // the kernel time of each stream
+  double most_ns = 0;
   for (const auto& action : scene.actions()) {
-    if (action.work != nullptr && action.work->cause == Cause::kernel) computing.insert(action.work->queue);
+    if (action.work != nullptr && action.work->cause == Cause::kernel)
+      most_ns = std::max(most_ns, computing[action.work->queue] += action.ns);
   }
+  std::erase_if(computing, [&](const auto& each) { return each.second < least_share_of_kernel_time * most_ns; });
   for (const auto& action : scene.actions()) {
     const auto* work = action.work;
     if (work == nullptr || !work->is_copy || work->bytes < least_large_copy || !computing.contains(work->queue) ||

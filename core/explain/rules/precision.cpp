@@ -17,6 +17,14 @@ bool names_fp32(const std::string& kernel) {
   return (single.found_in(kernel) || names_tf32(kernel)) && !half.found_in(kernel);
 }
 
+// Allowing TF32 would not change it: it has that already, or is for a chip without it. Libraries allow it for
+// convolutions unless they are told otherwise.
+bool is_beyond_tf32(Scene& scene, const Action& work) {
+  static const Regex older_chip("^(?:maxwell|volta|turing|sm7[05])_");
+  const auto& kernel = scene.kernel_of(work);
+  return names_tf32(kernel) || older_chip.found_in(kernel) || scene.class_of(work) == "convolution";
+}
+
 Proposal& proposal_for(Scene& scene, bool is_tf32) {
   auto variety = is_tf32 || scene.rates().tf32_flops_per_ns == 0 ? FindingCase::uses_tf32 : FindingCase::usual;
   if (scene.rates().uses_half) variety = FindingCase::amid_half_precision;
@@ -39,7 +47,7 @@ void propose_for_precision(Scene& scene) {
     with_shapes.insert(call.works.begin(), call.works.end());
     if (product->element_bytes != 4 || scene.activity_of(*call.works.front()->site).attends_unfused) continue;
     const bool is_tf32 =
-        std::ranges::any_of(call.works, [&](const Action* work) { return names_tf32(scene.kernel_of(*work)); }) ||
+        std::ranges::any_of(call.works, [&](const Action* work) { return is_beyond_tf32(scene, *work); }) ||
         (scene.peaks().fp32_tflops > 0 && product->flops() / call.ns > 1000 * scene.peaks().fp32_tflops);
     auto& proposal = proposal_for(scene, is_tf32);
     const bool to_half = proposal.finding.observed.variety != FindingCase::usual;
@@ -53,7 +61,7 @@ void propose_for_precision(Scene& scene) {
     if (action.work == nullptr || with_shapes.contains(&action)) continue;
     const auto kind = scene.class_of(action);
     if ((kind != "GEMM" && kind != "convolution") || !names_fp32(scene.kernel_of(action))) continue;
-    auto& proposal = proposal_for(scene, names_tf32(scene.kernel_of(action)));
+    auto& proposal = proposal_for(scene, is_beyond_tf32(scene, action));
     proposal.doubt = 2;
     scene.shorten(proposal, std::array{&action}, action.ns / 2);
   }

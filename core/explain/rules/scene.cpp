@@ -157,6 +157,11 @@ void Scene::sum_up(Proposal& proposal) const {
     where.call = stacks_.text(frame.name);
   }
   if (where.operator_name.empty()) where.operator_name = stacks_.text(stacks_.op(site.op).name);
+  // In a hook of the backward pass, the call to take out is not the outermost operator.
+  for (auto op = site.op; proposal.finding.kind == FindingKind::sync && op != 0; op = stacks_.op(op).parent) {
+    const auto& name = stacks_.text(stacks_.op(op).name);
+    if (name.starts_with("aten::")) where.operator_name = name;
+  }
   if (scripts_.ranks.size() > 1) where.rank = scripts_.ranks[proposal.noted_rank.value_or(0)].rank->rank;
   if (!has_operators_ && observed.variety == FindingCase::usual) observed.variety = FindingCase::no_framework;
 }

@@ -11,9 +11,18 @@ bool are_alike_findings(const Finding& one, const Finding& other) {
                                                        one.where.operator_name == other.where.operator_name));
 }
 
-void add_growth(const Diagnosis& smaller, const Diagnosis& larger, double sign, double least_ns,
+double waits_in_a_step(const StoredCell& cell) {
+  for (const auto& trial : cell.trials) {
+    if (trial.is_sample() && trial.timeline && trial.timeline->steps) return trial.timeline->steps->waits;
+  }
+  return 0;
+}
+
+void add_growth(const Diagnosis& smaller, const Diagnosis& larger, double sign, double least_ns, double more_waits,
                 std::vector<FindingChange>& changes) {
   for (const auto& finding : larger.findings) {
+    // A wait that both sides have costs more beside new work on the host. That work is what changed.
+    if (finding.kind == FindingKind::sync && more_waits < thresholds::majority * finding.observed.count) continue;
     const auto other =
         std::ranges::find_if(smaller.findings, [&](const Finding& each) { return are_alike_findings(each, finding); });
     const bool is_new = other == smaller.findings.end();
@@ -65,8 +74,9 @@ void compare_diagnoses(const Run& run, const StoredCell& baseline, const StoredC
                            conclusion.outcome == ObjectiveOutcome::too_few_trials;
   if (!has_changed || std::abs(change_ns) <= run.recipe.judging.threshold * steps.baseline_ns) return;
   const double least_ns = thresholds::least_finding_of_change * std::abs(change_ns);
-  change_ns > 0 ? add_growth(*before, *after, 1, least_ns, conclusion.finding_changes)
-                : add_growth(*after, *before, -1, least_ns, conclusion.finding_changes);
+  const double more_waits = waits_in_a_step(cell) - waits_in_a_step(baseline);
+  change_ns > 0 ? add_growth(*before, *after, 1, least_ns, more_waits, conclusion.finding_changes)
+                : add_growth(*after, *before, -1, least_ns, -more_waits, conclusion.finding_changes);
   std::ranges::stable_sort(conclusion.finding_changes, std::greater(),
                            [](const FindingChange& each) { return std::abs(each.change_ns); });
 }

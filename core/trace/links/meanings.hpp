@@ -21,18 +21,18 @@ constexpr auto names_of(Owner /*any*/) { return std::array{"plumbing", "framewor
 
 // What a range of the host does.
 struct RangeMeaning {
-  bool launches = false;
-  bool launches_kernels = false;  // so that it must have a kernel record
-  bool launches_graph = false;
-  bool waits = false;
-  bool copies = false;
-  bool allocates = false;      // or frees
-  bool drains_device = false;  // it waits for every stream
-  bool awaits_event = false;
-  bool begins_capture = false;  // launches then go into a graph, and do not run
-  bool ends_capture = false;
-  bool marks_step = false;
-  bool is_aten = false;
+  bool launches : 1 = false;
+  bool launches_kernels : 1 = false;  // so that it must have a kernel record
+  bool launches_graph : 1 = false;
+  bool waits : 1 = false;
+  bool copies : 1 = false;
+  bool allocates : 1 = false;      // or frees
+  bool drains_device : 1 = false;  // it waits for every stream
+  bool awaits_event : 1 = false;
+  bool begins_capture : 1 = false;  // launches then go into a graph, and do not run
+  bool ends_capture : 1 = false;
+  bool marks_step : 1 = false;
+  bool is_aten : 1 = false;
   ServingPhase phase = ServingPhase::none;
 };
 

@@ -171,6 +171,8 @@ const Origin* Origins::find(const GpuEvent& event, std::uint32_t process) {
 
 void Origins::count_lost(const Generation& generation, std::uint32_t number) {
   const auto& process = processes_[number];
+  const bool none_was_skipped = process.found > 0 && process.last_found == process.found;
+  if (none_was_skipped) return;
   for (const auto& [correlation, origin] : generation) {
     if (origin.has_record || origin.launch == 0) continue;
     // Some profilers give a graph's kernels other ids than its launch. A recording may also hold graphs and nothing

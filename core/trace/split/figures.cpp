@@ -18,12 +18,13 @@ std::int64_t kernel_time(const SweptDevice& device) {
   return device.row.parts[Cause::kernel] + device.row.parts[Cause::communication];
 }
 
-// A process often touches a GPU that it does not work on.
+// A process often touches a GPU that it does not work on. A rank that never waits is short of kernel time too, and
+// counts.
 Devices working_devices(std::vector<SweptDevice>& devices) {
   const auto most = kernel_time(*std::ranges::max_element(devices, {}, kernel_time));
   Devices working;
   for (auto& device : devices) {
-    if (kernel_time(device) >= most / 10) working.push_back(&device);
+    if (kernel_time(device) >= most / 10 || device.row.parts[Cause::communication] > 0) working.push_back(&device);
   }
   return working;
 }

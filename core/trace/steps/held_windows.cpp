@@ -1,19 +1,66 @@
 #include "core/trace/steps/held_windows.hpp"
 
+#include <cmath>
 #include <map>
 
 namespace aorta {
 
-WindowChooser::WindowChooser(const StepEdges& steps, std::size_t most_steps) {
-  // The longest run of steps that count.
-  std::size_t first = 0;
+namespace {
+
+// Held steps stand for all if their mean is this near.
+constexpr double near_enough = 0.03;
+// Further off than this they do not, and so their replay must be seen not to fit.
+constexpr double too_far_off = 0.1;
+constexpr std::size_t most_starts_tried = 5000;
+
+double mean_ns_of(const StepEdges& steps, StepSpan span) {
+  return static_cast<double>(steps.edges_ns[span.first + span.count] - steps.edges_ns[span.first]) /
+         static_cast<double>(span.count);
+}
+
+double mean_steady_ns(const StepEdges& steps) {
+  double sum_ns = 0;
+  double count = 0;
+  for (std::size_t step = steps.steady_from; step < steps.steady_to; ++step) {
+    if (!steps.counts(step)) continue;
+    sum_ns += mean_ns_of(steps, {step, 1});
+    ++count;
+  }
+  return count > 0 ? sum_ns / count : 0;
+}
+
+StepSpan longest_steady_run(const StepEdges& steps) {
+  StepSpan longest;
   for (std::size_t step = steps.steady_from, run = 0; step < steps.steady_to; ++step) {
     run = steps.counts(step) ? run + 1 : 0;
-    if (run > steps_) std::tie(first, steps_) = std::pair(step + 1 - run, run);
+    if (run > longest.count) longest = {step + 1 - run, run};
   }
   // Without markers, only the next step's first launch tells where one ends on the host.
-  if (steps.markers.empty() && steps_ > 1 && first + steps_ == steps.count()) --steps_;
-  steps_ = std::min(steps_, std::max(most_steps / steps.cycle, std::size_t{1}) * steps.cycle);
+  if (steps.markers.empty() && longest.count > 1 && longest.first + longest.count == steps.count()) --longest.count;
+  return longest;
+}
+
+}  // namespace
+
+StepSpan choose_held_steps(const StepEdges& steps, std::size_t usual, std::size_t most) {
+  const auto run = longest_steady_run(steps);
+  StepSpan best{run.first, std::min(run.count, std::max(usual / steps.cycle, std::size_t{1}) * steps.cycle)};
+  if (best.count == run.count) return best;
+  const double mean_ns = mean_steady_ns(steps);
+  const auto miss = [&](StepSpan span) { return std::abs(mean_ns_of(steps, span) / mean_ns - 1); };
+  const auto stride = 1 + run.count / most_starts_tried;
+  for (auto count = best.count; count <= std::min(std::max(most, best.count), run.count); count += steps.cycle) {
+    for (auto first = run.first; first + count <= run.first + run.count; first += stride) {
+      if (miss(best) <= near_enough) return best;
+      if (miss({first, count}) < miss(best)) best = {first, count};
+    }
+  }
+  return best;
+}
+
+WindowChooser::WindowChooser(const StepEdges& steps, StepSpan chosen)
+    : steps_(chosen.count), mean_step_ns_(mean_steady_ns(steps)) {
+  const auto first = chosen.first;
   if (steps_ == 0) return;
   const auto end = first + steps_;
   from_ns_ = steps.edges_ns[first];
@@ -38,8 +85,9 @@ void WindowChooser::add(const GpuEvent& event, const Origin* origin) {
 }
 
 HeldWindow WindowChooser::window() const {
-  const auto step_ns = steps_ > 0 ? static_cast<double>(to_ns_ - from_ns_) / static_cast<double>(steps_)
-                                  : static_cast<double>(last_end_ns_ - first_start_ns_);
+  auto step_ns = steps_ > 0 ? static_cast<double>(to_ns_ - from_ns_) / static_cast<double>(steps_)
+                            : static_cast<double>(last_end_ns_ - first_start_ns_);
+  if (steps_ > 0 && std::abs(step_ns / mean_step_ns_ - 1) > too_far_off) step_ns = mean_step_ns_;
   // A lone step also has what the host does before its first launch and after its last kernel.
   if (marked_)
     return {process_, marked_->first, marked_->second,

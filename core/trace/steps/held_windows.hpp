@@ -5,11 +5,21 @@
 
 namespace aorta {
 
-// Chooses the few steady steps of one device that are to be held with their links, and finds when the host was in them.
+// Steps that follow each other.
+struct StepSpan {
+  std::size_t first = 0;
+  std::size_t count = 0;
+};
+
+// The steady steps to hold with their links: `usual` of them, or a whole cycle of kinds of step. If those are unlike
+// the mean of all, as when a checkpoint is written now and then, it takes up to `most` that are more like it.
+StepSpan choose_held_steps(const StepEdges& steps, std::size_t usual, std::size_t most);
+
+// Finds when the host was in the chosen steps of one device.
 class WindowChooser {
  public:
-  // At most `most_steps`, unless a cycle of kinds of step is longer. With no steps, it takes the whole recording.
-  WindowChooser(const StepEdges& steps, std::size_t most_steps);
+  // With no steps, it takes the whole recording.
+  WindowChooser(const StepEdges& steps, StepSpan chosen);
 
   // The device's work, in order of time.
   void add(const GpuEvent& event, const Origin* origin);
@@ -19,6 +29,7 @@ class WindowChooser {
 
  private:
   std::size_t steps_ = 0;
+  double mean_step_ns_ = 0;   // of all the steady steps
   std::int64_t from_ns_ = 0;  // on the GPU
   std::int64_t to_ns_ = INT64_MAX;
   std::optional<std::pair<std::int64_t, std::int64_t>> marked_;  // on the host
