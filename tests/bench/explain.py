@@ -2,7 +2,8 @@
 
 The recordings are of real jobs, whose steps were also timed with no profiler, with each mistake and without it. A gain
 is right if it is within 25% of the truth or 3% of the step. The rules were written with these recordings at hand.
-For the speed, one with Python stacks is repeated until it has 200 MB.
+For the speed, one with Python stacks is repeated until it has 200 MB. HTA_PYTHON names a Python that has Holistic Trace
+Analysis, whose critical path of one step is timed on a recording as it is.
 """
 
 import gzip
@@ -67,9 +68,31 @@ def measure_speed(folder):
         report(f"200 MB with stacks, {name}", figures, ratio >= least_ratio and peak < most_mb)
 
 
+CRITICAL_PATH = """import time
+from hta.trace_analysis import TraceAnalysis
+start = time.perf_counter()
+TraceAnalysis(trace_dir="hta").critical_path_analysis(rank=0, annotation="ProfilerStep", instance_id=1)
+print(time.perf_counter() - start)"""
+
+
+def race_hta(folder):
+    """Its imports are left out of its time."""
+    trace = Path("hta/rank0.json")
+    trace.parent.mkdir()
+    trace.write_bytes(gzip.decompress((folder / "gpt-gradlog.plain.json.gz").read_bytes()))
+    times = race(
+        3, hta=lambda: run(os.environ["HTA_PYTHON"], "-c", CRITICAL_PATH), ours=lambda: run(AORTA, "explain", trace)
+    )
+    theirs, ours = float(times["hta"][2].split()[-1]), times["ours"][0]
+    figures = f"{ours:.2f} s; {theirs / ours:.0f}x as fast as HTA's critical path"
+    report(f"{trace.stat().st_size / 1e6:.1f} MB, explain", figures)
+
+
 def main():
     if "AORTA_CORPUS_DIR" not in os.environ:
         return report("skipped", "AORTA_CORPUS_DIR does not name the corpus")
     folder = Path(os.environ["AORTA_CORPUS_DIR"]) / "mistakes"
     score(folder)
     measure_speed(folder)
+    if "HTA_PYTHON" in os.environ:
+        race_hta(folder)
