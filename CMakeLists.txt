@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(aorta VERSION 1.1.0 LANGUAGES C CXX)
+project(aorta VERSION 1.2.0 LANGUAGES C CXX)
 
 option(AORTA_BUILD_TESTS "Build the tests and benchmarks" OFF)
 option(AORTA_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)

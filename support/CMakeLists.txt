@@ -1,7 +1,7 @@
 # General-purpose code that knows nothing of sweeps, plugins or GPUs. The program and the built-in plugins each link it.
 add_library(aorta_support STATIC
   averages.cpp csv_line.cpp display.cpp error.cpp files.cpp format.cpp json.cpp
-  input_file.cpp json_writer.cpp process.cpp python.cpp table.cpp text.cpp value.cpp variables.cpp)
+  input_file.cpp json_writer.cpp parallel.cpp process.cpp python.cpp table.cpp text.cpp value.cpp variables.cpp)
 target_include_directories(aorta_support PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(aorta_support SYSTEM PUBLIC $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>)
 target_link_libraries(aorta_support PRIVATE Aorta::rapidjson Aorta::z Aorta::zstd)

@@ -40,15 +40,16 @@ std::optional<std::size_t> width_of(int stream) {
   return ::isatty(stream) != 0 ? std::optional<std::size_t>(80) : std::nullopt;
 }
 
-std::string wrapped_for(int stream, std::string_view line) {
+std::string wrapped(std::string_view line, std::optional<std::size_t> width, std::optional<std::size_t> indent = {}) {
   const auto text = printable(line);
-  const auto width = width_of(stream);
-  return width ? wrap_words(text, *width, std::min(text.find_first_not_of(' '), text.size()) + 2) : text + "\n";
+  if (!width) return text + "\n";
+  return wrap_words(text, *width, indent.value_or(std::min(text.find_first_not_of(' '), text.size()) + 2));
 }
 
 void show_labelled(std::string_view label, int colour, std::string_view message) {
   std::string text;
-  for (const auto& line : split(text_of("{}: {}", label, message), "\n")) text += wrapped_for(STDERR_FILENO, line);
+  for (const auto& line : split(text_of("{}: {}", label, message), "\n"))
+    text += wrapped(line, width_of(STDERR_FILENO));
   if (stderr_is_terminal() && environment_value("NO_COLOR").value_or("").empty())
     text.replace(0, label.size() + 1, text_of("\x1b[1;{}m{}:\x1b[0m", colour, label));
   write_stderr(text);
@@ -58,7 +59,12 @@ void show_labelled(std::string_view label, int colour, std::string_view message)
 
 std::size_t screen_width() { return width_of(STDOUT_FILENO).value_or(80); }
 
-std::string paragraph(std::string_view line) { return wrapped_for(STDOUT_FILENO, line); }
+std::string paragraph(std::string_view line, std::optional<std::size_t> indent) {
+  constexpr std::size_t width_in_a_log = 120;
+  return wrapped(line, width_of(STDOUT_FILENO).value_or(width_in_a_log), indent);
+}
+
+std::string quotation(std::string_view line) { return wrapped(line, width_of(STDOUT_FILENO)); }
 
 void print(std::string_view text) {
   if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0) return;
@@ -76,7 +82,7 @@ bool stderr_is_terminal() {
   return terminal;
 }
 
-void show_message(std::string_view line) { write_stderr(wrapped_for(STDERR_FILENO, line)); }
+void show_message(std::string_view line) { write_stderr(wrapped(line, width_of(STDERR_FILENO))); }
 void show_error(std::string_view message) { show_labelled("error", 31, message); }
 
 void show_warning(const std::string& message) {

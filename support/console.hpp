@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -22,9 +23,11 @@ bool output_was_lost();
 void print_line(std::string_view text);
 // Of the terminal, or $COLUMNS; else 80.
 std::size_t screen_width();
-// The line, made printable and ended. On a terminal it is wrapped between words. In a log it stays whole, so that it
-// can be searched, unless COLUMNS is set.
-std::string paragraph(std::string_view line);
+// Prose, made printable, wrapped between words and ended. Later lines get `indent`, or two more spaces than the first.
+std::string paragraph(std::string_view line, std::optional<std::size_t> indent = {});
+// The same for a line that people search for, such as a program's own error. Like errors and warnings, it stays whole
+// in a log, unless COLUMNS is set.
+std::string quotation(std::string_view line);
 
 bool stdout_is_terminal();
 bool stderr_is_terminal();

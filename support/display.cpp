@@ -49,6 +49,17 @@ std::string duration_text(std::optional<double> nanoseconds) {
   return size < 1e9 ? four_digits(value / 1e6) + " ms" : four_digits(value / 1e9) + " s";
 }
 
+std::string duration_text(double nanoseconds, double deviation_ns) {
+  const auto [scale, unit] =
+      nanoseconds < 1e6 ? std::pair(1e3, "us") : (nanoseconds < 1e9 ? std::pair(1e6, "ms") : std::pair(1e9, "s"));
+  const auto decimals_for = [scale = scale](double ns, int digits) {
+    return digits - 1 - static_cast<int>(std::floor(std::log10(std::max(ns, 1.0) / scale)));
+  };
+  const int decimals = std::max(0, std::min(decimals_for(nanoseconds, 4), decimals_for(deviation_ns, 2)));
+  return text_of("{} +/- {} {}", with_thousands(nanoseconds / scale, decimals),
+                 with_thousands(deviation_ns / scale, decimals), unit);
+}
+
 std::string signed_duration_text(std::optional<double> nanoseconds) {
   if (!is_figure(nanoseconds)) return no_figure;
   if (std::abs(*nanoseconds) < 0.5) return "0";
@@ -71,6 +82,7 @@ std::string share_text(std::optional<double> fraction) {
 }
 
 int interval_decimals(double low, double high) {
+  if (std::abs(high - low) >= 0.1) return 0;
   const auto look_alike = [&](double scale) { return std::round(low * scale) == std::round(high * scale); };
   return look_alike(1e3) && !look_alike(1e4) ? 2 : 1;
 }

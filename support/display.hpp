@@ -18,6 +18,8 @@ std::string significant(double value);
 std::string figure_text(std::optional<double> value);
 // "12.3 us"
 std::string duration_text(std::optional<double> nanoseconds);
+// "18.6 +/- 1.9 ms": with no more digits than the deviation allows.
+std::string duration_text(double nanoseconds, double deviation_ns);
 std::string signed_duration_text(std::optional<double> nanoseconds);
 // "201.3 MB"
 std::string bytes_text(double bytes);

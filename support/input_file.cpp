@@ -113,8 +113,15 @@ std::size_t InputFile::read(char* buffer, std::size_t size) {
 }
 
 std::string InputFile::read(std::size_t size) {
-  std::string bytes(size, '\0');
-  bytes.resize(read(bytes.data(), size));
+  // Most files are far smaller than what is asked of them, and clearing the whole would cost more than reading it.
+  constexpr std::size_t first_block = 4096;
+  std::string bytes(std::min(size, first_block), '\0');
+  auto count = read(bytes.data(), bytes.size());
+  if (count == first_block) {
+    bytes.resize(size);
+    count += read(bytes.data() + count, size - count);
+  }
+  bytes.resize(count);
   return bytes;
 }
 
@@ -123,7 +130,11 @@ bool InputFile::is_damaged() const { return unpacker_ && unpacker_->is_damaged; 
 bool is_compressed_file(const std::string& path) { return try_read_file(path, 1) && InputFile(path).is_compressed(); }
 
 std::string head_of_file(const std::string& path, std::size_t size) {
-  return try_read_file(path, 1) ? InputFile(path).read(size) : "";
+  try {
+    return InputFile(path).read(size);
+  } catch (const SystemError&) {
+    return "";
+  }
 }
 
 bool unpack_file(const std::string& from, const std::string& to, std::uint64_t limit) {

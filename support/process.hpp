@@ -17,6 +17,8 @@ std::optional<std::string> environment_value(const char* name);
 NamedList<std::string> inherited_variables();
 std::string host_name();
 double monotonic_seconds();
+// Those that this process may run on.
+int usable_cores();
 std::int64_t microseconds_since_1970();
 std::int64_t clock_ns(int clock);
 // Now, on each clock that profilers stamp their records with: since 1970, and since the machine started.

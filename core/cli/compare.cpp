@@ -129,6 +129,13 @@ int run_compare_command(const Arguments& arguments) {
   const auto baseline = load_side(labels[0], arguments, context);
   const auto candidate = load_side(labels[1], arguments, context);
   if (labels[0] == labels[1]) labels[1] += " (again)";
+  // A long path would fill every sentence. Files and JSON keep the paths, since programs read those.
+  constexpr std::size_t longest_label = 32;
+  std::string legend;
+  if (format == "table" && !arguments.has("report") && std::max(labels[0].size(), labels[1].size()) > longest_label) {
+    legend = text_of("baseline:  {}\ncandidate: {}\n\n", printable(labels[0]), printable(labels[1]));
+    labels = {"baseline", "candidate"};
+  }
   auto run = join_runs(baseline, labels[0], candidate, labels[1]);
   apply_judging(run, arguments);
   if (const auto problem = objective_problem(run)) throw UsageError(*problem + " Choose with --objective.");
@@ -138,15 +145,15 @@ int run_compare_command(const Arguments& arguments) {
   };
   if (is_one_recording(baseline) || is_one_recording(candidate)) {
     run.warnings.emplace_back(
-        "one recording is one trial, however many files it has, so nothing here can be significant. For more "
-        "trials run a sweep, or put several recordings of each side in a folder and add --each.");
+        "one recording is one trial, however many files it has. For more trials run a sweep, or put several "
+        "recordings of each side in a folder and add --each.");
   }
   const auto judgement = judge_run(run);
   const auto results = build_results(run, judgement);
   show_warnings(results);
 
   if (format == "table") {
-    print(comparison_text(results, by_operator));
+    print(legend + comparison_text(results, by_operator));
   } else if (format == "json") {
     print_as_json(results);
   } else {

@@ -8,7 +8,8 @@ namespace aorta {
 namespace {
 
 void print_finding(bool usable, const std::string& subject, const std::string& detail) {
-  print_line(text_of("  {:<4} {:<12} {}", usable ? "ok" : "no", subject, detail));
+  const auto head = text_of("  {:<4} {:<15} ", usable ? "ok" : "no", printable(subject));
+  print(paragraph(head + detail, head.size()));
 }
 
 void examine_gpus() {

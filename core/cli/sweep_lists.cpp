@@ -17,6 +17,10 @@ int list_mitigations(const Arguments& arguments) {
   const auto registry = registry_of(arguments);
   auto mitigations = registry.mitigations();
   std::ranges::sort(mitigations, {}, &Mitigation::name);
+  // The first table is ROCm/aorta's, which scripts read. Switches have one of their own.
+  std::erase_if(mitigations, [&](const Mitigation& each) {
+    return std::ranges::count(registry.switches(), each.name, &Switch::name) > 0;
+  });
   Table table({"NAME", "SOURCE", "ENV"});
   for (const auto& [name, source, env] : mitigations)
     table.add({name, source, env.empty() ? "(none)" : describe_variables(env)});

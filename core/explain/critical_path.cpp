@@ -22,7 +22,9 @@ std::vector<MarkedSpan> find_critical_path(const LinkedRank& rank, const CallSta
   std::vector<MarkedSpan> path;
   const auto* work = &*std::ranges::max_element(works, {}, &LinkedWork::end_ns);
   while (work != nullptr && work->end_ns() > rank.start_ns && path.size() < most_spans) {
-    path.push_back({stacks.text(work->name), work->start_ns, work->end_ns()});
+    // A kernel may begin before the last one on its stream has quite ended.
+    const auto end_ns = std::min(work->end_ns(), path.empty() ? INT64_MAX : path.back().start_ns);
+    if (end_ns > work->start_ns) path.push_back({stacks.text(work->name), work->start_ns, end_ns});
     const auto* earlier = std::ranges::max(
         {before_on_queue[static_cast<std::size_t>(work - works.data())], work_at(work->waits_for)}, {}, end_of);
     const auto calls = std::span(rank.calls).first(static_cast<std::size_t>(std::int64_t{work->call} + 1));

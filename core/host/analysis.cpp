@@ -1,5 +1,6 @@
 #include "core/host/analysis.hpp"
 
+#include <deque>
 #include <map>
 #include <set>
 
@@ -9,6 +10,7 @@
 #include "core/store/manifest.hpp"
 #include "core/store/run.hpp"
 #include "support/input_file.hpp"
+#include "support/process.hpp"
 #include "support/regex.hpp"
 
 namespace aorta {
@@ -109,22 +111,44 @@ class Claims {
   std::map<std::string, std::size_t> ask(const Strings& paths, bool are_folders) {
     std::map<std::string, std::size_t> owners;
     for (std::size_t index = 0; index < collectors_.size() && !paths.empty(); ++index) {
-      const auto reply =
-          worker_.call(RecogniseRequest{collectors_[index].call(), paths, are_folders}, paths.size() * 10'000);
       const auto& name = collectors_[index].info.name;
-      for (const auto& warning : reply.warnings) append_unique(warnings_, warning);
-      if (!reply.ok()) append_unique(warnings_, text_of("collector '{}' is left out: {}", name, reply.message));
-      for (const auto& path : reply.ok() ? reply.answer : Strings()) {
-        if (owners.try_emplace(path, index).second) continue;
-        fail("the collectors '{}' and '{}' both claim {}. Choose one with --collect NAME.",
-             collectors_[owners[path]].info.name, name, path);
+      for (const auto& reply : ask_one(collectors_[index], paths, are_folders)) {
+        for (const auto& warning : reply.warnings) append_unique(warnings_, warning);
+        if (!reply.ok()) append_unique(warnings_, text_of("collector '{}' is left out: {}", name, reply.message));
+        for (const auto& path : reply.ok() ? reply.answer : Strings()) {
+          if (owners.try_emplace(path, index).second) continue;
+          fail("the collectors '{}' and '{}' both claim {}. Choose one with --collect NAME.",
+               collectors_[owners[path]].info.name, name, path);
+        }
       }
     }
     return owners;
   }
 
+  // Every collector opens every file, so thousands of files are shared among several workers. If one fails, that is
+  // the only reply.
+  std::vector<Reply<Strings>> ask_one(const ChosenPlugin& collector, const Strings& paths, bool are_folders) {
+    constexpr std::size_t least_paths_of_a_worker = 500;
+    const auto shares =
+        std::clamp<std::size_t>(paths.size() / least_paths_of_a_worker, 1, std::min<std::size_t>(usable_cores(), 8));
+    while (helpers_.size() + 1 < shares) helpers_.emplace_back(worker_.timeout());
+    const auto worker_of = [&](std::size_t share) -> Worker& { return share == 0 ? worker_ : helpers_[share - 1]; };
+    const auto start_of = [&](std::size_t share) {
+      return paths.begin() + static_cast<std::ptrdiff_t>(paths.size() * share / shares);
+    };
+    for (std::size_t share = 0; share < shares; ++share)
+      worker_of(share).begin(RecogniseRequest{collector.call(), {start_of(share), start_of(share + 1)}, are_folders},
+                             -1);
+    std::vector<Reply<Strings>> replies;
+    for (std::size_t share = 0; share < shares; ++share)
+      replies.push_back(worker_of(share).end<RecogniseRequest>(paths.size() * 10'000));
+    const auto failed = std::ranges::find_if(replies, [](const auto& reply) { return !reply.ok(); });
+    return failed != replies.end() ? std::vector{*failed} : replies;
+  }
+
   const std::vector<ChosenPlugin>& collectors_;
   Worker& worker_;
+  std::deque<Worker> helpers_;
   Strings& warnings_;
 };
 

@@ -82,10 +82,13 @@ class Checker {
     const Strings command{"true"};
     const auto prepared = usable ? worker_.call(PrepareRequest{plugin_, command, folder})
                                  : Reply<LaunchChanges>{{Outcome::unavailable, "not usable here"}};
-    const bool wraps = judge("prepares a trial", prepared);
+    // A plugin that only reads files still has a trial to finish and to read.
+    const bool prepares = info.implements(Callback::prepare);
+    if (!prepares) report_({"prepares a trial", skip, "it has no prepare function"});
+    const bool wraps = prepares ? judge("prepares a trial", prepared) : prepared.ok();
     const auto argv = wraps ? prepared.answer.argv.value_or(command) : command;
     const auto ending = subject_.run_command(argv, prepared.answer.env);
-    if (wraps)
+    if (wraps && prepares)
       judge("the wrapped command runs", {}, skip,
             ending.is_clean() ? "" : text_of("`{}` {}", shell_words(argv), ending.describe()));
 

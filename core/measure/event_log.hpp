@@ -29,6 +29,7 @@ struct GpuEvent {
   bool communicates;  // as the profiler says
   bool is_pageable;
 
+  std::int64_t time_ns() const { return start_ns; }
   std::int64_t end_ns() const { return start_ns + length_ns; }
   bool operator<(const GpuEvent& other) const {
     if (start_ns != other.start_ns) return start_ns < other.start_ns;
@@ -53,6 +54,7 @@ struct HostEvent {
   Kind kind;
   std::uint16_t arrival;  // profilers list an outer range before an inner one
 
+  std::int64_t time_ns() const { return start_ns; }
   bool is_call() const { return kind == Kind::call; }
   bool is_frame() const { return kind == Kind::frame; }
   aorta_name file() const { return shapes; }
@@ -68,6 +70,7 @@ struct WaitEvent {
   aorta_wait wait;
   std::uint32_t process;
 
+  std::int64_t time_ns() const { return wait.start_ns; }
   bool operator<(const WaitEvent& other) const { return wait.start_ns < other.wait.start_ns; }
 };
 

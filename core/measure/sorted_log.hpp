@@ -2,23 +2,31 @@
 
 #include <algorithm>
 #include <boost/sort/flat_stable_sort/flat_stable_sort.hpp>
+#include <future>
 #include <mutex>
+#include <optional>
 #include <span>
 #include <vector>
 
+#include "core/measure/packed_records.hpp"
 #include "support/files.hpp"
 #include "support/process.hpp"
 
 namespace aorta {
 
 // Takes records from any thread in any order, and gives them back sorted by `<`, as often as wanted. What does not fit
-// in a few megabytes waits in sorted runs in a temporary file.
+// in a few megabytes waits in sorted runs in a temporary file. `<` must order records by their `time_ns()` first.
 template <typename Record>
 class SortedLog {
+  // A run is written, and read back, in blocks of this many records.
+  static constexpr std::size_t block_size = 256;
+
   struct Run {
-    std::size_t first = 0;
+    std::size_t first_block = 0;
     std::size_t count = 0;
   };
+
+  class Merger;
 
  public:
   explicit SortedLog(std::size_t most_held = (12U << 20U) / sizeof(Record)) : most_held_(most_held) {}
@@ -45,63 +53,42 @@ class SortedLog {
     sort(held_);
   }
 
-  std::size_t size() const { return held_.size() + (runs_.empty() ? 0 : runs_.back().first + runs_.back().count); }
+  std::size_t size() const { return held_.size() + spilled_; }
 
+  // Goes through the records once. If some were spilled, another thread merges the next batch meanwhile.
   class Reader {
    public:
-    explicit Reader(const SortedLog& log) : log_(log) {
-      sources_.reserve(log.runs_.size() + 1);
-      sources_.push_back({.rest = log.held_});
-      for (const auto& run : log.runs_) refill(sources_.emplace_back(Source{.unread = run}));
-      for (auto& source : sources_) {
-        if (!source.rest.empty()) heap_.push_back(&source);
-      }
-      std::ranges::make_heap(heap_, is_later);
+    explicit Reader(const SortedLog& log) : rest_(log.held_) {
+      if (log.runs_.empty()) return;
+      merger_.emplace(log);
+      merger_->fill(next_batch_);
+      take_next_batch();
     }
     Reader(const Reader&) = delete;
     Reader& operator=(const Reader&) = delete;
 
     // Null at the end.
-    const Record* peek() const { return heap_.empty() ? nullptr : heap_.front()->rest.data(); }
+    const Record* peek() const { return rest_.empty() ? nullptr : rest_.data(); }
 
     void pop() {
-      auto& source = *heap_.front();
-      source.rest = source.rest.subspan(1);
-      if (source.rest.empty()) refill(source);
-      if (source.rest.empty()) {
-        heap_.front() = heap_.back();
-        heap_.pop_back();
-      }
-      // Records mostly arrive in order, so the top seldom sinks.
-      for (std::size_t at = 0, child = 1; child < heap_.size(); at = child, child = 2 * at + 1) {
-        if (child + 1 < heap_.size() && is_later(heap_[child], heap_[child + 1])) ++child;
-        if (!is_later(heap_[at], heap_[child])) break;
-        std::swap(heap_[at], heap_[child]);
-      }
+      rest_ = rest_.subspan(1);
+      if (!rest_.empty() || !merging_.valid()) return;
+      merging_.get();
+      take_next_batch();
     }
 
    private:
-    struct Source {
-      std::span<const Record> rest{};
-      Run unread{};
-      std::vector<Record> buffer{};
-    };
-
-    static bool is_later(const Source* a, const Source* b) { return b->rest.front() < a->rest.front(); }
-
-    void refill(Source& source) const {
-      constexpr std::size_t records_a_read = 1024;
-      source.buffer.resize(std::min(records_a_read, source.unread.count));
-      source.rest = source.buffer;
-      if (source.buffer.empty()) return;
-      read_at(log_.file_.get(), reinterpret_cast<char*>(source.buffer.data()), source.rest.size_bytes(),
-              source.unread.first * sizeof(Record), log_.file_name_);
-      source.unread = {source.unread.first + source.buffer.size(), source.unread.count - source.buffer.size()};
+    void take_next_batch() {
+      batch_.swap(next_batch_);
+      rest_ = batch_;
+      if (!batch_.empty()) merging_ = std::async(std::launch::async, [this] { merger_->fill(next_batch_); });
     }
 
-    const SortedLog& log_;
-    std::vector<Source> sources_;
-    std::vector<Source*> heap_;
+    std::span<const Record> rest_;
+    std::vector<Record> batch_;
+    std::vector<Record> next_batch_;
+    std::optional<Merger> merger_;
+    std::future<void> merging_;  // last, so that the thread ends before what it uses
   };
 
  private:
@@ -117,8 +104,18 @@ class SortedLog {
       file_ = open_nameless_file(folder);
     }
     sort(spare_);
-    write_all(file_.get(), {reinterpret_cast<const char*>(spare_.data()), spare_.size() * sizeof(Record)}, file_name_);
-    runs_.push_back({runs_.empty() ? 0 : runs_.back().first + runs_.back().count, spare_.size()});
+    runs_.push_back({block_starts_.size() - 1, spare_.size()});
+    spilled_ += spare_.size();
+    std::string bytes;
+    for (std::size_t first = 0; first < spare_.size(); first += block_size) {
+      const auto before = bytes.size();
+      PackedRecords<Record>::append(std::span(spare_).subspan(first, std::min(block_size, spare_.size() - first)),
+                                    bytes);
+      block_starts_.push_back(block_starts_.back() + bytes.size() - before);
+      if (bytes.size() < (1U << 18U) && first + block_size < spare_.size()) continue;
+      write_all(file_.get(), bytes, file_name_);
+      bytes.clear();
+    }
   }
 
   std::size_t most_held_;
@@ -130,6 +127,91 @@ class SortedLog {
   UniqueFd file_;
   std::string file_name_;
   std::vector<Run> runs_;
+  std::vector<std::uint64_t> block_starts_{0};  // in the file; the last is its end
+  std::size_t spilled_ = 0;
+};
+
+// Merges the runs and the held records by a knockout tournament, in which each match remembers its loser. The next
+// record then costs one match at each level (Knuth, The Art of Computer Programming, section 5.4.1).
+template <typename Record>
+class SortedLog<Record>::Merger {
+ public:
+  explicit Merger(const SortedLog& log) : log_(log), left_(log.size()), losers_(log.runs_.size() + 1) {
+    sources_.reserve(losers_.size());
+    sources_.push_back({.rest = log.held_});
+    for (const auto& run : log.runs_) refill(sources_.emplace_back(Source{.unread = run}));
+    // The matches are numbered from 1, and the sources follow them.
+    std::vector<Entrant> winners(sources_.size());
+    for (std::size_t source = 0; source < sources_.size(); ++source) winners.push_back(entrant_of(source));
+    for (auto match = sources_.size() - 1; match > 0; --match) {
+      winners[match] = winners[2 * match];
+      losers_[match] = winners[2 * match + 1];
+      if (beats(losers_[match], winners[match])) std::swap(losers_[match], winners[match]);
+    }
+    winner_ = winners[1].source;
+  }
+
+  // With the next records; none at the end.
+  void fill(std::vector<Record>& batch) {
+    constexpr std::size_t batch_size = 32'768;
+    batch.resize(std::min(batch_size, left_));
+    left_ -= batch.size();
+    for (auto& record : batch) {
+      auto& source = sources_[winner_];
+      record = source.rest.front();
+      source.rest = source.rest.subspan(1);
+      if (source.rest.empty()) refill(source);
+      auto entrant = entrant_of(winner_);
+      for (auto match = (sources_.size() + winner_) / 2; match > 0; match /= 2) {
+        if (beats(losers_[match], entrant)) std::swap(losers_[match], entrant);
+      }
+      winner_ = entrant.source;
+    }
+  }
+
+ private:
+  struct Source {
+    std::span<const Record> rest{};
+    Run unread{};
+    std::vector<Record> buffer{};
+  };
+
+  // A source with the time of its next record, which settles nearly every match.
+  struct Entrant {
+    std::int64_t time_ns = 0;
+    std::size_t source = 0;
+  };
+
+  Entrant entrant_of(std::size_t source) const {
+    const auto rest = sources_[source].rest;
+    return {rest.empty() ? INT64_MAX : rest.front().time_ns(), source};
+  }
+
+  bool beats(Entrant one, Entrant other) const {
+    if (one.time_ns != other.time_ns) [[likely]]
+      return one.time_ns < other.time_ns;
+    const auto own = sources_[one.source].rest;
+    const auto others = sources_[other.source].rest;
+    return !own.empty() && (others.empty() || own.front() < others.front());
+  }
+
+  void refill(Source& source) {
+    auto& [block, count] = source.unread;
+    source.buffer.resize(std::min(block_size, count));
+    source.rest = source.buffer;
+    if (count == 0) return;
+    const auto start = log_.block_starts_[block];
+    read_at(log_.file_.get(), packed_.data(), log_.block_starts_[++block] - start, start, log_.file_name_);
+    PackedRecords<Record>::unpack(packed_.data(), source.buffer);
+    count -= source.buffer.size();
+  }
+
+  const SortedLog& log_;
+  std::size_t left_;
+  std::vector<Source> sources_;
+  std::vector<Entrant> losers_;
+  std::size_t winner_ = 0;
+  std::string packed_ = std::string(PackedRecords<Record>::most_bytes(block_size), '\0');
 };
 
 }  // namespace aorta

@@ -14,7 +14,7 @@ namespace aorta {
 namespace {
 
 std::string unclean_cell_lines(const CellResult& cell) {
-  if (cell.error) return paragraph(text_of("  [error] {0}: {1} -> {0}/", cell.name, *cell.error));
+  if (cell.error) return quotation(text_of("  [error] {0}: {1} -> {0}/", cell.name, *cell.error));
   Strings counts;
   if (cell.failed_count > 0) counts.push_back(text_of("{} failed", cell.failed_count));
   if (cell.error_count > 0) counts.push_back(text_of("{} errored", cell.error_count));
@@ -22,7 +22,7 @@ std::string unclean_cell_lines(const CellResult& cell) {
   auto lines = text_of("  [{}] {}: {} of {} trial(s){} -> {}/\n", cell.failed_count > 0 ? "fail" : "error", cell.name,
                        join(counts, ", "), cell.trials, cell.resumed ? " [resumed]" : "", cell.name);
   for (const auto& evidence : cell.evidence)
-    lines += paragraph(
+    lines += quotation(
         text_of("      {} in trial {}: {}", evidence.id, evidence.trial, abbreviate(printable(evidence.text), 320)));
   return lines;
 }
@@ -54,9 +54,13 @@ std::string kernel_change_table(const Attribution& attribution) {
   constexpr std::size_t most_rows = 10;
   Table table({">Change", ">Share", ">From calls", ">From time per call", ">Calls", "Kernel"});
   const KernelLabels labels(names_in(attribution.kernels, most_rows), 70);
+  // Where the changes mostly cancel, a share of what is left means nothing.
+  const bool has_shares = std::ranges::none_of(attribution.kernels, [&](const auto& kernel) {
+    return std::abs(kernel.delta_ns) > 3 * std::abs(attribution.delta_ns);
+  });
   for (const auto& kernel : first_of(attribution.kernels, most_rows)) {
     const bool is_one_sided = kernel.change == ChangeKind::appeared || kernel.change == ChangeKind::vanished;
-    table.add({signed_duration_text(kernel.delta_ns), share_text(kernel.share),
+    table.add({signed_duration_text(kernel.delta_ns), has_shares ? share_text(kernel.share) : no_figure,
                signed_duration_text(kernel.from_calls_ns), signed_duration_text(kernel.from_time_per_call_ns),
                text_of("{} -> {}", count_text(kernel.baseline_calls), count_text(kernel.candidate_calls)),
                labels.of(kernel.name) + (is_one_sided ? text_of(" ({})", name_of(kernel.change)) : "")});
@@ -151,7 +155,7 @@ std::string sweep_summary_text(const Results& results) {
     resumed += cell.resumed ? 1 : 0;
     details += lines;
   }
-  return paragraph(
+  return quotation(
              text_of("Sweep summary: {} cell(s) -- {} clean, {} with failing trials, {} with errors.{}",
                      std::ranges::count(results.cells, false, &CellResult::is_screened_out), clean, failing, erring,
                      resumed > 0 ? text_of(" {} resumed from a prior run (no trials re-executed).", resumed) : "")) +
@@ -160,7 +164,10 @@ std::string sweep_summary_text(const Results& results) {
 
 std::string comparison_text(const Results& results, bool by_operator) {
   const bool has_several = results.conclusions.size() > 1;
-  Table metrics({"Metric", ">Baseline", ">Candidate", "Change (95% interval)", "Verdict"});
+  // With one trial a side there are no intervals, and a column of "inconclusive" would say nothing.
+  const bool has_verdicts = std::ranges::any_of(results.cells, [](const CellResult& cell) { return cell.trials > 1; });
+  Table metrics(has_verdicts ? Strings{"Metric", ">Baseline", ">Candidate", "Change (95% interval)", "Verdict"}
+                             : Strings{"Metric", ">Baseline", ">Candidate", ">Change"});
   auto rows = metrics_worth_showing(results);
   if (has_several) std::ranges::stable_sort(rows.first, {}, &ComparisonRow::candidate);
   std::string candidate;
@@ -168,7 +175,7 @@ std::string comparison_text(const Results& results, bool by_operator) {
   for (const auto* each : shown) {
     if (has_several && std::exchange(candidate, each->candidate) != each->candidate) metrics.add_heading(candidate);
     metrics.add({each->name, significant(each->baseline_value), significant(each->candidate_value), each->change(),
-                 each->label_text()});
+                 has_verdicts ? each->label_text() : ""});
   }
   auto text = std::string(metrics.empty() ? "" : "\n" + metrics.to_text());
   if (left_out > 0) text += text_of("... and {} more of counters or operators (--format json has all)\n", left_out);
@@ -185,7 +192,7 @@ std::string comparison_text(const Results& results, bool by_operator) {
   text += differences.empty() ? "\nNo difference was recorded between the two environments.\n"
                               : "\n" + differences.to_text();
   constexpr std::size_t most_said = 20;
-  return text_of("{}\n{}{}", text.substr(1), lead_text(results), verdicts_text(results, most_said, most_said));
+  return lead_text(results) + verdicts_text(results, most_said, most_said) + text;
 }
 
 }  // namespace aorta

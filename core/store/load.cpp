@@ -11,6 +11,7 @@
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/json.hpp"
+#include "support/parallel.hpp"
 
 namespace aorta {
 namespace {
@@ -165,6 +166,40 @@ void add_stored_trial(Run& run, std::size_t place, const TrialResult& read, cons
   cell.trials.push_back(std::move(trial));
 }
 
+// Gives a cell's records in order. Where there are very many, and so small ones, it reads a batch at a time.
+class TrialRecords {
+ public:
+  TrialRecords(std::string folder, std::span<const std::int64_t> indexes)
+      : folder_(std::move(folder)), indexes_(indexes) {}
+
+  TrialResult next() {
+    constexpr std::size_t least_to_batch = 2000;
+    constexpr std::size_t batch_size = 512;
+    const auto at = taken_++;
+    if (indexes_.size() < least_to_batch) return read(at);
+    if (at % batch_size == 0) {
+      batch_.assign(std::min(batch_size, indexes_.size() - at), std::nullopt);
+      read_in_parallel(batch_.size(), [&](std::size_t offset) {
+        try {
+          batch_[offset] = read(at + offset);
+        } catch (const Error&) {
+          batch_[offset].reset();  // it is read again in its turn, and throws then
+        }
+      });
+    }
+    auto& ready = batch_[at % batch_size];
+    return ready ? std::move(*ready) : read(at);
+  }
+
+ private:
+  TrialResult read(std::size_t at) const { return read_trial(TrialPaths(folder_, indexes_[at])); }
+
+  std::string folder_;
+  std::span<const std::int64_t> indexes_;
+  std::size_t taken_ = 0;
+  std::vector<std::optional<TrialResult>> batch_;
+};
+
 void note_missing_trials(Run& run, bool may_stop_early) {
   std::int64_t stored = 0;
   std::int64_t missing = 0;
@@ -259,11 +294,12 @@ CellHistory RunReader::read_trials(std::size_t place) {
   const auto first_judged =
       cell.cell.is_finalist ? run_.manifest.steering.finals_from.value_or(0) : run_.recipe.profile_trials;
   std::vector<double> steps;
+  TrialRecords records(cell.real_folder, indexes);
   for (const auto index : indexes) {
     if (!is_steered && index >= policy_.trials_wanted(history)) break;
     try {
       const TrialPaths paths(cell.real_folder, index);
-      auto trial = read_trial(paths);
+      auto trial = records.next();
       if (!trial.sitting) add_steady_step_time(trial);  // aorta 1.0.0 stored only the steps
       if (reread_figures_ && !reread_figures_(run_.recipe, paths, trial)) run_.add_caution(cautions::LogsMissing());
       for (auto& collection : trial.collections) {

@@ -86,7 +86,7 @@ void print_dry_run(const SweepPlan& plan, Collectors& collectors) {
     print_line(text_of("Search: {:.0f} of {:.0f} combinations, chosen as it goes, starting with this one",
                        std::min(static_cast<double>(search->evaluations), combinations), combinations));
   } else if (recipe.steering.is_on()) {
-    print_line("That is the most: the sweep decides after each round whether to go on");
+    print_line("Trials: trials/cell is the most; the sweep decides as it goes when to stop");
   }
   for (const auto& cell : plan.cells) print_cell(plan, cell, collectors);
 }

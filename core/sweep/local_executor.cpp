@@ -9,6 +9,12 @@
 #include "support/console.hpp"
 
 namespace aorta {
+namespace {
+
+std::size_t divided_upwards(std::size_t count, std::size_t by) { return (count + by - 1) / by; }
+
+}  // namespace
+
 class LocalExecutor::Lane {
  public:
   Lane(const Recipe& recipe, const CollectorSetup& collectors, Ledger& ledger, std::int64_t number,
@@ -30,16 +36,23 @@ class LocalExecutor::Lane {
     return !failed_ && round < batch.rounds && ledger_.scheduler().has_work(batch);
   }
 
+  // Once on each device. Without devices, the executor has done it.
+  void warm_up(std::size_t cell) {
+    if (!site_.masks_devices || failed_ || warmed_.contains(cell)) return;
+    warmed_.insert(cell);
+    ledger_.warm_up(runner_, cell);
+  }
+
   void run(std::size_t cell, std::int64_t index, const std::function<void()>& await_turn = {}) {
     if (failed_ || !ledger_.scheduler().needs(cell, index)) return;
-    if (site_.masks_devices && warmed_.insert(cell).second) ledger_.warm_up(runner_, cell);
+    warm_up(cell);
     ledger_.run_trial(runner_, cell, index, await_turn);
   }
 
  private:
   static Site site_of(const Scaling& scaling, std::int64_t number, std::int64_t lanes) {
     Site site{.placement = local_placement(), .lanes = lanes, .masks_devices = !scaling.devices.empty()};
-    if (site.masks_devices) site.placement.device = scaling.devices[static_cast<std::size_t>(number)];
+    if (site.masks_devices) site.placement.device = scaling.devices[static_cast<std::size_t>(number % scaling.lanes())];
     return site;
   }
 
@@ -59,14 +72,15 @@ void LocalExecutor::in_each_lane(std::int64_t lanes, const std::function<void(La
   const auto described = collectors_.describe();
   std::atomic<bool> failed = false;
   std::exception_ptr first_failure;
-  warmed_by_lane_.resize(static_cast<std::size_t>(lanes));
+  warmed_by_device_.resize(static_cast<std::size_t>(recipe_.scaling.lanes()));
   std::vector<std::jthread> threads;
   threads.reserve(static_cast<std::size_t>(lanes));
   for (std::int64_t number = 0; number < lanes; ++number) {
     threads.emplace_back([&, number] {
       try {
         // Made here because a plugin worker ends with the thread that started it.
-        Lane lane(recipe_, described, ledger_, number, failed, warmed_by_lane_[static_cast<std::size_t>(number)]);
+        Lane lane(recipe_, described, ledger_, number, failed,
+                  warmed_by_device_[static_cast<std::size_t>(number) % warmed_by_device_.size()]);
         work(lane);
       } catch (...) {
         if (!failed.exchange(true)) first_failure = std::current_exception();
@@ -96,37 +110,64 @@ void LocalExecutor::run_in_turn(const Batch& batch) {
   }
 }
 
-// The trials run in the order of run_in_turn. Only their starts are made together.
-void LocalExecutor::run_started_ahead(const Batch& batch, std::size_t wave_size) {
-  std::vector<std::pair<std::size_t, std::int64_t>> trials;
-  for (auto round = first_round(batch); round < batch.rounds; ++round) {
+// What each device has to run, in order. As in run_rounds_on_devices, a round stays on one device.
+std::vector<LocalExecutor::Queue> LocalExecutor::queues_of(const Batch& batch) const {
+  const auto devices = recipe_.scaling.devices_in_use();
+  const auto begun = devices.empty() ? std::map<std::int64_t, std::string>() : begun_rounds(batch);
+  std::vector<Queue> queues(static_cast<std::size_t>(recipe_.scaling.lanes()));
+  const auto first = first_round(batch);
+  for (auto round = first; round < batch.rounds; ++round) {
+    const auto device = begun.contains(round) ? std::ranges::find(devices, begun.at(round)) - devices.begin()
+                                              : (round - first) % std::ssize(queues);
     for (const auto cell : order_in(batch, round)) {
-      if (ledger_.scheduler().needs(cell, round)) trials.emplace_back(cell, round);
+      if (ledger_.scheduler().needs(cell, round)) queues[static_cast<std::size_t>(device)].emplace_back(cell, round);
     }
   }
+  return queues;
+}
+
+// The trials run in their usual order. Only their starts are made together, up to `depth` for each device.
+void LocalExecutor::run_started_ahead(const Batch& batch, std::size_t depth) {
+  const auto queues = queues_of(batch);
+  const auto devices = queues.size();
+  const auto longest = std::ranges::max_element(queues, {}, &Queue::size)->size();
+  if (!recipe_.scaling.devices.empty()) {
+    in_each_lane(recipe_.scaling.lanes(), [&](Lane& lane) {
+      for (const auto& [cell, round] : queues[static_cast<std::size_t>(lane.number())]) lane.warm_up(cell);
+    });
+  }
   // Waves of equal size, so that no small one is left at the end.
-  const auto waves = (trials.size() + wave_size - 1) / wave_size;
-  wave_size = (trials.size() + waves - 1) / waves;
-  Turnstile turnstile(trials.size(), wave_size);
+  const auto unit = unit_of_a_wave(batch);
+  depth = unit * divided_upwards(divided_upwards(longest, divided_upwards(longest, depth)), unit);
+  Turnstile turnstile(longest * devices, depth * devices, devices);
   const auto take_trials = [&](Lane& lane) {
-    for (auto at = static_cast<std::size_t>(lane.number()); at < trials.size(); at += wave_size) {
+    for (auto at = static_cast<std::size_t>(lane.number()); at < longest * devices; at += depth * devices) {
       turnstile.await_wave(at);
-      lane.run(trials[at].first, trials[at].second, [&] { turnstile.await_turn(at); });
+      if (const auto& queue = queues[at % devices]; at / devices < queue.size())
+        lane.run(queue[at / devices].first, queue[at / devices].second, [&] { turnstile.await_turn(at); });
       turnstile.finish(at);
     }
     // A lane's helpers must not be ending while another's trial is timed.
     turnstile.await_end();
   };
-  in_each_lane(static_cast<std::int64_t>(wave_size), take_trials, [&] { turnstile.abandon(); });
+  in_each_lane(static_cast<std::int64_t>(depth * devices), take_trials, [&] { turnstile.abandon(); });
 }
 
-std::size_t LocalExecutor::trials_in_a_wave(const Batch& batch) const {
+// Devices wait for each other at the end of a wave, so each must get the same work in it: whole rounds.
+std::size_t LocalExecutor::unit_of_a_wave(const Batch& batch) const {
+  return recipe_.scaling.lanes() == 1 ? 1 : batch.cells.size();
+}
+
+// How many trials to start together for each device. Under two, they start normally.
+std::size_t LocalExecutor::depth_of_a_wave(const Batch& batch) const {
   if (ledger_.sets_up_before_each_trial() || collectors_.passes() > 1) return 1;
+  if (recipe_.scaling.lanes() > 1 && (batch.is_unpaired || !keeps_rounds_whole(recipe_))) return 1;
   auto size = SIZE_MAX;
   for (const auto cell : batch.cells) {
     if (size > 1) size = std::min(size, trials_to_start_ahead(recipe_, *ledger_.cells()[cell].cell));
   }
-  return size;
+  const auto unit = unit_of_a_wave(batch);
+  return size / static_cast<std::size_t>(recipe_.scaling.lanes()) / unit * unit;
 }
 
 // Each lane starts at its own number, and then takes whatever is next.
@@ -190,14 +231,12 @@ SweepEnd LocalExecutor::run(const Batch& batch) {
 
 void LocalExecutor::run_together(const Batch& batch) {
   if (!ledger_.scheduler().has_work(batch)) return;
-  if (!recipe_.scaling.devices.empty()) {  // each lane warms its own device up
-    keeps_rounds_whole(recipe_) && !batch.is_unpaired ? run_rounds_on_devices(batch) : run_trials_side_by_side(batch);
-    return;
-  }
+  const bool has_devices = !recipe_.scaling.devices.empty();
   for (const auto cell : batch.cells) {
-    if (warmed_.insert(cell).second) ledger_.warm_up(runner_, cell);
+    if (!has_devices && warmed_.insert(cell).second) ledger_.warm_up(runner_, cell);
   }
-  if (const auto wave_size = trials_in_a_wave(batch); wave_size > 1) return run_started_ahead(batch, wave_size);
+  if (const auto depth = depth_of_a_wave(batch); depth > 1) return run_started_ahead(batch, depth);
+  if (has_devices && keeps_rounds_whole(recipe_) && !batch.is_unpaired) return run_rounds_on_devices(batch);
   recipe_.scaling.is_serial() ? run_in_turn(batch) : run_trials_side_by_side(batch);
 }
 

@@ -16,13 +16,16 @@ class LocalExecutor final : public Executor {
 
  private:
   class Lane;
+  using Queue = std::vector<std::pair<std::size_t, std::int64_t>>;  // of trials, each a cell and a round
 
   std::int64_t first_round(const Batch& batch) const;
   std::vector<std::size_t> order_in(const Batch& batch, std::int64_t round) const;
   void run_together(const Batch& batch);
   void run_in_turn(const Batch& batch);
-  void run_started_ahead(const Batch& batch, std::size_t wave_size);
-  std::size_t trials_in_a_wave(const Batch& batch) const;
+  std::vector<Queue> queues_of(const Batch& batch) const;
+  void run_started_ahead(const Batch& batch, std::size_t depth);
+  std::size_t unit_of_a_wave(const Batch& batch) const;
+  std::size_t depth_of_a_wave(const Batch& batch) const;
   void run_trials_side_by_side(const Batch& batch);
   void run_rounds_on_devices(const Batch& batch);
   std::map<std::int64_t, std::string> begun_rounds(const Batch& batch) const;
@@ -34,7 +37,7 @@ class LocalExecutor final : public Executor {
   Ledger& ledger_;
   TrialRunner& runner_;
   std::set<std::size_t> warmed_;
-  std::vector<std::set<std::size_t>> warmed_by_lane_;
+  std::vector<std::set<std::size_t>> warmed_by_device_;
 };
 
 }  // namespace aorta

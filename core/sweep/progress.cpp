@@ -60,10 +60,9 @@ void Progress::end(const std::string& label, const TrialOutline& trial) {
   ++done_;
   const bool passed = trial.verdict == TrialVerdict::pass;
   if (!passed) ++not_passed_;
-  // A long sweep of short trials would flood a log, so it gets a line a second.
+  // Short trials would flood a log, so it gets a line a second, and the first few failures.
   const double now = monotonic_seconds();
-  const bool is_due = (outlook_ ? done_ : total_) <= 100 || done_ == total_ || now - last_shown_ >= 1 ||
-                      (!passed && not_passed_ <= 100);
+  const bool is_due = done_ == 1 || done_ == total_ || now - last_shown_ >= 1 || (!passed && not_passed_ <= 10);
   if (!verbose_ && (stderr_is_terminal() || !is_due)) return;
   last_shown_ = now;
   show_message(text_of("[{}{}] {}: {} in {}{}", done_, outlook_ ? "" : text_of("/{}", total_), label,

@@ -1,5 +1,7 @@
 #include "core/sweep/resume.hpp"
 
+#include <deque>
+
 #include <map>
 
 #include "core/recipe/document.hpp"
@@ -12,6 +14,7 @@
 #include "support/file_version.hpp"
 #include "support/install.hpp"
 #include "support/json.hpp"
+#include "support/parallel.hpp"
 #include "support/process.hpp"
 
 namespace aorta {
@@ -136,11 +139,14 @@ SweepSoFar read_sweep_so_far(const SweepPlan& plan, const RunDirectory& director
     }
     if (plan.recipe.steering.is_on()) sweep.histories[index].assigned = stored.cell.rounds;
     if (stored.error && !tries_again) sweep.histories[index].stage = CellHistory::Stage::broken;
-    for (const auto& trial : stored.trials) {
-      if (!trial.exit_code && !tries_again) sweep.histories[index].add(trial.index, trial.verdict);
-      if (!trial.exit_code) continue;  // its setup failed, so it never ran
-      if (!has_damaged_result(TrialPaths(stored.real_folder, trial.index)))
-        sweep.histories[index].add(trial.index, trial.verdict);
+    std::deque<bool> counts(stored.trials.size());
+    read_in_parallel(counts.size(), [&](std::size_t at) {
+      const auto& trial = stored.trials[at];
+      // With no exit code its setup failed, so it never ran.
+      counts[at] = trial.exit_code ? !has_damaged_result(TrialPaths(stored.real_folder, trial.index)) : !tries_again;
+    });
+    for (std::size_t at = 0; at < counts.size(); ++at) {
+      if (counts[at]) sweep.histories[index].add(stored.trials[at].index, stored.trials[at].verdict);
     }
   }
   return sweep;

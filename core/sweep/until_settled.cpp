@@ -1,11 +1,17 @@
 #include "core/sweep/until_settled.hpp"
 
+#include <cmath>
+
 #include "core/judge/judge.hpp"
 #include "core/judge/stopping/settling.hpp"
 #include "core/trial/ahead/held_start.hpp"
 
 namespace aorta {
 namespace {
+
+// Judging a run takes time in proportion to its trials. A long one is therefore judged only after it has grown by this
+// share, which keeps the total in proportion too, and overshoots by no more than that.
+constexpr double growth_between_looks = 0.03;
 
 class NextRound {
  public:
@@ -40,12 +46,10 @@ class NextRound {
       most_left = std::max(most_left, trials_left(cell));
     }
     const auto from = next_round(run_);
-    const auto rounds =
-        cells.empty() ? 0
-                      : std::min(std::max(rounds_at_once(recipe_, cells.size()), rounds_of_a_wave(cells)), most_left);
+    const auto rounds = cells.empty() ? 0 : std::min(rounds_before_the_next_look(cells, from), most_left);
     next.rounds = {from, from + rounds};
     next.most_trials_left = cells.size() * static_cast<std::size_t>(most_left);
-    const bool can_pay = is_within_budget(cells);
+    const bool can_pay = groups_within_budget(cells) >= 1;
     for (const auto cell : runners_) {
       if (can_pay) next.cells.push_back(place_of(run_, run_.cells[cell]));
       if (!can_pay && stops_[cell] != Stop::dropped) stops_[cell] = Stop::budget;
@@ -60,11 +64,14 @@ class NextRound {
   }
 
  private:
-  // Trials that start ahead only gain if several are wanted at once. A budget is checked round by round.
-  std::int64_t rounds_of_a_wave(const std::vector<const StoredCell*>& cells) const {
-    return recipe_.steering.budget_seconds
-               ? 1
-               : static_cast<std::int64_t>(trials_to_start_ahead(recipe_, cells.front()->cell) / cells.size());
+  // Enough to keep every device busy. It is more in a long sweep, and where trials start ahead, which only gains if
+  // several are wanted at once; but those extra rounds never take more than half of what is left of a budget.
+  std::int64_t rounds_before_the_next_look(const std::vector<const StoredCell*>& cells, std::int64_t so_far) const {
+    const auto least = rounds_at_once(recipe_, cells.size());
+    const auto of_a_wave = trials_to_start_ahead(recipe_, cells.front()->cell) / cells.size();
+    const double wanted = std::max(static_cast<double>(of_a_wave), growth_between_looks * static_cast<double>(so_far));
+    const double groups = std::min(wanted / static_cast<double>(least), groups_within_budget(cells) / 2);
+    return least * std::max<std::int64_t>(1, static_cast<std::int64_t>(groups));
   }
 
   std::int64_t trials_left(std::size_t cell) const {
@@ -102,17 +109,16 @@ class NextRound {
     std::ranges::sort(runners_);
   }
 
-  // Every cell gets one trial, whatever the budget.
-  bool is_within_budget(const std::vector<const StoredCell*>& cells) const {
+  // How many more times the budget pays for the rounds that run at once. Every cell gets one trial, whatever it is.
+  double groups_within_budget(const std::vector<const StoredCell*>& cells) const {
     const auto budget = recipe_.steering.budget_seconds;
-    if (!budget || std::ranges::any_of(cells, [](const StoredCell* cell) { return cell->judged_trials() == 0; }))
-      return true;
+    if (!budget || cells.empty()) return HUGE_VAL;
+    if (std::ranges::any_of(cells, [](const StoredCell* cell) { return cell->judged_trials() == 0; })) return 1;
     const auto at_once = recipe_.scaling.devices.empty() && !recipe_.scaling.on_slurm
                              ? std::min(recipe_.scaling.lanes(), std::ssize(cells))
                              : 1;
-    return cells.empty() ||
-           run_.manifest.steering.seconds_spent + seconds_of_a_round(run_, cells) / static_cast<double>(at_once) <=
-               *budget;
+    const double seconds = seconds_of_a_round(run_, cells) / static_cast<double>(at_once);
+    return (*budget - run_.manifest.steering.seconds_spent) / std::max(seconds, 1e-9);
   }
 
   const Run& run_;

@@ -85,8 +85,8 @@ std::string Steps::describe() const {
   auto text = text_of("{} of {}, found by {}", count_of(steady_count, "steady step"), count,
                       source == StepOrigin::markers ? "their markers" : "the pattern of launches");
   if (left_out_launches == 0) return text;
-  return text_of("{}; {} with {} {} is left out", text, duration_text(left_out_ns), count_text(left_out_launches),
-                 left_out_launches == 1 ? "launch" : "launches");
+  return text_of("{}; the rest of the recording, {} with {} {}, is left out", text, duration_text(left_out_ns),
+                 count_text(left_out_launches), left_out_launches == 1 ? "launch" : "launches");
 }
 
 bool Steps::counts(std::size_t step) const {

@@ -2,14 +2,22 @@
 
 Runs of 20 and of 200 cells have 5 trials a cell of 5,000 kernels with names of about 100 characters, and are written
 by every reporter. A run of 10 cells has 10 million printed steps in 100 trials, and is written as JUnit. Memory is
-the peak resident size of the largest process. It needs 6 GB of disk.
+the peak resident size of the largest process. The HTML report of 200 cells is then opened in Chromium, from the request
+to the first frame that is drawn; the figure is the median of five. It needs 6 GB of disk.
 """
 
 import os
 import random
+import shutil
+import statistics
+import sys
+import time
 from pathlib import Path
 
-from measure import AORTA, report, run
+from measure import AORTA, SOURCE, report, run
+
+sys.path.append(str(SOURCE / "tests/e2e"))
+from browser import Browser  # noqa: E402
 
 KERNELS = 5000
 PROFILER = """#!/bin/sh
@@ -46,11 +54,28 @@ def measure(what, folder, reporters, target_mb):
         report("  the peer", f"{their_peak / peak:.1f}x the memory and {their_seconds / seconds:.1f}x the time")
 
 
+def measure_opening(page):
+    if not shutil.which("chromium"):
+        return report("opening the report", "left out, because chromium is not installed")
+    browser, times = Browser("chromium", Path("profile").absolute()), []
+    for _ in range(5):
+        browser.open(page.with_name("junit.xml"))  # so that the last one's memory is not freed on the clock
+        start = time.perf_counter()
+        browser.open(page)
+        browser.call("Runtime.evaluate", expression="new Promise(requestAnimationFrame)", awaitPromise=True)
+        times.append(time.perf_counter() - start)
+        assert browser.each("#kernel-table tr") and not browser.problems()
+    browser.close()
+    seconds = statistics.median(times)
+    report(f"opening its report, {page.stat().st_size / 1e6:.0f} MB", f"{seconds:.2f} s (target 1 s)", seconds <= 1)
+
+
 def main():
     write_traces()
     for cells, target_mb in ((20, 100), (200, 500)):
         folder = sweep(cells, cells, "--collect", "rocprofv3", "--", "true")
         measure(f"{cells} cells of {KERNELS:,} kernels", folder, "json,markdown,html,csv,sqlite,junit", target_mb)
+    measure_opening(Path(folder, "report.html"))
     Path("steps").write_text("".join(f"step_ms=10.{step}\n" for step in range(100_000)))
     Path("steps.yaml").write_text("schema_version: 1\ntrials: 10\nstep_time_regex: 'step_ms=(\\S+)'\n")
     measure("10 million steps", sweep("steps", 10, "--recipe", "steps.yaml", "--", "cat", "steps"), "junit", 100)

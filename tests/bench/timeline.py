@@ -23,8 +23,6 @@ def main():
     summary = json.loads(text)
     assert summary["dispatch_count"] == FILES * LAUNCHES
     assert summary["timeline"]["devices"][0]["compute_ns"] == summary["gpu_time_ns"]
-    report(
-        "100 million launches",
-        f"{peak:.0f} MB and {seconds:.0f} s, {seconds / plain_seconds:.1f}x the totals'",
-        peak <= 200,
-    )
+    report("100 million launches", f"{peak:.0f} MB (target 200)", peak <= 200)
+    figure = f"{seconds:.0f} s, {seconds / plain_seconds:.1f}x the totals' (target 6x)"
+    report("  their time", figure, seconds <= 6 * plain_seconds)

@@ -8,12 +8,13 @@ least and most; the peers only count and sum.
   trace v3-torch-rope-many; without it, a made-up trace of about the same shape.
 - JSON: 200 MB against DuckDB, which has to hold the whole document.
 - rocpd: a million dispatches against the database's own top_kernels view.
-- 10,000 small files, with a limit of 256 descriptors.
+- 10,000 small files, with a limit of 256 descriptors, against the aorta that AORTA_PEER names.
 
 AORTA_BENCH_SCALE multiplies the sizes.
 """
 
 import csv
+import functools
 import itertools
 import json
 import os
@@ -137,8 +138,8 @@ TOP_KERNELS = """SELECT S.display_name AS name, count(*) AS total_calls,
     GROUP BY name ORDER BY total_duration DESC"""
 
 
-def analyze(path, totals, **options):
-    outcome = run(AORTA, "analyze", path, "--format", "json", **options)
+def analyze(path, totals, program=AORTA, **options):
+    outcome = run(program, "analyze", path, "--format", "json", **options)
     summary = json.loads(outcome[2])
     assert (summary["dispatch_count"], summary["gpu_time_ns"]) == totals, f"aorta misread {path}"
     return outcome
@@ -178,7 +179,7 @@ def csv_contest(seed):
     query = """SELECT Kernel_Name, count(*) AS calls, sum(End_Timestamp - Start_Timestamp) AS ns
         FROM read_csv('kernel_trace.csv') GROUP BY 1 ORDER BY ns DESC"""
     peer = DUCKDB and (lambda: duckdb(query, seed.totals))
-    contest(f"CSV of {seed.label}", "kernel_trace.csv", seed.totals, "DuckDB", peer, 3)
+    contest(f"CSV of {seed.label}", "kernel_trace.csv", seed.totals, "DuckDB", peer, 8)
 
 
 def json_contest(seed):
@@ -200,11 +201,18 @@ def many_files():
     count = int(10_000 * SCALE)
     for pid in range(1, count + 1):
         files.write_csv(files.Run(files.events([("k", 7)] * 10), pid=pid), f"many/node{pid % 100}")
-    limit = (256, 256)
-    outcome = analyze(
-        "many", (10 * count, 70 * count), preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, limit)
-    )
-    report(f"{count:,} traces and as many agent files, 256 descriptors", f"{outcome[0]:.2f} s, {outcome[1]:.0f} MB")
+
+    def read_with(program):
+        limit = functools.partial(resource.setrlimit, resource.RLIMIT_NOFILE, (256, 256))
+        return lambda: analyze("many", (10 * count, 70 * count), program, preexec_fn=limit)
+
+    peer = os.environ.get("AORTA_PEER")
+    results = race(5, aorta=read_with(AORTA), **({"peer": read_with(peer)} if peer else {}))
+    seconds, peak, _ = results["aorta"]
+    report(f"{count:,} traces and as many agent files, 256 descriptors", f"{seconds:.2f} s, {peak:.0f} MB")
+    if peer:
+        ratio = seconds / results["peer"][0]
+        report("  against the peer", f"{ratio:.2f}x its time (target 1x)", ratio <= 1)
 
 
 def ten_gigabytes(seed):

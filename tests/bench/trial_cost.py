@@ -38,8 +38,8 @@ def measure_cost():
         copy=lambda: run("cp", "-a", sample, f"copy-{next(numbers)}"),
     )
     ours, theirs, copy = (seconds for seconds, _, _ in results.values())
-    figure = f"{ours:.2f} s, {ours / theirs:.2f}x hyperfine's {theirs:.2f} s (target 2x)"
-    report(f"{TRIALS} trials of /bin/true", figure, ours <= 2 * theirs)
+    figure = f"{ours:.2f} s, {ours / theirs:.2f}x hyperfine's {theirs:.2f} s (target 1.5x)"
+    report(f"{TRIALS} trials of /bin/true", figure, ours <= 1.5 * theirs)
     report("copying the files of those trials", f"{copy:.2f} s")
 
 

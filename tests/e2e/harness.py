@@ -12,6 +12,7 @@ import pytest
 SOURCE = Path(__file__).resolve().parents[2]
 PREFIX = Path(os.environ.get("AORTA_PREFIX", SOURCE / "build")).resolve()
 AORTA = PREFIX / "bin/aorta"
+LOG_WIDTH = 120
 PAYLOADS = PREFIX / "libexec/aorta/payloads"
 TEST_PLUGINS = PREFIX / "test-plugins"
 STAND_INS = SOURCE / "tests/stand_ins"
@@ -30,6 +31,25 @@ def words(arguments):
     return [str(AORTA), *map(str, arguments)]
 
 
+def unwrapped(text):
+    """With each paragraph on one line, so that a phrase is found wherever aorta has wrapped it for a log."""
+
+    def indent(line):
+        return len(line) - len(line.lstrip(" "))
+
+    lines, last = [], ""
+    for line in text.split("\n"):
+        word = line.strip().partition(" ")[0]
+        # Later lines are indented by two, or to the last column of aorta doctor.
+        is_prose = word and lines and indent(line) in (indent(lines[-1]) + 2, 23) and "  " not in line.strip()
+        if is_prose and len(last) <= LOG_WIDTH < len(last) + 1 + len(word):
+            lines[-1] += " " + line.strip()
+        else:
+            lines.append(line)
+        last = line
+    return "\n".join(lines)
+
+
 def aorta(*arguments, status=0, env=None, **options):
     done = subprocess.run(
         words(arguments),
@@ -42,6 +62,8 @@ def aorta(*arguments, status=0, env=None, **options):
     )
     assert done.returncode == status, f"{done.stdout}\n{done.stderr}"
     assert "Sanitizer" not in done.stderr, done.stderr
+    if "COLUMNS" not in (env or {}):
+        done.stdout = unwrapped(done.stdout)
     return done
 
 

@@ -146,7 +146,9 @@ def test_two_runs_are_compared_cell_by_cell():
     assert {"name": "command", "baseline": "sh -c :", "candidate": "sh -c true"} in results["environment_differences"]
 
     table = aorta("compare", main, branch, "--fail-on-regression", status=4).stdout
-    assert f"\n{branch}/b is slower than {main}/b: " in table and re.search(r"command +sh -c : +sh -c true", table)
+    assert table.startswith(f"{branch}/b is slower than {main}/b: ") and re.search(
+        r"command +sh -c : +sh -c true", table
+    )
     assert aorta("compare", main, branch, "--format", "markdown").stdout.startswith("## Verdicts\n\n- **worse**")
     lenient = recipe(gates=[{"kernel": "k", "max_regression": "20%"}])
     assert set(statuses(compare(main, branch, "--recipe", lenient)).values()) == {"passed"}

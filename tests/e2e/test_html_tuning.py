@@ -40,11 +40,18 @@ def test_two_hundred_cells_with_curves(browser):
     sweep("echo rate=$(({n} * THREADS * 100 + AORTA_TRIAL))", metrics=RATE, report=["html"], **keys)
     show(browser, PAGE, "cells")
     assert browser.each("#answer .card")[0].startswith("Best: n_25-THREADS_8")
-    assert browser.each("#answer .findings")[0].startswith("Of 199 cells")
+    assert browser.each("#answer .findings")[0].startswith("199 cells were compared")
     assert len(browser.each("#heat-map td[title]")) == 200 and on_first_screen(browser, "#heat-map .top")
     heights = browser.each("#matrix tbody tr", "offsetHeight")
     assert len(heights) == 200 and max(heights) < 32
     assert sorted(browser.each("#curves polyline", "points.length")) == [8] * 25 + [25] * 8
+
+
+def test_no_line_joins_numbers_that_only_name_things(browser):
+    axes = {"params": {"solution_id": [7, 31, 90], "tile": [16, 32, 64]}}
+    sweep("echo rate=$(({solution_id} * {tile}))", metrics=RATE, report=["html"], **axes)
+    show(browser, PAGE, "ids")
+    assert [label.split()[-1] for label in browser.each("#curves svg", "ariaLabel")] == ["tile"]
 
 
 def test_a_search_shows_the_best_so_far(browser):

@@ -78,7 +78,7 @@ def test_mitigations_multiply_with_diagnostics_and_a_sidecar_adds_names():
     assert (RUN / "sidecars/ours.json").read_text() == sidecar.read_text()
     listed = aorta("sweep", "list-mitigations", "--mitigations-file", sidecar).stdout.splitlines()
     assert ["one", "sidecar:ours.json", "OMP_NUM_THREADS=1"] in [line.split() for line in listed]
-    assert listed.index("") == 1 + 22 + 14 + 2  # the heading, ROCm/aorta's, the switches, and the sidecar's
+    assert listed.index("") == 1 + 22 + 2  # the heading, ROCm/aorta's, and the sidecar's
 
 
 @pytest.mark.parametrize(

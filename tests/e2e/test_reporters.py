@@ -110,7 +110,7 @@ def test_a_comparison_lists_only_the_counter_metrics_that_changed_most():
     text = aorta("compare", "before", "after", *profiled_files("after", hits=40)).stdout
     assert re.search(r"rocprof_top_kernel_ms.*\nl2_misses .*\n(l2_hits .*\n)?l2_cache_hit_rate +81 +40 ", text)
     assert "more of counters or operators" in text and "valu_flops" not in text
-    assert text.split("\n\n")[-1].startswith("after took the same GPU time as before")
+    assert text.startswith("after took the same GPU time as before")
 
 
 def test_junit(awkward_run):
@@ -147,16 +147,20 @@ def test_perfetto_keeps_nanoseconds_and_never_overlaps_on_a_track(writer):
         return files.Event(number, name, files.START + start, files.START + end)
 
     kernels = [event(1, "a", 11, 50), event(2, "b", 40, 93)]
-    ranges = {"hip": [event(1, "hipLaunchKernel", 3, 9)], "markers": [event(7, "step", 0, 99)]}
+    launches = [event(1, "hipLaunchKernel", 3, 9), event(2, "hipLaunchKernel", 12, 14)]
+    ranges = {"hip": launches, "markers": [event(7, "step", 0, 99)]}
     writer(files.Run(kernels, **ranges, copies=[event(3, files.TO_HOST, 94, 97)]), "out")
     aorta("analyze", "out", "--report", "perfetto")
     drawn = sorted(each[1:] for each in slices("aorta_report/trace.perfetto.json"))
-    assert drawn[0] == ("Critical path", "hipLaunchKernel", 3, 6)
-    assert [each for each in drawn if each[0] != "Critical path"] == [
+    assert drawn == [
+        ("Critical path", "a", 11, 29),
+        ("Critical path", "b", 40, 53),
+        ("Critical path", "the host", 0, 11),
         ("GPU 2 copies, stream 1", "device to host", 94, 3),
         ("GPU 2 stream 1", "a", 11, 39),
         ("GPU 2 stream 1 (overlapping)", "b", 40, 53),
         ("Thread 1", "hipLaunchKernel", 3, 6),
+        ("Thread 1", "hipLaunchKernel", 12, 2),
         ("Thread 1", "step", 0, 99),
     ]
 

@@ -360,3 +360,11 @@ def test_a_hundred_kills_lose_nothing_and_repeat_nothing():
         assert cell["passed_count"] == cell["trials"] == trials
         for trial in range(trials):
             assert lines(RUN / name / f"trial_{trial}/stdout.log") == [f"{name} {trial}"]
+
+
+def test_a_damaged_record_among_thousands_is_the_only_trial_that_runs_again():
+    flags = ["run", "--trials", 2100, "--report", "json", "--", "true"]
+    aorta(*flags)
+    write(RUN / "default/_subprocess/trial_d0_m0_t1500.json", "{")
+    assert "2099 trials already stored" in aorta(*flags).stderr.replace(",", "")
+    assert cells()["default"]["passed_count"] == 2100

@@ -291,3 +291,13 @@ def test_an_error_as_the_server_starts_is_a_caution():
 def test_several_servers_cannot_be_kept_round_by_round():
     done = sweep("true", trials="auto", params={"b": [1, 2]}, status=1, **shell_service(": {b}", restart="never"))
     assert "only one server runs at a time" in done.stderr
+
+
+def test_the_readiness_probe_does_not_make_a_server_log_a_traceback():
+    for number in range(3000):  # so that the listing outlasts the first read
+        write(f"site/{number:060}", "")
+    command = [sys.executable, "-m", "http.server", "-b", "127.0.0.1", "-d", "site", "-p", "HTTP/1.1", "{port}"]
+    sweep(
+        "sleep 0.2", "--strict", trials=2, service={"command": command, "ready": {"http": "http://127.0.0.1:{port}/"}}
+    )
+    assert cells()["default"]["passed_count"] == 2

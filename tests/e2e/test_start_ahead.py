@@ -87,3 +87,23 @@ def test_held_processes_end_when_aorta_is_killed():
     running.kill()
     running.communicate()
     wait_until(lambda: not alive())
+
+
+def test_each_device_runs_whole_rounds_one_trial_at_a_time_after_its_own_warm_up():
+    program = """import os, time
+device = os.environ["CUDA_VISIBLE_DEVICES"]
+os.mkdir("running" + device)
+with open("on" + device, "a") as order: print(os.environ["AORTA_TRIAL"], file=order)
+time.sleep(0.05)
+os.rmdir("running" + device)
+"""
+    run(program + STEPS, "--strict", "--devices", "3,5", trials=5, warmup=1, ahead=8)
+    assert all(record(cell, trial)["aorta"]["sitting"]["started_ahead"] for cell in cells() for trial in range(5))
+    assert Path("on3").read_text().split() == ["-1", "-1", "0", "0", "2", "2", "4", "4"]
+    assert Path("on5").read_text().split() == ["-1", "-1", "1", "1", "3", "3"]
+
+
+def test_a_search_starts_its_cells_ahead_and_finds_the_best():
+    run("import os\n" + STEPS, "--strict", "--search", 12, env_axis={"MS": list(range(31, 19, -1))})
+    assert matrix()["best"]["cell"] == "MS_20" and len(matrix()["search"]) == 12
+    assert all(was_held(step["cell"]) for step in matrix()["search"])

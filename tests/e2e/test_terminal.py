@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from harness import RUN, aorta, sweep
+from harness import LOG_WIDTH, RUN, aorta, start, sweep, unwrapped
 
 NARROW = {"COLUMNS": "80"}
 
@@ -56,3 +56,12 @@ def test_control_and_direction_characters_are_made_visible():
     done = sweep(r"printf 'a\033[2Jb\342\200\256c\302\233d\n' >&2; exit 1")
     assert r"a\x1b[2Jb\u202ec\u009bd" in done.stdout
     assert not set(done.stdout + done.stderr + (RUN / "matrix.md").read_text()) & set("\x1b\u202e\x9b")
+
+
+def test_a_log_gets_wrapped_prose_whole_errors_and_few_lines_of_progress():
+    shell = f"test $N = 2 -a $AORTA_TRIAL = 7 && echo {'word ' * 40}last >&2 && exit 1; echo ms=$N"
+    flags = ["--env", "N=1,2", "--metric", r"a_rather_long_name_for_the_time_in_ms:lower=ms=(\d)", "--trials", 40]
+    output, progress = start("run", *flags, "--", "sh", "-c", shell).communicate()
+    assert [line.split()[-1] for line in output.splitlines() if len(line) > LOG_WIDTH] == ["last"]
+    assert unwrapped(output) != output
+    assert "N_2 trial 7: fail" in progress and "[80/80]" in progress and progress.count("pass in") < 40

@@ -182,4 +182,7 @@ def test_what_is_printed(command):
     write("r.json", json.dumps({**PROBE, "diagnostic_axis": ["none", "xnack"], "disable_detector_tiers": ["tier3"]}))
     theirs, ours = (run(program, "sweep", *command).stdout.splitlines() for program in (UPSTREAM, AORTA))
     assert len(theirs) > 3
+    if command == ["list-mitigations"]:
+        ours, switches = ours[: ours.index("")], ours[ours.index("") + 1 :]
+        assert switches[0].startswith("SWITCH") and switches[1].startswith("loader_workers")
     assert [line.rstrip() for line in theirs] == [line for line in ours if not line.startswith("    run: ")]

@@ -134,7 +134,7 @@ def test_many_cells_get_an_overview_and_the_largest_changes_first():
     trials = {cell: noisy({f"k{at}": ns for at in range(20)}, 3, 0) for cell, ns in levels.items()}
     # Wall time is real. If it differed by chance, that would earn `equal` a sentence.
     done = kernel_sweep(trials, shell="case $AORTA_CELL$AORTA_TRIAL in base0 | equal1) sleep 0.3; esac")
-    overview = "Of 5 cells against the baseline, by GPU time: 2 faster, 2 slower, 1 as fast."
+    overview = "5 cells were compared with the baseline by GPU time: 2 faster, 2 slower, 1 as fast."
     assert f"Best: best, with GPU time 0.001000 ms (-50.0% against base).\n{overview}" in done.stdout
     assert overview in done.stdout and overview in (RUN / "verdicts.md").read_text()
     assert re.findall(r"(?m)^(\w+) is ", done.stdout) == ["worst", "bad", "best", "good"]

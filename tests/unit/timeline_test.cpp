@@ -39,21 +39,31 @@ std::vector<aorta_name> model_step(std::size_t layers) {
 }  // namespace
 
 TEST_CASE("A sorted log gives back what it took, in order, however much it spilled") {
+  struct Record {
+    std::int64_t time;
+    std::uint64_t payload;  // of any length in bytes
+
+    std::int64_t time_ns() const { return time; }
+    auto operator<=>(const Record&) const = default;
+  };
   Dice dice(3);
-  for (const std::size_t most_held : {7, 100, 5000, 100'000}) {
-    SortedLog<std::uint64_t> log(most_held);
-    std::vector<std::uint64_t> all;
-    while (all.size() < 12'000) {
-      std::vector<std::uint64_t> batch(1 + dice.below(7));
-      for (auto& each : batch) each = all.emplace_back(dice.below(5000));
+  for (const std::size_t most_held : {7, 100, 256, 5000, 100'000}) {
+    SortedLog<Record> log(most_held);
+    std::vector<Record> all;
+    while (all.size() < 70'000) {
+      std::vector<Record> batch(1 + dice.below(7));
+      for (auto& each : batch) {
+        const auto time = dice.below(50) == 0 ? INT64_MAX : static_cast<std::int64_t>(dice.below(5000)) - 100;
+        each = all.emplace_back(Record{time, std::uint64_t{dice.below(256)} << dice.below(57)});
+      }
       log.add(batch);
     }
     log.close();
     std::ranges::sort(all);
-    std::vector<std::uint64_t> read;
-    for (SortedLog<std::uint64_t>::Reader reader(log); reader.peek() != nullptr; reader.pop())
-      read.push_back(*reader.peek());
-    REQUIRE(read == all);
+    std::vector<Record> read;
+    for (SortedLog<Record>::Reader reader(log); reader.peek() != nullptr; reader.pop()) read.push_back(*reader.peek());
+    REQUIRE(log.size() == all.size());
+    REQUIRE((read == all));
   }
 }
 

@@ -8,6 +8,7 @@
 #include "core/report/analysis/metric_tables.hpp"
 #include "schemas/gpu/kernel_labels.hpp"
 #include "schemas/gpu/kernel_names.hpp"
+#include "support/console.hpp"
 #include "support/display.hpp"
 #include "support/format.hpp"
 #include "support/table.hpp"
@@ -52,9 +53,14 @@ std::string roofs_text(const Roofs& roofs) {
     return text_of("There are no {} ceilings, so no bounds. Measure them with `aorta roofline`, and pass --ceilings.\n",
                    roofs.data_type);
   }
-  return text_of("Roofs for {}: {} GFLOP/s vector, {} matrix, {} GB/s from memory. Each dot doubles the intensity.\n",
-                 roofs.data_type, figure_text(roofs.vector_gflops), figure_text(roofs.matrix_gflops),
-                 figure_text(roofs.memory_bandwidth()));
+  Strings limits;
+  if (roofs.vector_gflops) limits.push_back(figure_text(roofs.vector_gflops) + " GFLOP/s on the vector units");
+  if (roofs.matrix_gflops) limits.push_back(figure_text(roofs.matrix_gflops) + " GFLOP/s on the matrix units");
+  return paragraph(
+      text_of("Roofs for {}: {}, and {} GB/s from memory. In the strip, o is the kernel and | is where the roofs meet; "
+              "each place to the right doubles the FLOP/B.",
+              roofs.data_type, join(limits, ", "), figure_text(roofs.memory_bandwidth())),
+      0);
 }
 
 std::string memory_text(const Summary& summary) {

@@ -52,7 +52,8 @@ std::vector<Strings> columns_of(const Profile& profile, Stages stages, NamedList
   return columns;
 }
 
-std::string level_text(const Profile& profile, Stages stages, bool is_first) {
+// `above` is the level before, if there is one.
+std::string level_text(const Profile& profile, Stages stages, Stages above) {
   const auto width = chart_width / stages.size();
   const auto inner = width - 4;
   std::string text;
@@ -70,7 +71,11 @@ std::string level_text(const Profile& profile, Stages stages, bool is_first) {
     }
   };
   add_arrows(&MemoryStage::traffic);
-  if (!is_first) add_line([](std::size_t /*at*/) { return " v"; });
+  // A lone box takes its arrow from the box above that leads on.
+  const auto leading = std::ranges::find(above, false, &MemoryStage::ends);
+  const bool follows_it = stages.size() == 1 && stages[0].traffic.empty() && leading != above.end();
+  const auto shift = follows_it ? chart_width / above.size() * static_cast<std::size_t>(leading - above.begin()) : 0;
+  if (!above.empty()) add_line([&](std::size_t /*at*/) { return std::string(shift, ' ') + " v"; });
   add_line([&](std::size_t at) {
     return padded(text_of("+ {} ", abbreviate(printable(stages[at].title), inner)), width - 1, '-') + "+";
   });
@@ -86,10 +91,11 @@ std::string level_text(const Profile& profile, Stages stages, bool is_first) {
 
 std::string memory_chart_text(const Profile& profile) {
   std::string text;
-  for (Stages rest = profile.memory; !rest.empty();) {
+  for (Stages rest = profile.memory, above; !rest.empty();) {
     std::size_t count = 1;
     while (count < std::min(rest.size(), most_boxes_across) && rest[count].level == rest[0].level) ++count;
-    text += level_text(profile, rest.first(count), text.empty());
+    text += level_text(profile, rest.first(count), above);
+    above = rest.first(count);
     rest = rest.subspan(count);
   }
   return text.empty() ? ""

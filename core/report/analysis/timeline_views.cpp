@@ -52,8 +52,9 @@ std::string devices_table(const Timeline& timeline, std::size_t top) {
 
 std::string detail_of(const Contributor& each) {
   if (each.cause > Cause::copy) return abbreviate(each.name, 70);
+  const auto [one, several] = each.cause == Cause::copy ? std::pair("copy", "copies") : std::pair("launch", "launches");
   auto text = text_of("{}: {} {}", short_kernel_name(label_of(each), 50), figure_text(each.calls),
-                      each.calls == 1 ? "launch" : "launches");
+                      each.calls == 1 ? one : several);
   if (each.bytes > 0)
     text += text_of(", {} at {} GB/s", bytes_text(each.bytes), figure_text(each.bytes / each.total_ns));
   if (each.cause != Cause::kernel && each.total_ns > 1.05 * each.exposed_ns)

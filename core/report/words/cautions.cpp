@@ -118,8 +118,8 @@ class CautionWords {
 
   std::string operator()(const cautions::SlowTrials& fact) const {
     return text_of(
-        "{}{} had a far worse {} than the rest, by up to {:.1f} times. The figures play them down; they move the mean "
-        "by {}",
+        "{}{} had a far worse {} than the rest, by up to {:.1f} times. The typical value hardly counts such "
+        "trials, but they move the mean by {}",
         in_cells(), of_trials(fact.slow), noun_of(fact.metric), fact.worst, change_text(fact.mean_ratio, {}, {}));
   }
 
@@ -169,7 +169,7 @@ class CautionWords {
     if (fact.how == cautions::Apart::sequential_order)
       return sentence("the cells ran one after another and not in the same rounds", "--order interleaved pairs them.");
     if (fact.how == cautions::Apart::separate_runs)
-      return sentence("the two sides ran at different times", "Cells of one sweep are paired.");
+      return sentence("the two sides ran at different times", "To rule that out, run both as cells of one sweep.");
     return sentence(
         text_of("{} and {} ran at different times and not in the same rounds", cell(), or_none(fact.baseline)),
         "--fresh runs them together.");

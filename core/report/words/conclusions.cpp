@@ -43,8 +43,7 @@ bool is_distorted(const Conclusion& conclusion) {
 std::string describe_single_recordings(const Conclusion& conclusion) {
   const auto spread = [](const StepSpread& steps) {
     return steps.steps < 2 ? duration_text(steps.mean_ns) + " in one step"
-                           : text_of("{} +/- {} over {} steps", duration_text(steps.mean_ns),
-                                     duration_text(steps.deviation_ns), steps.steps);
+                           : text_of("{} over {} steps", duration_text(steps.mean_ns, steps.deviation_ns), steps.steps);
   };
   const auto& before = or_none(conclusion.baseline_steps);
   const auto& after = or_none(conclusion.steps);
@@ -53,7 +52,7 @@ std::string describe_single_recordings(const Conclusion& conclusion) {
     const auto& bare = or_none(conclusion.unprofiled);
     return text_of(
         "has steps about {:.0f}% {} than those of {} without the profiler: an estimated {} against {}. As recorded "
-        "they are {:.1f}% {}: {}, against {}.",
+        "they are {:.0f}% {}: {}, against {}.",
         100 * std::abs(bare.ratio() - 1), bare.ratio() < 1 ? "shorter" : "longer", conclusion.baseline,
         rough_duration(bare.candidate_ns), rough_duration(bare.baseline_ns), 100 * std::abs(change),
         change < 0 ? "shorter" : "longer", spread(after), spread(before));
@@ -100,6 +99,14 @@ std::string describe_outcome(const Conclusion& conclusion, double threshold) {
   return text_of("against {} is inconclusive: {}.{}", base, change, advice);
 }
 
+// Of two single recordings, the parts of the recorded step would then only tell the same again, in other figures.
+bool is_explained_by_its_finding(const Conclusion& conclusion) {
+  constexpr double least_share = 0.8;
+  const auto& bare = conclusion.unprofiled;
+  return conclusion.outcome == ObjectiveOutcome::single_recordings && bare && !conclusion.finding_changes.empty() &&
+         conclusion.finding_changes.front().change_ns / (bare->candidate_ns - bare->baseline_ns) >= least_share;
+}
+
 // The time that the causes divide, and then the causes.
 void add_explanation(const Conclusion& conclusion, Strings& sentences) {
   if (is_distorted(conclusion) && conclusion.outcome != ObjectiveOutcome::single_recordings &&
@@ -108,7 +115,7 @@ void add_explanation(const Conclusion& conclusion, Strings& sentences) {
                                 change_text(or_none(conclusion.unprofiled).ratio(), {}, {})));
   const auto& findings = conclusion.finding_changes;
   if (!findings.empty()) sentences.push_back(describe_finding_change(findings.front()));
-  if (conclusion.causes_of == CausesOf::none) return;
+  if (conclusion.causes_of == CausesOf::none || is_explained_by_its_finding(conclusion)) return;
   const auto& explanation = or_none(conclusion.explanation);
   const auto* opening = "Steps take";
   if (conclusion.causes_of == CausesOf::recorded_step) opening = "In the recording a step takes";
@@ -206,7 +213,11 @@ std::string describe_conclusion(const std::string& cell, const Conclusion& concl
 std::string describe_best(const Best& best, std::size_t cells) {
   auto text = text_of("Best: {}, with {} {}", best.cell, noun_of(best.metric), with_unit(best.value, best.metric));
   if (!best.baseline) text += " (the baseline)";
-  if (best.baseline && best.ratio) text += text_of(" ({} against {})", change_text(best.ratio, {}, {}), *best.baseline);
+  // Between tied cells, the typical values and the paired change can point opposite ways.
+  const bool is_contrary = best.baseline && contains(best.tied_with, *best.baseline) &&
+                           as_cost(best.ratio.value_or(1) - 1, best.metric.better) > 0;
+  if (best.baseline && best.ratio && !is_contrary)
+    text += text_of(" ({} against {})", change_text(best.ratio, {}, {}), *best.baseline);
   if (const auto& ties = best.tied_with; !ties.empty())
     text += ", but it cannot be told from " +
             (ties.size() > 1 && ties.size() + 1 == cells ? "any other cell" : list_words(ties, 5));

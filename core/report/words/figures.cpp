@@ -19,9 +19,10 @@ std::string describe_requirement(const RequirementReading& reading) {
                    join(figures, ", "));
   }
   for (const auto& [name, centre] : reading.typical)
-    figures.push_back(
-        text_of("{} is {}{}", name, significant(centre.value),
-                centre.low ? text_of(", from {} to {}", figure_text(centre.low), figure_text(centre.high)) : ""));
+    figures.push_back(text_of("{} is {}{}", name, significant(centre.value),
+                              figure_text(centre.low) != figure_text(centre.high)
+                                  ? text_of(", from {} to {}", figure_text(centre.low), figure_text(centre.high))
+                                  : ""));
   return reading.condition + (figures.empty() ? "" : text_of(" ({})", join(figures, "; ")));
 }
 

@@ -211,11 +211,10 @@ std::string describe_finding_change(const FindingChange& change) {
   const auto words = describe_finding(change.finding);
   const auto size = rough_duration(std::abs(change.change_ns));
   if (change.change_ns < 0)
-    return text_of("It {} this, which cost the baseline about {}{}: {}",
-                   change.is_on_one_side ? "is rid of" : "has less of", size, change.is_on_one_side ? "" : " more",
-                   words.evidence);
-  return text_of("This {}, and costs about {}{}: {} {}", change.is_on_one_side ? "is new" : "has grown", size,
-                 change.is_on_one_side ? "" : " more", words.evidence, words.fix);
+    return text_of("One of the baseline's costs {} about {}: {}",
+                   change.is_on_one_side ? "is gone, which saves" : "has shrunk by", size, words.evidence);
+  return text_of("{} about {}: {} {}", change.is_on_one_side ? "It has a new cost of" : "One of its costs has grown by",
+                 size, words.evidence, words.fix);
 }
 
 std::string describe_outlook(const Diagnosis& diagnosis) {

@@ -17,8 +17,9 @@ void describe_search(const Results& results, Strings& lines) {
   lines.push_back(text_of(
       "The search tried {}{}{}.{}", count_of(search.size(), "cell"), failed > 0 ? text_of("; {} failed", failed) : "",
       broke > 0 ? text_of("; {} broke a requirement", broke) : "",
-      results.best ? " The best few and the baseline then ran afresh, and the figures are from those trials alone."
-                   : ""));
+      results.best
+          ? " The best few and the baseline then ran afresh, and all figures but the passes are from those trials."
+          : ""));
   const auto failing = std::ranges::find_if(
       results.cells, [](const CellResult& cell) { return cell.passed_count == 0 && !cell.evidence.empty(); });
   if (failing == results.cells.end()) return;
@@ -49,7 +50,7 @@ std::optional<std::string> describe_overview(const Results& results, const Metri
         results.cells, [&](const CellResult& cell) { return cell.baseline && cell.label == each.value; });
     if (count > 0) counts.push_back(text_of("{} {}", count, each.name));
   }
-  return text_of("Of {} cells against the baseline, by {}: {}.", results.conclusions.size(), noun_of(objective),
+  return text_of("{} cells were compared with the baseline by {}: {}.", results.conclusions.size(), noun_of(objective),
                  join(counts, ", "));
 }
 
@@ -99,7 +100,7 @@ std::optional<std::string> describe_steps(const Run& run, const Results& results
   Strings sentences;
   const auto source = run.cells.empty() ? std::nullopt : run.cells[run.baseline].step_definition();
   if (source && source->kind != StepKind::pattern)
-    sentences.push_back(text_of("A step is {}.", describe_step_definition(*source)));
+    sentences.push_back(text_of("What counts as a step: {}.", describe_step_definition(*source)));
   if (run.batches_differ && results.headline_metric == item_rate_metric)
     sentences.emplace_back("The cells' batches differ in size, so they are judged by items a second.");
   std::size_t least = SIZE_MAX;
@@ -131,13 +132,14 @@ std::optional<std::string> describe_time_spent(const Run& run, std::int64_t bega
       has_started_ahead |= trial.is_judged() && !trial.metric(*wall);
     }
   }
-  if (in_steps <= 0 || !run.recipe.scaling.is_serial() || (run.recipe.steps == 0 && !has_started_ahead))
+  if (in_steps <= 0 || run.recipe.scaling.lanes() > 1 || run.recipe.scaling.on_slurm ||
+      (run.recipe.steps == 0 && !has_started_ahead))
     return std::nullopt;
   const double all = static_cast<double>(microseconds_since_1970() - began_us) / 1e6;
   return text_of(
-      "Of {:.1f} s, {:.1f} went on the steps that count, {:.1f} on the rest of the trials, and {:.1f} on {}.", all,
+      "The sweep took {:.1f} s: {:.1f} s in steady steps, {:.1f} s in the rest of the trials, and {:.1f} s {}.", all,
       in_steps, in_trials - in_steps, std::max(0.0, all - in_trials),
-      has_started_ahead ? "starting them ahead, which leaves them no wall time" : "all else");
+      has_started_ahead ? "starting them ahead" : "between them");
 }
 
 std::optional<std::string> objective_problem(const Run& run) {

@@ -13,12 +13,16 @@
 #include "core/judge/verdicts/objective.hpp"
 #include "core/judge/verdicts/pareto.hpp"
 #include "core/sweep/until_settled.hpp"
+#include "core/trial/ahead/held_start.hpp"
 
 namespace aorta {
 namespace {
 
 constexpr std::size_t most_challengers = 4;
 constexpr std::int64_t cells_in_a_slurm_job = 8;
+constexpr std::int64_t cells_started_ahead = 6;
+// A choice takes time in proportion to the cells tried so far, so a long search chooses more and more at once.
+constexpr std::int64_t cells_tried_for_each_chosen = 60;
 
 Dimension dimension_of(const Axis& axis) {
   Dimension dimension{static_cast<std::uint32_t>(axis.settings.size()), {}};
@@ -119,6 +123,20 @@ bool is_out_of_time(const Run& run, const std::vector<Evaluated>& evaluated) {
   const double finals = 1.5 * thresholds::least_trials_to_settle * seconds_of_a_round(run, finalists) /
                         static_cast<double>(run.recipe.scaling.lanes());
   return run.manifest.steering.seconds_spent > *budget - std::min(finals, *budget / 2);
+}
+
+// Each choice is best made knowing all earlier results, so cells are chosen together only where that saves much time.
+std::int64_t cells_at_once(const Run& run) {
+  const auto& recipe = run.recipe;
+  if (recipe.scaling.on_slurm) return cells_in_a_slurm_job;
+  const auto& first = run.screened.front();
+  const bool starts_ahead = recipe.scaling.lanes() == 1 && trials_to_start_ahead(recipe, first.cell) > 1;
+  // A budget is checked between choices, so it must have room for the whole wave.
+  const bool has_room = !recipe.steering.budget_seconds ||
+                        (!first.trials.empty() && 10 * cells_started_ahead * seconds_of_a_round(run, {&first}) <
+                                                      *recipe.steering.budget_seconds);
+  return std::max({recipe.scaling.lanes(), starts_ahead && has_room ? cells_started_ahead : 1,
+                   std::ssize(run.screened) / cells_tried_for_each_chosen});
 }
 
 // A cell whose only trial failed may have been unlucky, so a few such cells run once more. Running out of memory or
@@ -224,8 +242,7 @@ Decision Search::try_more(const Run& run, const std::vector<Evaluated>& evaluate
   const auto left = wanted - std::ssize(evaluated);
   Decision next{.rounds = {recipe.profile_trials, recipe.profile_trials + trials}};
   if (run.screened.front().cell.rounds.to == 0) next.cells.push_back(0);
-  const auto at_once = recipe.scaling.on_slurm ? cells_in_a_slurm_job : recipe.scaling.lanes();
-  const auto count = is_out_of_time(run, evaluated) ? 0 : std::min(left, at_once - std::ssize(next.cells));
+  const auto count = is_out_of_time(run, evaluated) ? 0 : std::min(left, cells_at_once(run) - std::ssize(next.cells));
   for (const auto& point : count > 0 ? suggest_points(space_, evaluated, static_cast<std::size_t>(count), recipe.seed)
                                      : std::vector<Point>()) {
     next.cells.push_back(evaluated.size() + next.new_cells.size());

@@ -1,7 +1,6 @@
 #include "core/trial/ahead/held_start.hpp"
 
 #include <fcntl.h>
-#include <sched.h>
 #include <sys/stat.h>
 #include <csignal>
 
@@ -15,7 +14,7 @@ namespace {
 
 // A process that has imported PyTorch and Hugging Face's libraries holds about 500 MB, and with ROCm's more.
 constexpr std::int64_t bytes_of_a_held_process = 1LL << 30U;
-constexpr std::int64_t most_started_together = 16;
+constexpr std::int64_t most_started_for_a_device = 16;
 constexpr double seconds_to_load_the_hook = 20;
 constexpr double seconds_to_import = 600;
 constexpr double poll_seconds = 0.02;
@@ -44,11 +43,6 @@ std::int64_t free_memory_bytes() {
   return bytes;
 }
 
-std::int64_t usable_cores() {
-  cpu_set_t cores;
-  return ::sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-}
-
 // Python itself, with a script, and with no flag that would keep the hook from loading.
 bool runs_a_script(const Cell& cell) {
   const auto& words = cell.command;
@@ -74,13 +68,14 @@ bool is_judged_by_steps(const Recipe& recipe) {
 
 std::size_t trials_to_start_ahead(const Recipe& recipe, const Cell& cell) {
   const bool can_wait = runs_a_script(cell) && cell.prepare.empty() && cell.launcher.empty() && cell.service.empty() &&
-                        !recipe.stop_after && recipe.stdin_source != "inherit" && recipe.scaling.is_serial() &&
-                        recipe.scaling.devices.empty() && !recipe.scaling.on_slurm;
+                        !recipe.stop_after && recipe.stdin_source != "inherit" &&
+                        (recipe.scaling.is_serial() || !recipe.scaling.devices.empty()) && !recipe.scaling.on_slurm;
   if (!can_wait || (!recipe.ahead && !is_judged_by_steps(recipe))) return 1;
   // Half is left to the trial that runs.
   const auto fitting = free_memory_bytes() / 2 / bytes_of_a_held_process;
   return static_cast<std::size_t>(std::max<std::int64_t>(
-      1, std::min(fitting, recipe.ahead.value_or(std::min(usable_cores(), most_started_together)))));
+      1, std::min(fitting, recipe.ahead.value_or(std::min<std::int64_t>(
+                               usable_cores(), most_started_for_a_device * recipe.scaling.lanes())))));
 }
 
 bool HeldStart::start(Launcher& launcher, const Strings& argv, Variables env, LaunchOptions options) {

@@ -7,7 +7,7 @@
 
 namespace aorta {
 
-// How many of the cell's trials to start together; 1 if they are to start normally.
+// How many of the cell's trials to start together, on all devices; 1 if they are to start normally.
 std::size_t trials_to_start_ahead(const Recipe& recipe, const Cell& cell);
 
 // A Python command that has been started early. It does its imports, and waits until it is let go.

@@ -11,10 +11,12 @@ namespace aorta {
 struct TurnAbandoned {};
 
 // Lets trials start in waves, each in a thread of its own, and then run one at a time, in order. No trial runs until
-// all of its wave are ready, and no wave starts until the one before is over. So nothing else works while one is timed.
+// all of its wave are ready, and no wave starts until the one before is over. So nothing starts while one is timed.
+// With several devices, the trials are dealt to them in turn, and each device runs its own one at a time.
 class Turnstile {
  public:
-  Turnstile(std::size_t trials, std::size_t wave_size) : wave_size_(wave_size), is_ready_(trials) {}
+  Turnstile(std::size_t trials, std::size_t wave_size, std::size_t devices)
+      : wave_size_(wave_size), devices_(devices), is_ready_(trials), is_finished_(trials) {}
 
   void await_wave(std::size_t trial) {
     await([&] { return finished_ >= first_of_wave(trial); });
@@ -26,12 +28,15 @@ class Turnstile {
     const auto first = is_ready_.begin() + static_cast<std::ptrdiff_t>(first_of_wave(trial));
     const auto end =
         is_ready_.begin() + static_cast<std::ptrdiff_t>(std::min(is_ready_.size(), first_of_wave(trial) + wave_size_));
-    await([&] { return finished_ == trial && std::find(first, end, false) == end; });
+    await([&] { return (trial < devices_ || is_finished_[trial - devices_]) && std::find(first, end, false) == end; });
   }
 
   void finish(std::size_t trial) {
     await_turn(trial);
-    change([&] { ++finished_; });
+    change([&] {
+      is_finished_[trial] = true;
+      ++finished_;
+    });
   }
 
   void await_end() {
@@ -60,7 +65,9 @@ class Turnstile {
   }
 
   std::size_t wave_size_;
+  std::size_t devices_;
   std::vector<bool> is_ready_;
+  std::vector<bool> is_finished_;
   std::size_t finished_ = 0;
   bool is_abandoned_ = false;
   std::mutex mutex_;

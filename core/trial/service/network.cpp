@@ -2,6 +2,7 @@
 
 #include <boost/asio/connect.hpp>
 #include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/read.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http/empty_body.hpp>
 #include <boost/beast/http/read.hpp>
@@ -52,6 +53,7 @@ Readiness ask_endpoint(const Endpoint& endpoint, int port) {
 
   http::request<http::empty_body> request(http::verb::get, filled(*endpoint.target), 11);
   request.set(http::field::host, address);
+  request.keep_alive(false);
   http::write(socket, request, error);
   boost::beast::flat_buffer buffer;
   http::response_parser<http::empty_body> parser;
@@ -60,6 +62,12 @@ Readiness ask_endpoint(const Endpoint& endpoint, int port) {
   const auto url = text_of("http://{}{}", address, filled(*endpoint.target));
   if (error || !succeeds()) return {true, false, text_of("{} gives no answer ({})", url, error.message())};
   const auto status = parser.get().result_int();
+  // Closing with the body unread resets the connection, and some servers then log a traceback, which fails the trial.
+  constexpr std::size_t most_body_bytes = 16U << 20U;
+  std::string body;
+  asio::async_read(socket, asio::dynamic_buffer(body, most_body_bytes), keep_error);
+  context.restart();
+  context.run_for(std::chrono::seconds(1));
   return {true, status / 100 == 2, text_of("{} answers with status {}", url, status)};
 }
 

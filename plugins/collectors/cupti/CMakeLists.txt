@@ -1,7 +1,7 @@
 # Builds as part of aorta, or alone: cmake -S plugins/collectors/cupti -B out -DCMAKE_PREFIX_PATH=<aorta's prefix>
 cmake_minimum_required(VERSION 3.22)
 if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
-  project(aorta-cupti VERSION 1.1.0 LANGUAGES CXX)
+  project(aorta-cupti VERSION 1.2.0 LANGUAGES CXX)
   find_package(Aorta 1 REQUIRED)
   set(CMAKE_CXX_STANDARD 20)
   if(NOT CMAKE_BUILD_TYPE)

@@ -1,7 +1,7 @@
 #include <aorta/plugin.hpp>
 
 #include "plugins/collectors/jax/records.hpp"
-#include "plugins/shared/parallel.hpp"
+#include "support/parallel.hpp"
 
 namespace aorta::jax {
 namespace {

@@ -313,10 +313,12 @@ bool is_binary_report(const std::string& path) { return path.ends_with(".ncu-rep
 bool recognise(const sdk::Call& /*call*/, const std::string& path, bool is_folder) {
   if (is_folder || is_binary_report(path)) return !is_folder;
   const auto is_header = [](const std::string& line) { return header_in(line).has_value(); };
+  constexpr std::size_t head_bytes = 1U << 16U;
   // An archive may hold a table, after bytes that are no text.
-  const auto head = head_of_file(path, 1U << 16U);
+  const auto head = head_of_file(path, head_bytes);
   return std::ranges::any_of(split(head.substr(0, head.find('\0')), "\r\n"), is_header) ||
-         (try_read_file(path, 1) && csv::find_late_header(path, {"Process Name"}, has_ncus_columns));
+         ((has_text(head, "Process Name") || head.size() == head_bytes) &&
+          csv::find_late_header(path, {"Process Name"}, has_ncus_columns));
 }
 
 void read(const sdk::Call& call, const sdk::Input& input, const sdk::Sink& sink) {

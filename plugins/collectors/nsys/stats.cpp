@@ -237,7 +237,8 @@ bool has_stats(const std::string& path) {
     return identify_head(path, head) || (has_text(first_line, ",grdx,") && has_text(first_line, "start (")) ||
            (has_text(first_line, "total time (") && has_text(first_line, ",instances,") &&
             first_line.ends_with(",name")) ||
-           has_late_table(path);
+           ((head.size() == head_bytes || has_text(head, "Total Time (") || has_text(head, "Start (")) &&
+            has_late_table(path));
   } catch (const SystemError&) {
     return false;
   }

@@ -8,9 +8,10 @@ namespace aorta::compute {
 namespace {
 
 bool recognise(const sdk::Call& /*call*/, const std::string& path, bool is_folder) {
+  if (!is_folder) return false;
   const auto sysinfo = sysinfo_path(path);
   // Beside the counters even a damaged one is ours, so that its fault is reported.
-  return is_folder && path_exists(sysinfo) &&
+  return path_exists(sysinfo) &&
          (is_sysinfo(sysinfo) || path_exists(plain_or_compressed(path_join(path, "pmc_perf.csv"))));
 }
 

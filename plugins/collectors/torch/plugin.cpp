@@ -66,7 +66,7 @@ sdk::Plugin describe() {
   return {.name = "torch",
           .version = AORTA_VERSION,
           .summary = "Kernels, operators and steps through torch.profiler, on AMD or NVIDIA",
-          .options = {{"skip", AORTA_OPTION_INTEGER, "Steps to let pass first, at least", "3"},
+          .options = {{"skip", AORTA_OPTION_INTEGER, "The fewest steps to let pass before recording", "3"},
                       {"steps", AORTA_OPTION_INTEGER, "Steps to record; 0 is all the rest", "10"},
                       {"shapes", AORTA_OPTION_BOOLEAN,
                        "Record operators' shapes, as --operators does; it slows the host", "false"},

@@ -4,8 +4,8 @@
 #include <map>
 
 #include "plugins/collectors/torch/records.hpp"
-#include "plugins/shared/parallel.hpp"
 #include "support/format.hpp"
+#include "support/parallel.hpp"
 
 namespace aorta::torch {
 namespace {

@@ -10,7 +10,8 @@ function conclusionCard(each) {
   return card(toneOf(label), label, each.text, each.cautions);
 }
 
-function analysisOverview({ kernels, profile }) {
+function analysisOverview(cell) {
+  const [kernels, profile] = [kernelsOf(cell), cell.profile];
   if (kernels.length === 0) return "These files give no complete kernel times. aorta analyze --by shows their other records.";
   const total = kernels.reduce((sum, [, , ns]) => sum + ns, 0);
   const [top, , topNs] = kernels[0];

@@ -2,6 +2,8 @@
 
 const settingsOf = (cell) => ({ ...cell.resolved_env_vars, ...cell.params });
 const isNumber = (text) => text != null && text.trim() !== "" && Number.isFinite(Number(text));
+// Such numbers only name things, so that nothing lies between two of them.
+const isIdentifier = (axis) => /(^|_)(ids?|idx|index|seed|device|gpu|node|port|algo|algorithm|solution|variant|visible_devices)$/i.test(axis);
 
 // Logarithmic, if that spaces the steps more evenly.
 function stepScale(steps) {
@@ -43,7 +45,7 @@ function curvesSection() {
   const cells = results.cells.filter((cell) => cell.typical[objective.name]);
   const settings = cells.map(settingsOf);
   const varying = [...new Set(settings.flatMap(Object.keys))].filter((name) => settings.some((each) => each[name] !== settings[0][name]));
-  const charts = varying.filter((name) => settings.every((each) => isNumber(each[name])))
+  const charts = varying.filter((name) => !isIdentifier(name) && settings.every((each) => isNumber(each[name])))
     .map((axis) => curveChart(axis, varying.filter((name) => name !== axis), cells)).filter(Boolean);
   return charts.length > 0 && section("curves", "Curves", el("div", { class: "plots" }, charts));
 }

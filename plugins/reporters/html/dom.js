@@ -5,6 +5,7 @@ const objective = results.metrics.find((metric) => metric.name === results.headl
 const comparisonsByCell = new Map(results.cells.map((cell) => [cell.name, new Map()]));
 for (const each of results.comparisons) comparisonsByCell.get(each.candidate)?.set(each.name, each);
 const comparisonsOf = (cell) => comparisonsByCell.get(cell.name);
+const kernelsOf = (cell) => JSON.parse(cell.kernels_text);  // each is [name, calls, total ns]
 const isDecided = (verdict) => verdict === "better" || verdict === "worse";
 const ABSENT = "\u2014";
 
@@ -24,7 +25,7 @@ const refill = (node, ...children) => (node.replaceChildren(), fill(node, {}, ch
 const fourDigits = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 4 });
 const wholeNumber = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
 const figure = (value) => (value == null ? ABSENT : (Math.abs(value) >= 1e4 ? wholeNumber : fourDigits).format(value));
-const points = (fraction, decimals = 1) => (100 * fraction).toFixed(decimals).replace(/^-(?=0\.0+$)/, "");
+const points = (fraction, decimals = 1) => (100 * fraction).toFixed(decimals).replace(/^-(?=0(\.0+)?$)/, "");
 const percent = (fraction) => (fraction == null ? ABSENT : points(fraction) + "%");
 const signed = (value, text) => (value > 0 ? "+" : "") + text;
 const counted = (count, noun) => `${figure(count)} ${noun}${count === 1 ? "" : "s"}`;
@@ -40,7 +41,7 @@ function duration(ns) {
 function change(ratio, low, high) {
   if (ratio == null) return ABSENT;
   const lookAlike = (decimals) => points(low, decimals) === points(high, decimals);
-  const decimals = ratio >= 11 ? 0 : lookAlike(1) && !lookAlike(2) ? 2 : 1;
+  const decimals = ratio >= 11 || high - low >= 0.1 ? 0 : lookAlike(1) && !lookAlike(2) ? 2 : 1;
   const shift = (value) => signed(Number(points(value - 1, decimals)), points(value - 1, decimals));
   return `${shift(ratio)}%` + (low == null ? "" : ` (${shift(low)} to ${shift(high)})`);
 }

@@ -1,5 +1,5 @@
 // The kernel sections: what makes up a change, and the table of all kernels.
-const VERDICTS = { b: "better", w: "worse", s: "same", i: "inconclusive" };
+const VERDICTS = ["better", "worse", "same", "inconclusive"];
 
 // A long name opens to its whole text.
 function kernelName(id) {
@@ -18,13 +18,10 @@ function changeBar(kernel, x) {
 
 // Those whose change is significant or large, and is not dwarfed by the first one's.
 function chiefChanges(attribution) {
-  const cell = cellsByName.get(attribution.candidate);
-  const total = cell.kernels.reduce((sum, [, , ns]) => sum + ns, 0);
-  const decided = new Set(cell.kernel_verdicts.filter((each) => isDecided(VERDICTS[each[4]])).map(([id]) => id));
   const size = (kernel) => Math.abs(kernel.delta_ns);
   const most = results.attributions.length <= 2 ? Infinity : results.attributions.length <= 8 ? 5 : 2;
   return attribution.kernels.filter((kernel) => size(kernel) >= 0.02 * size(attribution.kernels[0]) &&
-    (kernel.change !== "changed" || decided.has(kernel.name) || size(kernel) >= 0.01 * total)).slice(0, most);
+    (kernel.change !== "changed" || kernel.is_decided || size(kernel) >= 0.01 * attribution.cell_ns)).slice(0, most);
 }
 
 function changesSection() {
@@ -52,12 +49,13 @@ function changesSection() {
 }
 
 function kernelRows(cell) {
-  const total = cell.kernels.reduce((sum, kernel) => sum + kernel[2], 0);
-  const rows = new Map(cell.kernels.map(([id, calls, ns]) => [id, { id, calls, ns, mean: calls ? ns / calls : null, share: total > 0 ? ns / total : null }]));
-  for (const [id, ratio, low, high, letter] of cell.kernel_verdicts) {
+  const kernels = kernelsOf(cell);
+  const total = kernels.reduce((sum, kernel) => sum + kernel[2], 0);
+  const rows = new Map(kernels.map(([id, calls, ns]) => [id, { id, calls, ns, mean: calls ? ns / calls : null, share: total > 0 ? ns / total : null }]));
+  for (const [id, ratio, low, high, verdict] of JSON.parse(cell.kernel_verdicts_text)) {
     rows.set(id, { id, calls: 0, ns: 0, ...rows.get(id), ratio, low, high,
       // Whether one kernel is better than another that did its job shows in the chart above.
-      verdict: ratio === null || ratio === 0 ? null : VERDICTS[letter] });
+      verdict: ratio === null || ratio === 0 ? null : VERDICTS[verdict] });
   }
   return [...rows.values()].map((row) => ({ ...row, name: results.kernel_names[row.id][1] }));
 }
@@ -72,7 +70,7 @@ function kernelTable(cell) {
     [">Share", "share", (row) => el("div", { class: "share" }, percent(row.share), shareBar(row.share))],
     [">Change (95% interval)", "ratio", (row) => (row.ratio === null ? "appeared" : row.ns === 0 && row.ratio === 0 ? "vanished" : change(row.ratio, row.low, row.high))],
     ["Verdict", "verdict", (row) => badge(row.verdict)],
-  ].slice(0, cell.kernel_verdicts.length > 0 ? 7 : 5);
+  ].slice(0, cell.kernel_verdicts_text !== "[]" ? 7 : 5);
   const all = kernelRows(cell);
   const state = { key: "ns", descending: true, query: "", limit: FIRST_ROWS };
   const body = el("div");
@@ -102,7 +100,7 @@ function kernelTable(cell) {
 }
 
 function kernelsSection() {
-  const cells = results.cells.filter((cell) => cell.kernels.length > 0);
+  const cells = results.cells.filter((cell) => cell.kernel_count > 0);
   const changed = new Set(results.attributions.filter((each) => chiefChanges(each).length > 0).map((each) => each.candidate));
   const byInterest = [...results.conclusions].sort((a, b) => changed.has(b.cell) - changed.has(a.cell));
   return cells.length > 0 && section("kernels", "Kernels", closerLook(cells, kernelTable, byInterest));

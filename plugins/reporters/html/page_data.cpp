@@ -82,7 +82,9 @@ struct DrawnVerdict {
     field.item(ratio);
     field.item(low);
     field.item(high);
-    field.written({}, std::string(name_of(verdict), 1));
+    field.written({}, verdict == Verdict::better
+                          ? 0
+                          : (verdict == Verdict::worse ? 1 : (verdict == Verdict::same ? 2 : 3)));  // see kernels.js
   }
 };
 
@@ -178,8 +180,10 @@ struct DrawnCell {
   }
 
   void fields(Fields& field) const {
-    field.written("kernels", kernels);
-    field.written("kernel_verdicts", kernel_verdicts);
+    // As text, which the page parses only for the cell that it shows: all cells together can have a million rows.
+    field.written("kernels_text", to_json(kernels, JsonStyle::compact));
+    field.written("kernel_verdicts_text", to_json(kernel_verdicts, JsonStyle::compact));
+    field.written("kernel_count", kernels.size());
     field.written("kernel_metrics", kernel_metrics);
     field.written("name", cell.name);
     field.written("baseline", cell.baseline);
@@ -249,15 +253,21 @@ Value drawn_history(Value history) {
   return history;
 }
 
-Value drawn_attribution(Attribution attribution, KernelNames& names) {
+Value drawn_attribution(Attribution attribution, const DrawnCell& cell, KernelNames& names) {
+  double cell_ns = 0;
+  for (const auto& kernel : cell.kernels) cell_ns += std::isnan(kernel.total_ns) ? 0 : kernel.total_ns;
   Value::Array kernels;
   for (const auto& kernel : std::exchange(attribution.kernels, {})) {
     if (kernels.size() == most_changes_drawn) break;
     auto& drawn = kernels.emplace_back(names.with_id(kernel));
     if (kernel.replaces) drawn.set("replaces", names.id(*kernel.replaces));
+    const auto compared = std::ranges::find(cell.kernel_verdicts, names.id(kernel.name), &DrawnVerdict::name);
+    drawn.set("is_decided", compared != cell.kernel_verdicts.end() &&
+                                (compared->verdict == Verdict::better || compared->verdict == Verdict::worse));
   }
   auto drawn = to_value(attribution);
   drawn.set("kernels", std::move(kernels));
+  drawn.set("cell_ns", cell_ns);
   return drawn;
 }
 
@@ -285,7 +295,8 @@ void write_page_data(const sdk::Report& report, const Results& results, JsonWrit
   for (const auto& cell : results.search.empty() ? std::span<const CellResult>() : results.cells)
     tried.append(cell.name) = to_value(cell.settings);
   Value::Array attributions;
-  for (const auto& attribution : results.attributions) attributions.push_back(drawn_attribution(attribution, names));
+  for (const auto& attribution : results.attributions)
+    attributions.push_back(drawn_attribution(attribution, cells.at(positions.at(attribution.candidate)), names));
 
   write_value(writer, Described{[&](Fields& field) {
                 field.written("comparisons", results.comparisons);

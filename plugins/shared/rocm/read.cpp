@@ -97,11 +97,12 @@ class ProcessFiles {
 std::vector<Recording> identify_all(Generation generation, const Strings& files, const sdk::Call& call, bool is_live) {
   std::vector<Recording> recordings;
   Strings problems;
-  for (const auto& path : files) {
-    auto recording = identify(path);
+  std::vector<std::optional<Recording>> identified(files.size());
+  read_in_parallel(files.size(), [&](std::size_t at) { identified[at] = identify(files[at]); });
+  for (auto& recording : identified) {
     if (!recording || (recording->generation != generation && recording->content != Content::unreadable)) continue;
     if (recording->content == Content::unreadable) {
-      problems.push_back(text_of("{} cannot be read: {}", path, recording->remark));
+      problems.push_back(text_of("{} cannot be read: {}", recording->path, recording->remark));
     } else if (recording->content >= Content::database || !recording->subject.empty()) {
       recordings.push_back(std::move(*recording));
     }

@@ -2,10 +2,10 @@
 
 #include <memory>
 
-#include "plugins/shared/parallel.hpp"
 #include "plugins/shared/rocm/counter_columns.hpp"
 #include "plugins/shared/rocm/process_sink.hpp"
 #include "plugins/shared/rocm/recording.hpp"
+#include "support/parallel.hpp"
 
 namespace aorta::rocm {
 
