@@ -20,6 +20,7 @@ BENCHMARKS = [
     "history",
     "cluster",
     "many_ranks",
+    "step_clock",
     "gpu_overhead",
     "telemetry",
 ]

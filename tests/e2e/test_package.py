@@ -3,6 +3,7 @@
 ./dev package names the portable ones, and their toolchain. Otherwise the build tree is packed for this system.
 """
 
+import json
 import os
 import re
 import shutil
@@ -12,7 +13,9 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from harness import PREFIX, SOURCE, aorta, files_in, load
+from harness import PREFIX, SOURCE, aorta, files_in, load, write
+from test_live_explain import JOB
+from test_torch_recording import PYTHON
 
 pytestmark = [
     pytest.mark.slow,
@@ -165,3 +168,17 @@ def test_pip_installs_the_same_tree_and_removes_it(folder):
     assert load("probe_results/_no_ticket_/matrix.json")["cells"][0]["passed_count"] == 2
     run(venv / "bin/pip", "uninstall", "-y", "aorta-sweep")
     assert not files_in(venv) & files_in(tree)
+
+
+@only_portable
+@pytest.mark.skipif(not PYTHON, reason="AORTA_TORCH_PYTHON is not set")
+@pytest.mark.parametrize("package", ["tarball", "wheel"])
+def test_it_makes_a_job_faster_away_from_the_checkout(folder, package):
+    root = folder / "tarball" if package == "tarball" else Path("venv").absolute()
+    if package == "wheel":
+        run(sys.executable, "-m", "venv", root)
+        run(root / "bin/pip", "install", "--no-index", *folder.glob("*.whl"))
+    write("job.py", JOB.format(steps=10**6))
+    flags = ["--try", "--steps", "4", "--format", "json"]
+    answer = json.loads(run(root / "bin/aorta", "explain", *flags, "--", PYTHON, "job.py", env={"PATH": os.defpath}))
+    assert answer["kept"] == ["no_gc_collect"] and answer["speedup"] > 1.5
