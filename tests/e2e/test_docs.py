@@ -81,7 +81,7 @@ def imitate_project():
 @pytest.mark.slow
 @each_page
 def test_what_the_page_shows_works(page, monkeypatch):
-    imitate_project() if page.name == "comparing.md" else imitate_checkout()
+    imitate_project() if page.name == "regressions.md" else imitate_checkout()
     monkeypatch.setenv("PATH", f"{AORTA.parent}:{PAYLOADS}:{os.environ['PATH']}")
     for comments, language, text in BLOCK.findall(page.read_text()):
         notes = dict(re.findall(r"<!-- (needs|file): (.*?) -->", comments))
