@@ -10,8 +10,8 @@ aorta_precompile_standard_headers(aorta_support)
 
 # The rest, which only the program links: it needs further libraries, or acts on the whole process.
 add_library(aorta_program_support STATIC
-  console.cpp digest.cpp expression.cpp file_version.cpp helper_process.cpp install.cpp interrupt.cpp
-  process_tree.cpp regex.cpp)
+  console.cpp digest.cpp expression.cpp file_version.cpp free_memory.cpp
+  helper_process.cpp install.cpp interrupt.cpp process_tree.cpp regex.cpp)
 target_link_libraries(aorta_program_support PUBLIC aorta_support PRIVATE Aorta::pcre2-8 Aorta::md)
 target_compile_definitions(aorta_program_support PRIVATE AORTA_VERSION="${PROJECT_VERSION}")
 aorta_precompile_standard_headers(aorta_program_support)

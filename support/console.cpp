@@ -1,6 +1,7 @@
 #include "support/console.hpp"
 
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cstdio>
@@ -76,6 +77,13 @@ bool output_was_lost() { return reader_has_gone; }
 
 void print_line(std::string_view text) { print(printable(text) + "\n"); }
 bool stdout_is_terminal() { return ::isatty(STDOUT_FILENO) != 0; }
+
+bool outputs_are_joined() {
+  struct stat out {};
+  struct stat err {};
+  return ::fstat(STDOUT_FILENO, &out) == 0 && ::fstat(STDERR_FILENO, &err) == 0 && out.st_dev == err.st_dev &&
+         out.st_ino == err.st_ino;
+}
 
 bool stderr_is_terminal() {
   static const bool terminal = ::isatty(STDERR_FILENO) != 0 && environment_value("TERM") != "dumb";

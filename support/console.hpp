@@ -30,6 +30,8 @@ std::string paragraph(std::string_view line, std::optional<std::size_t> indent =
 std::string quotation(std::string_view line);
 
 bool stdout_is_terminal();
+// As on a terminal, or after 2>&1: whoever reads one sees the other.
+bool outputs_are_joined();
 bool stderr_is_terminal();
 
 void show_message(std::string_view line);

@@ -3,8 +3,8 @@
 
 #include "core/cli/command.hpp"
 #include "core/recipe/mitigations.hpp"
+#include "core/trial/hook.hpp"
 #include "core/trial/launcher/client.hpp"
-#include "core/trial/steps/step_watch.hpp"
 #include "support/console.hpp"
 
 namespace aorta {

@@ -8,6 +8,7 @@
 #include "core/recipe/document.hpp"
 #include "core/recipe/steering.hpp"
 #include "core/report/explanation.hpp"
+#include "core/store/manifest.hpp"
 #include "core/store/snapshot.hpp"
 #include "support/console.hpp"
 #include "support/install.hpp"
@@ -78,7 +79,7 @@ SweepPlan plan_explanation(const Arguments& arguments, bool ends_early) {
 }
 
 // Below the working directory, apart from aorta's own and Python's caches.
-Strings files_written_since(fs::file_time_type began, const std::string& run_folder) {
+Strings files_written_since(fs::file_time_type began) {
   constexpr std::size_t most_looked_at = 100'000;
   Strings written;
   std::error_code error;
@@ -87,7 +88,8 @@ Strings files_written_since(fs::file_time_type began, const std::string& run_fol
        entry.increment(error), ++count) {
     std::error_code ignored;
     const auto name = entry->path().filename();
-    if (name == ".git" || name == "__pycache__" || fs::equivalent(entry->path(), run_folder, ignored)) {
+    if (name == ".git" || name == "__pycache__" ||
+        (entry->is_directory(ignored) && is_run_directory(entry->path().string()))) {
       entry.disable_recursion_pending();
     } else if (entry->is_regular_file(ignored) && entry->last_write_time(ignored) >= began &&
                !fs::equivalent(entry->path(), "/dev/stdout", ignored) &&
@@ -103,7 +105,7 @@ Strings files_written_since(fs::file_time_type began, const std::string& run_fol
   const auto& cell = run.screened.empty() ? run.cells.front() : run.screened.front();
   const auto failed = std::ranges::find_if_not(cell.trials, &StoredTrial::is_sample);
   if (failed != cell.trials.end() && !failed->evidence.empty())
-    fail("the command failed: {}. Its output is in {}.", abbreviate(failed->evidence.back().text, 300),
+    fail("the command failed: {}. Its output is in {}.", abbreviate(failed->cause_of_failure(), 300),
          path_join(run.folder, text_of("{}/trial_{}", cell.cell.name, failed->index)));
   fail(
       "nothing was recorded that could be explained: the command gave no steps, and no GPU any work. Its output is in "
@@ -133,7 +135,7 @@ int explain_command_line(const Arguments& given) {
     if (document.is_null() && !may_be_short) fail_unexplained(run);
     if (document.is_null()) return;
     is_explained = true;
-    const auto written = tries ? files_written_since(began, run.folder) : Strings();
+    const auto written = tries ? files_written_since(began) : Strings();
     if (tries) document.set("files_written", written);
     print_explanation(std::move(document), results.warnings, arguments);
     if (tries)

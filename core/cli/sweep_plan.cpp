@@ -112,7 +112,7 @@ Flags sweep_flags() {
           {"recipe", "FILE", "A recipe in YAML, TOML or JSON; flags override it"},
           {"output", "DIR", "The run directory is DIR/TICKET; default probe_results"},
           {"output-dir", "DIR", nullptr},
-          {"ticket", "NAME", "Names the run directory; default _no_ticket_"},
+          {"ticket", "NAME", "Names the run directory; default _no_ticket_ (for aorta explain: explain, or try)"},
           {"label", "NAME=VALUE", "Record this with the run, for aorta history", true},
           {"fresh", nullptr, "Start over; the old run is kept under another name"},
           {"dry-run", nullptr, "Print each cell's exact command, and run nothing"},

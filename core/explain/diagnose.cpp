@@ -100,8 +100,12 @@ std::optional<Diagnosis> diagnose(const LinkedSteps& linked, const Summary& summ
   });
   for (const auto& proposal : pricer.choose(std::move(proposals))) {
     const auto& finding = proposal.finding;
-    if (host_was_slowed && (finding.kind == FindingKind::host_work || finding.kind == FindingKind::launch_bound))
-      continue;
+    // No profiler makes a program check its gradients, or loop over a tensor.
+    const bool is_certain = finding.observed.variety == FindingCase::anomaly_detection ||
+                            finding.observed.variety == FindingCase::element_by_element;
+    const bool may_be_the_profilers =
+        !is_certain && (finding.kind == FindingKind::host_work || finding.kind == FindingKind::launch_bound);
+    if (host_was_slowed && may_be_the_profilers) continue;
     diagnosis.findings.push_back(fits ? finding : Finding{finding.kind, finding.where, finding.observed});
     if (goals.critical_path && proposal.noted_rank == 0) add_marks(proposal, diagnosis.marks);
   }

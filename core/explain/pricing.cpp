@@ -62,6 +62,9 @@ void Pricer::price_alone(Proposal& proposal, const Alterations& base) const {
   finding.gain_ns = gains.front();
   finding.gain_low_ns = std::ranges::min(gains);
   finding.gain_high_ns = std::ranges::max(gains);
+  // The host's times were estimated before the fit, and must be in the same terms as the gain beside them.
+  const bool is_hosts = finding.kind == FindingKind::host_work || finding.kind == FindingKind::data_loading;
+  if (is_hosts && is_measured_) finding.observed.time_ns = std::max(scale_ * finding.observed.time_ns, gains.front());
 }
 
 std::vector<Proposal> Pricer::choose(std::vector<Proposal> proposals) const {

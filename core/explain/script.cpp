@@ -4,6 +4,7 @@
 
 #include "core/explain/profiler_cost.hpp"
 #include "core/explain/replay.hpp"
+#include "core/trace/links/dependencies.hpp"
 #include "support/averages.hpp"
 
 namespace aorta {
@@ -11,8 +12,6 @@ namespace {
 
 // The profiler's cost lies about the edges of ranges, so no more of a long stretch than this can hold any.
 constexpr double longest_costly_stretch_ns = 30'000;
-// A longer delay is no plain one: the work waited for something.
-constexpr std::int64_t longest_typical_delay_ns = 30'000;
 // A launch that takes this many times the usual, while the GPU has work, was held up by a full queue.
 constexpr double blocked_launch_factor = 20;
 
@@ -38,9 +37,9 @@ Delays find_delays(const LinkedRank& rank) {
     if (call != nullptr && index != call->first_work) {
       graph_gaps.push_back(std::clamp(to_real(gap), -5000.0, 5000.0));
     } else if (call == nullptr || call->end_ns + 10'000 < earlier_ns) {
-      if (gap < longest_typical_delay_ns) gaps.push_back(to_real(gap));
+      if (gap < longest_plain_delay_ns) gaps.push_back(to_real(gap));
     } else if (earlier_ns < call->start_ns && call->waited_for == no_link &&
-               work.start_ns - call->end_ns < longest_typical_delay_ns) {
+               work.start_ns - call->end_ns < longest_plain_delay_ns) {
       latencies.push_back(to_real(work.start_ns - call->end_ns));
     }
   }
@@ -131,7 +130,7 @@ class ScriptWriter {
                                call != nullptr ? &call->site : &no_site, call, &work,
                                slot_of(static_cast<std::int32_t>(index)), slot_of(work.waits_for)});
     const auto late_ns = call != nullptr ? work.start_ns - std::max(call->end_ns, busy_until_ns_) : 0;
-    if (works_since_allocation_++ < works_that_may_be_late && late_ns > longest_typical_delay_ns)
+    if (works_since_allocation_++ < works_that_may_be_late && late_ns > longest_plain_delay_ns)
       script_.actions.back().late_ns = to_real(late_ns);
   }
 

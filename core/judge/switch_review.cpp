@@ -78,10 +78,8 @@ TriedSwitch judge_switch(const Run& run, const Switch& remedy, const StoredCell&
       tried.predicted_ratio = 1 - *finding->gain_ns / *diagnosis->step.unprofiled_ns;
   }
   if (const auto failed = std::ranges::find_if_not(cell.trials, &StoredTrial::is_sample); failed != cell.trials.end()) {
-    tried.verdict =
-        has_text(join(failed->failures, " "), "out_of_memory") ? SwitchVerdict::out_of_memory : SwitchVerdict::fails;
-    // The last is the most particular, such as a traceback's last line.
-    if (!failed->evidence.empty()) tried.failure = failed->evidence.back().text;
+    tried.verdict = failed->ran_out_of_memory() ? SwitchVerdict::out_of_memory : SwitchVerdict::fails;
+    tried.failure = failed->cause_of_failure();
     return tried;
   }
   const auto is_idle = [&](const StoredTrial& trial) {
@@ -116,8 +114,12 @@ bool suits_the_gpus(const Run& run, const Switch& remedy) {
 SwitchReview review_switches(const Run& run) {
   SwitchReview review;
   for (std::size_t place = 1; place < run.screened.size(); ++place) {
-    const auto* remedy = switch_named(run, run.screened[place].cell.mitigations.back());
-    if (remedy == nullptr) continue;
+    const auto& names = run.screened[place].cell.mitigations;
+    const auto* remedy = switch_named(run, names.back());
+    // Later trials can show that a kept switch fails after all. What was tried on top of it then says nothing.
+    const bool builds_on_the_leader =
+        std::ranges::equal(std::span(names).first(names.size() - 1), run.screened[review.leader].cell.mitigations);
+    if (remedy == nullptr || !builds_on_the_leader) continue;
     review.tried.push_back(
         judge_switch(run, *remedy, before_the_finals(run, review.leader), before_the_finals(run, place)));
     if (review.tried.back().is_kept()) review.leader = place;

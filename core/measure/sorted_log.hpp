@@ -49,7 +49,7 @@ class SortedLog {
 
   // Call once, after the last add.
   void close() {
-    spare_ = {};
+    spare_ = std::vector<Record>();
     sort(held_);
   }
 

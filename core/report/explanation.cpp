@@ -38,6 +38,16 @@ void add_tried_switches(const Run& run, const SwitchReview& review, Value& docum
     entry.set("edit",
               describe_edit(each, *std::ranges::find(or_none(run.recipe.steering.switches), each.name, &Switch::name)));
   }
+  // Advice that a switch has just tested must not be given as if it had not been.
+  auto findings = document["findings"].items();
+  for (auto& finding : findings) {
+    const auto last =
+        std::ranges::find(review.tried.rbegin(), review.tried.rend(), finding["switch"].text(), &TriedSwitch::name);
+    if (last != review.tried.rend() && !last->is_kept())
+      finding.set("fix",
+                  text_of("{} The switch {} was tried for this, and not kept.", finding["fix"].text(), last->name));
+  }
+  document.set("findings", std::move(findings));
   const auto& leader = run.screened[review.leader].cell;
   const auto inverse = [](std::optional<double> ratio) { return ratio ? Value(1 / *ratio) : Value(); };
   Strings apply{"aorta", "apply", join(leader.mitigations, ",")};

@@ -40,6 +40,7 @@ std::string spark_line(const Values& values) {
 }
 
 std::string history_heading(const History& history) {
+  if (history.runs.size() == 1) return text_of("1 run, of {:.10}", history.runs.front().time);
   return text_of("{}, from {:.10} to {:.10}", count_of(history.runs.size(), "run"), history.runs.front().time,
                  history.runs.back().time);
 }

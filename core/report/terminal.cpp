@@ -131,7 +131,8 @@ std::string operator_table(const Results& results, const CellResult& cell, std::
 }  // namespace
 
 void show_warnings(const Results& results) {
-  for (const auto& warning : stdout_is_terminal() ? results.notice_texts() : results.warnings) show_warning(warning);
+  for (const auto& warning : stdout_is_terminal() || outputs_are_joined() ? results.notice_texts() : results.warnings)
+    show_warning(warning);
 }
 
 void print_as_json(const Results& results) {

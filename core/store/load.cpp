@@ -121,6 +121,7 @@ void add_stored_trial(Run& run, std::size_t place, const TrialResult& read, cons
                     .warnings = found.warnings,
                     .not_finite = found.not_finite,
                     .evidence = found.evidence};
+  trial.started_ahead = or_none(read.sitting).started_ahead;
   trial.step_definition = found.step_definition;
   if (trial.is_sample()) trial.outputs = found.outputs;
   if (run.recipe.steps > 0) {
@@ -150,8 +151,7 @@ void add_stored_trial(Run& run, std::size_t place, const TrialResult& read, cons
   const auto wall = run.metric_id({wall_time_metric, "ms", Direction::lower, MetricRole::wall_time});
   run.metrics[wall].role = MetricRole::wall_time;
   run.wall_time_was_collected |= trial.metric(wall).has_value();
-  if (trial.launched && !trial.metric(wall) && !or_none(read.sitting).started_ahead)
-    trial.add_metric(wall, trial.wall_seconds * 1000);
+  if (trial.launched && !trial.metric(wall) && !trial.started_ahead) trial.add_metric(wall, trial.wall_seconds * 1000);
 
   add_notes(cell, read, paths);
   add_inputs(run, cell, read.inputs);

@@ -9,6 +9,19 @@
 
 namespace aorta {
 
+// Later detectors are more particular. But a traceback is found by its first line, and the exit's evidence has its
+// last.
+std::string StoredTrial::cause_of_failure() const {
+  const auto telling = std::find_if(evidence.rbegin(), evidence.rend(),
+                                    [](const Evidence& each) { return each.id != "tier4:python_traceback"; });
+  if (telling != evidence.rend()) return telling->text;
+  return evidence.empty() ? "" : evidence.front().text;
+}
+
+bool StoredTrial::ran_out_of_memory() const {
+  return std::ranges::any_of(failures, [](const std::string& detector) { return detector.ends_with("out_of_memory"); });
+}
+
 std::optional<double> StoredTrial::metric(std::uint32_t id) const {
   const auto found = std::ranges::lower_bound(metrics, id, {}, &std::pair<std::uint32_t, double>::first);
   return found != metrics.end() && found->first == id ? std::optional(found->second) : std::nullopt;

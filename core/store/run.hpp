@@ -37,7 +37,8 @@ struct StoredTrial {
   bool profiled = false;
   bool timed_out = false;
   bool lost_records = false;
-  std::uint16_t lanes = 1;  // how many trials ran at once
+  bool started_ahead = false;  // so that it has no wall time
+  std::uint16_t lanes = 1;     // how many trials ran at once
   std::optional<std::uint32_t> warmup_steps;
   std::optional<std::uint32_t> printed_steps;  // or timed ones; none if it was not expected to give any
   std::optional<StepDefinition> step_definition;
@@ -67,6 +68,9 @@ struct StoredTrial {
   bool is_judged() const { return !is_screening && !profiled_metrics; }
   // Failed and timed-out trials are never samples.
   bool is_sample() const { return verdict == TrialVerdict::pass; }
+  bool ran_out_of_memory() const;
+  // The evidence that says most of why it did not pass; empty if there is none.
+  std::string cause_of_failure() const;
   std::optional<double> metric(std::uint32_t id) const;
   void add_metric(std::uint32_t id, double value);
 };

@@ -1,6 +1,7 @@
 #include "core/sweep/decision.hpp"
 
 #include "core/sweep/provenance/identity.hpp"
+#include "core/trial/ahead/held_start.hpp"
 
 namespace aorta {
 
@@ -42,6 +43,20 @@ std::int64_t rounds_at_once(const Recipe& recipe, std::size_t cells) {
   const auto& scaling = recipe.scaling;
   if (scaling.on_slurm) return scaling.jobs.value_or(usual_slurm_jobs) * scaling.slurm.rounds_per_job.value_or(1);
   return scaling.devices.empty() ? (scaling.lanes() - 1) / static_cast<std::int64_t>(cells) + 1 : scaling.lanes();
+}
+
+std::size_t size_of_a_wave(const Run& run) {
+  const auto& cells = run.screened.empty() ? run.cells : run.screened;
+  const auto size = trials_to_start_ahead(run.recipe, cells.front().cell);
+  if (size == 1) return size;
+  // The recipe does not show all that stands in the way, such as a profiler that wraps the command. The trials do.
+  bool has_evidence = false;
+  for (const auto& cell : cells) {
+    if (cell.trials.empty() || !cell.trials.back().is_judged()) continue;
+    if (cell.trials.back().started_ahead) return size;
+    has_evidence = true;
+  }
+  return has_evidence ? 1 : size;
 }
 
 std::size_t place_of(const Run& run, const StoredCell& cell) {

@@ -41,6 +41,8 @@ void record_decision(const Decision& decision, Manifest& manifest);
 std::int64_t next_round(const Run& run);
 // How many rounds keep all devices, or some Slurm jobs, busy.
 std::int64_t rounds_at_once(const Recipe& recipe, std::size_t cells);
+// How many trials are worth asking for at once, because they would start ahead together; 1 if they would not.
+std::size_t size_of_a_wave(const Run& run);
 // Of a run whose manifest has the same cells, or more.
 std::size_t place_of(const Run& run, const StoredCell& cell);
 

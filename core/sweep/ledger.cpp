@@ -71,7 +71,12 @@ void Ledger::warm_up(TrialRunner& runner, std::size_t cell) {
 // A mistyped name costs no trials, but the user need not wait for the end to hear of it.
 void Ledger::check_objective(const TrialResult& trial) {
   const auto& objective = recipe_.judging.objective;
-  if (!objective || !trial.passed() || std::exchange(objective_is_checked_, true)) return;
+  if (!trial.passed() || std::exchange(objective_is_checked_, true)) return;
+  const bool needs_wall_time =
+      objective ? *objective == wall_time_metric : trial.findings.printed.all.empty() && !trial.profiled;
+  if (needs_wall_time && recipe_.ahead && or_none(trial.sitting).started_ahead)
+    show_warning("these trials will be judged by their wall time, and --ahead leaves them none. Leave it out.");
+  if (!objective) return;
   Strings names{wall_time_metric};
   for (const auto& metric : trial.metrics.all) names.push_back(metric.info.name);
   if (contains(names, *objective)) return;

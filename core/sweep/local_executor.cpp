@@ -126,8 +126,8 @@ std::vector<LocalExecutor::Queue> LocalExecutor::queues_of(const Batch& batch) c
   return queues;
 }
 
-// The trials run in their usual order. Only their starts are made together, up to `depth` for each device.
-void LocalExecutor::run_started_ahead(const Batch& batch, std::size_t depth) {
+// The trials run in their usual order. Only their starts are made together, up to `most_depth` for each device.
+void LocalExecutor::run_started_ahead(const Batch& batch, std::size_t most_depth) {
   const auto queues = queues_of(batch);
   const auto devices = queues.size();
   const auto longest = std::ranges::max_element(queues, {}, &Queue::size)->size();
@@ -138,7 +138,8 @@ void LocalExecutor::run_started_ahead(const Batch& batch, std::size_t depth) {
   }
   // Waves of equal size, so that no small one is left at the end.
   const auto unit = unit_of_a_wave(batch);
-  depth = unit * divided_upwards(divided_upwards(longest, divided_upwards(longest, depth)), unit);
+  const auto waves = divided_upwards(longest, most_depth);
+  const auto depth = unit * divided_upwards(divided_upwards(longest, waves), unit);
   Turnstile turnstile(longest * devices, depth * devices, devices);
   const auto take_trials = [&](Lane& lane) {
     for (auto at = static_cast<std::size_t>(lane.number()); at < longest * devices; at += depth * devices) {

@@ -23,7 +23,7 @@ class LocalExecutor final : public Executor {
   void run_together(const Batch& batch);
   void run_in_turn(const Batch& batch);
   std::vector<Queue> queues_of(const Batch& batch) const;
-  void run_started_ahead(const Batch& batch, std::size_t depth);
+  void run_started_ahead(const Batch& batch, std::size_t most_depth);
   std::size_t unit_of_a_wave(const Batch& batch) const;
   std::size_t depth_of_a_wave(const Batch& batch) const;
   void run_trials_side_by_side(const Batch& batch);

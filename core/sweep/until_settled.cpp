@@ -4,7 +4,6 @@
 
 #include "core/judge/judge.hpp"
 #include "core/judge/stopping/settling.hpp"
-#include "core/trial/ahead/held_start.hpp"
 
 namespace aorta {
 namespace {
@@ -40,13 +39,15 @@ class NextRound {
   Decision decision() {
     Decision next;
     std::int64_t most_left = 0;
+    std::int64_t least_left = INT64_MAX;  // a baseline may run past its cap, for the sake of its cells
     std::vector<const StoredCell*> cells;
     for (const auto cell : runners_) {
       cells.push_back(&run_.cells[cell]);
       most_left = std::max(most_left, trials_left(cell));
+      if (trials_left(cell) > 0) least_left = std::min(least_left, trials_left(cell));
     }
     const auto from = next_round(run_);
-    const auto rounds = cells.empty() ? 0 : std::min(rounds_before_the_next_look(cells, from), most_left);
+    const auto rounds = cells.empty() ? 0 : std::min({rounds_before_the_next_look(cells, from), least_left, most_left});
     next.rounds = {from, from + rounds};
     next.most_trials_left = cells.size() * static_cast<std::size_t>(most_left);
     const bool can_pay = groups_within_budget(cells) >= 1;
@@ -68,7 +69,7 @@ class NextRound {
   // several are wanted at once; but those extra rounds never take more than half of what is left of a budget.
   std::int64_t rounds_before_the_next_look(const std::vector<const StoredCell*>& cells, std::int64_t so_far) const {
     const auto least = rounds_at_once(recipe_, cells.size());
-    const auto of_a_wave = trials_to_start_ahead(recipe_, cells.front()->cell) / cells.size();
+    const auto of_a_wave = size_of_a_wave(run_) / cells.size();
     const double wanted = std::max(static_cast<double>(of_a_wave), growth_between_looks * static_cast<double>(so_far));
     const double groups = std::min(wanted / static_cast<double>(least), groups_within_budget(cells) / 2);
     return least * std::max<std::int64_t>(1, static_cast<std::int64_t>(groups));

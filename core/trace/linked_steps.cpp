@@ -9,6 +9,7 @@ namespace aorta {
 namespace {
 
 // About 120 MB. Windows are chosen to be far smaller, unless one step is this large.
+constexpr std::int64_t longest_gap_between_lines_ns = 10'000;
 constexpr std::size_t most_held_events = 1'500'000;
 
 struct ThreadStretch : HostStretch {
@@ -154,7 +155,7 @@ class Linker {
   }
 
   // The backward pass has a thread of its own, for which the main one waits. Threads that launch nothing are left out.
-  static void merge_threads(Gathering& own) {
+  void merge_threads(Gathering& own) const {
     auto& rank = own.rank;
     std::map<std::uint32_t, std::size_t> launches;
     for (std::size_t index = 0; index < rank.calls.size(); ++index) {
@@ -176,7 +177,22 @@ class Linker {
         rank.stretches.push_back(
             {stretch.start_ns, stretch.site.op != 0 ? stretch.site : main_site, stretch.begins_with_a_frame});
     }
-    own.stretches = {};
+    own.stretches = decltype(own.stretches)();
+    close_gaps_between_lines(rank.stretches);
+  }
+
+  // A recorder ends the range of one line before it opens that of the next, and that moment seems to be the caller's.
+  void close_gaps_between_lines(std::vector<HostStretch>& stretches) const {
+    for (std::size_t at = 1; at + 1 < stretches.size(); ++at) {
+      const auto& before = linked_.stacks->frame(stretches[at - 1].site.frame);
+      const auto& after = linked_.stacks->frame(stretches[at + 1].site.frame);
+      auto& site = stretches[at].site;
+      const bool are_of_one_function = before.kind == AORTA_FRAME_LINE && after.kind == AORTA_FRAME_LINE &&
+                                       before.name == after.name && before.file == after.file;
+      if (are_of_one_function && before.parent == site.frame && after.parent == site.frame &&
+          stretches[at + 1].start_ns - stretches[at].start_ns < longest_gap_between_lines_ns)
+        site.frame = stretches[at - 1].site.frame;
+    }
   }
 
   // Whoever records waits for the GPU before stopping. The other steps do not.

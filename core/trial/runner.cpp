@@ -11,6 +11,7 @@
 #include "core/store/redactor.hpp"
 #include "core/trial/artifacts.hpp"
 #include "core/trial/figures/figures.hpp"
+#include "core/trial/hook.hpp"
 #include "core/trial/inputs.hpp"
 #include "core/trial/ranks/launched_job.hpp"
 #include "core/trial/ranks/launchers.hpp"
@@ -220,9 +221,11 @@ Ending TrialRunner::run_command(const TrialContext& context, const WayToRun& way
   Logs logs{out.get(), err.get(), suffix};
   // srun answers one SIGINT with a status line, and the SIGKILL that follows would leave its ranks running.
   const bool may_be_srun = way.starts_a_launcher() || launcher_kind(command.argv) != LauncherKind::other;
-  const auto held =
-      start_ahead(context, command,
-                  {.streams = {input, out.get(), err.get()}, .grace = recipe_.grace, .folder = context.cell.folder});
+  const auto held = start_ahead(context, command,
+                                {.streams = {input, out.get(), err.get()},
+                                 .timeout = recipe_.timeout,
+                                 .grace = recipe_.grace,
+                                 .folder = context.cell.folder});
   const double began = monotonic_seconds();
   const auto is_overdue = [&] { return held && recipe_.timeout && monotonic_seconds() > began + *recipe_.timeout; };
   classifier_.begin(logs, launcher_.pid());

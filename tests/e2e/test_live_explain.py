@@ -86,3 +86,67 @@ sys.exit(7)"""
     switches = "fused_optimizer,channels_last,loader_workers,pinned_memory,tf32"
     assert aorta("apply", switches, "--", PYTHON, "-c", program, status=7).stdout == "True 0.1 False True 2\n"
     assert "Did you mean 'tf32'" in aorta("apply", "tf3", "--", sys.executable, status=1).stderr
+
+
+def test_a_copy_of_a_compiled_model_keeps_its_own_weights_and_can_be_saved():
+    program = """import copy, io, torch
+model, ones = torch.nn.Linear(1, 1, bias=False), torch.ones(1)
+model.weight.data.fill_(2)
+model(ones)
+snapshot = copy.deepcopy(model)
+model.weight.data.fill_(3)
+torch.save(model, io.BytesIO())
+print(snapshot(ones).item(), model._call_impl(ones).item(), "_compiled_call_impl" in vars(model))"""
+    assert aorta("apply", "torch_compile", "--", PYTHON, "-c", program).stdout == "2.0 3.0 True\n"
+
+
+def test_a_loop_over_the_elements_of_a_tensor_is_one_finding_in_its_own_function():
+    program = """import torch
+def above_zero(values):
+    return [at for at in range(len(values)) if values[at].item() > 0]
+model = torch.nn.Linear(8, 4000)
+while True:
+    above_zero(model(torch.ones(8)))"""
+    write("job.py", program)
+    answer = json.loads(aorta("explain", "--steps", 5, "--format", "json", "--", PYTHON, "job.py").stdout)
+    found = [(each["where"]["line"], each["observed"]["variety"]) for each in answer["findings"]]
+    assert found == [(3, "element_by_element")]
+
+
+def test_anomaly_detection_that_was_left_on_comes_first():
+    program = """import torch
+torch.autograd.set_detect_anomaly(True)
+model = torch.nn.Sequential(*(torch.nn.Linear(8, 8) for _ in range(20)))
+optimizer = torch.optim.SGD(model.parameters(), 0.01)
+while True:
+    model(torch.ones(4, 8)).square().mean().backward()
+    optimizer.step()"""
+    write("job.py", program)
+    answer = json.loads(aorta("explain", "--steps", 50, "--format", "json", "--", PYTHON, "job.py").stdout)
+    assert answer["findings"][0]["observed"]["variety"] == "anomaly_detection"
+
+
+def test_a_kept_switch_that_fails_later_takes_those_that_built_on_it_along():
+    # With both switches the steps vary so much that aorta runs more trials, of the first switch too. One then fails.
+    program = """import os, time, torch
+first, second, trial = "FIRST" in os.environ, "SECOND" in os.environ, int(os.environ["AORTA_TRIAL"])
+assert second or not first or trial != 9
+model = torch.nn.Linear(4, 1)
+while True:
+    model(torch.ones(4))
+    time.sleep(0.08 if not first else [0.02, 0.042, 0.032][trial % 3] if second else 0.04)"""
+    switches = {name: {"env": {name.upper(): "1"}, "answers": "host_work"} for name in ("first", "second")}
+    flags = [
+        "--try",
+        "--steps",
+        3,
+        "--mitigations-file",
+        write("s.json", json.dumps({"version": 1, "switches": switches})),
+    ]
+    answer = json.loads(aorta("explain", *flags, "--format", "json", "--", PYTHON, write("job.py", program)).stdout)
+    assert answer["tried"][0]["verdict"] == "fails" and answer["kept"] == []
+
+
+def test_a_job_that_raises_is_reported_by_its_exception():
+    write("job.py", "raise RuntimeError('no such dataset')")
+    assert "RuntimeError: no such dataset" in aorta("explain", "--", PYTHON, "job.py", status=1).stderr

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import RUN, cells, matrix, recipe, record, start, sweep, wait_until, write
+from harness import RUN, cells, matrix, recipe, record, result, script, start, sweep, wait_until, write
 
 STEPS = "for _ in range(5): print('took', os.environ['MS'], 'ms')\n"
 KEYS = {"env_axis": {"MS": [20, 30]}, "trials": 3, "step_time_regex": r"took (\S+) ms", "ahead": 4}
@@ -107,3 +107,48 @@ def test_a_search_starts_its_cells_ahead_and_finds_the_best():
     run("import os\n" + STEPS, "--strict", "--search", 12, env_axis={"MS": list(range(31, 19, -1))})
     assert matrix()["best"]["cell"] == "MS_20" and len(matrix()["search"]) == 12
     assert all(was_held(step["cell"]) for step in matrix()["search"])
+
+
+def test_a_package_beside_the_script_is_not_replaced_by_a_library_of_its_name():
+    write("site/transformers.py", "import datasets\n")
+    write("site/datasets.py", "OWNER = 'library'\n")
+    write("datasets/__init__.py", "OWNER = 'mine'\n")
+    program = "import os, transformers, datasets\nassert datasets.OWNER == 'mine'\n"
+    run(program + STEPS, "--strict", env={"PYTHONPATH": str(Path("site").resolve())})
+    assert cells()["MS_20"]["passed_count"] == 3
+
+
+def test_a_python_that_does_not_load_the_hook_runs_each_trial_once_and_alone():
+    python = script("bin/python3", f'PYTHONPATH= exec {sys.executable} "$@"')
+    program = (
+        "import os, time\nos.mkdir('running')\nopen('ran', 'a').write('x')\ntime.sleep(0.05)\nos.rmdir('running')\n"
+    )
+    run(program + STEPS, "--strict", command=[python, "job.py"])
+    assert Path("ran").read_text() == "x" * 6 and not was_held()
+
+
+def test_imports_that_outlast_the_timeout_time_out():
+    write("site/transformers.py", "import time\ntime.sleep(60)\n")
+    env = {"PYTHONPATH": str(Path("site").resolve())}
+    run("import os, transformers\n" + STEPS, "--strict", status=3, env=env, trials=1, timeout_per_trial=0.5)
+    assert result("MS_20")["timed_out"]
+
+
+def test_a_missing_wall_time_is_explained():
+    done = run("import os\n" + STEPS, objective="wall_time_ms")
+    assert "--ahead leaves them none" in done.stderr and "--ahead 0 --fresh" in done.stdout
+    assert matrix()["conclusions"][0]["facts"]["not_compared"]["obstacle"] == "started_ahead"
+
+
+def test_a_wave_takes_no_cell_past_its_cap():
+    noisy = "import os\nms = 100 + int(os.environ['AORTA_TRIAL']) * int(os.environ['MS']) % 23\n"
+    program = noisy + "for _ in range(5): print('took', ms, 'ms')\n"
+    run(program, trials="auto", max_trials=4, ahead=12)
+    run(program, trials="auto", max_trials=6, ahead=12, env_axis={"MS": [20, 30, 40]})
+    assert [cells()[name]["trials"] for name in ("MS_30", "MS_40")] == [6, 6]
+
+
+def test_a_search_with_a_budget_does_not_start_slow_cells_by_the_wave():
+    program = "import os, time\ntime.sleep(0 if os.environ['MS'] == '20' else 0.5)\n"
+    run(program + STEPS, "--search", 30, "--budget", "2s", env_axis={"MS": list(range(20, 50))}, ahead=8)
+    assert len(matrix()["search"]) <= 4

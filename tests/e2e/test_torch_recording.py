@@ -110,3 +110,15 @@ def test_calls_that_prepare_the_data_are_not_taken_for_the_training():
     write("job.py", MODEL + prepare + ENDLESS)
     sweep(None, "--strict", "--steps", 5, command=[PYTHON, "job.py"])
     assert record()["aorta"]["step_definition"]["kind"] == "update"
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        "model = torch.nn.Sequential(torch.nn.Linear(8, 8)); model(torch.ones(8))",
+        "model(torch.ones(8)).sum().backward(); kept.append(torch.optim.SGD(model.parameters(), 0.1)); kept[-1].step()",
+    ],
+)
+def test_a_model_or_an_optimizer_that_is_built_for_each_step_still_has_steps(step):
+    (trace,) = recorded(f"kept = []\nfor _ in range(20): {step}")
+    assert steps(trace) == list(range(3, 13))

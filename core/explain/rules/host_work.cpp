@@ -3,16 +3,26 @@
 namespace aorta {
 namespace {
 
+constexpr std::ptrdiff_t least_picks_of_a_loop = 200;
+
 bool collects_garbage(const Scene& scene, const Action& action) {
   const auto& frame = scene.stacks().frame(action.site->frame);
   return frame.kind == AORTA_FRAME_NATIVE && scene.stacks().text(frame.name) == "collect";
+}
+
+// These operators only pick out an element or a row. A loop in Python calls them by the thousand.
+bool picks_an_element(const Scene& scene, const Action& action) {
+  const auto outermost = scene.stacks().op(action.site->op).outermost;
+  if (outermost == 0) return false;
+  const auto& name = scene.stacks().text(scene.stacks().op(outermost).name);
+  return name == "aten::item" || name == "aten::select" || name == "aten::is_nonzero" || name == "aten::unbind";
 }
 
 // In a job for the GPU, a slow operator on the CPU counts too. Without frames, only a long silence tells.
 bool is_own_work(Scene& scene, const Action& action, bool has_gpu) {
   const auto activity = scene.activity_of(*action.site);
   if (activity.loads_data || activity.compiles) return false;
-  const bool is_in_an_operator = scene.stacks().op(action.site->op).outermost != 0;
+  const bool is_in_an_operator = scene.stacks().op(action.site->op).outermost != 0 && !picks_an_element(scene, action);
   if (collects_garbage(scene, action)) return true;
   if (is_in_an_operator && !has_gpu) return false;
   const bool has_a_place =
@@ -52,6 +62,9 @@ void propose_for_host_work(Scene& scene) {
           FindingKind::host_work,
           place.first != 0 ? text_of("{} {} {}", frame.file, frame.line, place.second) : scene.key_of(longest));
       if (place.second) proposal.finding.observed.variety = FindingCase::garbage_collection;
+      const auto picks = [&](const Action* action) { return picks_an_element(scene, *action); };
+      if (std::ranges::count_if(actions, picks) >= least_picks_of_a_loop)
+        proposal.finding.observed.variety = FindingCase::element_by_element;
       if (!place.second) proposal.least_share = has_gpu ? 0.02 : 0.05;
       for (const auto* action : actions) {
         scene.alter(proposal, *action, {0});

@@ -8,6 +8,7 @@ namespace aorta {
 
 void propose_for_data_loading(Scene& scene);
 void propose_for_host_work(Scene& scene);
+void propose_for_anomaly_detection(Scene& scene);
 void propose_for_sync(Scene& scene);
 void propose_for_allocator(Scene& scene);
 void propose_for_compilation(Scene& scene);
@@ -26,12 +27,13 @@ void propose_for_straggler(Scene& scene);
 void propose_for_exposed_communication(Scene& scene);
 
 inline constexpr std::array all_rules{
-    propose_for_data_loading,  propose_for_host_work,     propose_for_sync,
-    propose_for_allocator,     propose_for_compilation,   propose_for_launch_bound,
-    propose_for_pageable_copy, propose_for_exposed_copy,  propose_for_precision,
-    propose_for_alignment,     propose_for_attention,     propose_for_layout,
-    propose_for_optimizer,     propose_for_recomputation, propose_for_fusion,
-    propose_for_slow_kernel,   propose_for_straggler,     propose_for_exposed_communication};
+    propose_for_data_loading,     propose_for_host_work,     propose_for_sync,
+    propose_for_allocator,        propose_for_compilation,   propose_for_launch_bound,
+    propose_for_pageable_copy,    propose_for_exposed_copy,  propose_for_precision,
+    propose_for_alignment,        propose_for_attention,     propose_for_layout,
+    propose_for_optimizer,        propose_for_recomputation, propose_for_fusion,
+    propose_for_slow_kernel,      propose_for_straggler,     propose_for_exposed_communication,
+    propose_for_anomaly_detection};
 
 // What several rules must agree on.
 

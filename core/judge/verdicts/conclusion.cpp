@@ -14,6 +14,11 @@ NotCompared why_not_compared(const Run& run, const StoredCell& cell, const Store
     if (side->error && side->trials.empty()) return {Obstacle::setup_failed, side == &base};
     if (side->count(TrialVerdict::pass) == 0) return {Obstacle::no_passing_trial, side == &base};
   }
+  const bool needs_wall_time = objective && run.metrics[*objective].role == MetricRole::wall_time;
+  for (const auto* side : {&cell, &base}) {
+    if (needs_wall_time && std::ranges::any_of(side->trials, &StoredTrial::started_ahead))
+      return {Obstacle::started_ahead, side == &base};
+  }
   if (objective) return {Obstacle::no_figure, !metric_samples(cell, *objective).empty(), run.metrics[*objective]};
   const auto& named = run.recipe.judging.objective;
   return named ? NotCompared{Obstacle::unusable_objective, false, {*named}} : NotCompared{Obstacle::no_common_measure};

@@ -26,9 +26,17 @@ constexpr auto names_of(ObjectiveOutcome /*any*/) {
 }
 
 // Why a cell cannot be compared with its baseline.
-enum class Obstacle : std::uint8_t { setup_failed, no_passing_trial, no_figure, unusable_objective, no_common_measure };
+enum class Obstacle : std::uint8_t {
+  setup_failed,
+  no_passing_trial,
+  no_figure,
+  unusable_objective,
+  no_common_measure,
+  started_ahead
+};
 constexpr auto names_of(Obstacle /*any*/) {
-  return std::array{"setup_failed", "no_passing_trial", "no_figure", "unusable_objective", "no_common_measure"};
+  return std::array{"setup_failed",       "no_passing_trial",  "no_figure",
+                    "unusable_objective", "no_common_measure", "started_ahead"};
 }
 
 struct NotCompared {

@@ -45,6 +45,8 @@ enum class FindingCase : std::uint8_t {
   usual,
   has_workers,          // data_loading: the loader has workers, and they do not keep up
   garbage_collection,   // host_work
+  anomaly_detection,    // host_work
+  element_by_element,   // host_work
   upload,               // sync: the wait follows a small copy to the GPU
   download,             // pageable_copy and exposed_copy
   amid_half_precision,  // precision: the rest of the job uses 16 bits
@@ -53,8 +55,9 @@ enum class FindingCase : std::uint8_t {
   no_framework,         // the program calls HIP or CUDA itself
 };
 constexpr auto names_of(FindingCase /*any*/) {
-  return std::array{"usual",     "has_workers", "garbage_collection", "upload", "download", "amid_half_precision",
-                    "uses_tf32", "foreach",     "no_framework"};
+  return std::array{"usual",       "has_workers", "garbage_collection",  "anomaly_detection", "element_by_element",
+                    "upload",      "download",    "amid_half_precision", "uses_tf32",         "foreach",
+                    "no_framework"};
 }
 
 // Where in the program something happens. Whatever is not known is empty.

@@ -34,7 +34,7 @@ class CautionWords {
                                                        fact.may_stop_early ? "up to " : "", *fact.trials_planned)
                                              : text_of("it had not ended after {}",
                                                        count_of(static_cast<std::size_t>(fact.trials_run), "trial"));
-    return text_of("incomplete: {}. Run the sweep again to resume it.", how_far);
+    return text_of("incomplete: {}. Run the same command again to resume it.", how_far);
   }
 
   std::string operator()(const cautions::SurplusTrials& fact) const {

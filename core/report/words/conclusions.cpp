@@ -28,6 +28,8 @@ std::string describe_obstacle(const NotCompared& why) {
     case Obstacle::no_passing_trial: return text_of("{} has no passing trial", side);
     case Obstacle::no_figure: return text_of("{} gave no {}", side, noun_of(why.metric));
     case Obstacle::unusable_objective: return text_of("'{}' cannot be the objective", why.metric.name);
+    case Obstacle::started_ahead:
+      return "trials that were started ahead have no wall time. Run them again with --ahead 0 --fresh";
     case Obstacle::no_common_measure: break;
   }
   return "they have no measure of time in common";
@@ -214,10 +216,13 @@ std::string describe_best(const Best& best, std::size_t cells) {
   auto text = text_of("Best: {}, with {} {}", best.cell, noun_of(best.metric), with_unit(best.value, best.metric));
   if (!best.baseline) text += " (the baseline)";
   // Between tied cells, the typical values and the paired change can point opposite ways.
-  const bool is_contrary = best.baseline && contains(best.tied_with, *best.baseline) &&
-                           as_cost(best.ratio.value_or(1) - 1, best.metric.better) > 0;
-  if (best.baseline && best.ratio && !is_contrary)
-    text += text_of(" ({} against {})", change_text(best.ratio, {}, {}), *best.baseline);
+  const bool is_tied = best.baseline && contains(best.tied_with, *best.baseline);
+  const bool is_contrary = is_tied && as_cost(best.ratio.value_or(1) - 1, best.metric.better) > 0;
+  if (best.baseline && best.ratio && !is_contrary) {
+    const bool is_rough = is_tied && std::abs(*best.ratio - 1) >= 0.01;
+    const auto change = is_rough ? text_of("{:+.0f}%", 100 * (*best.ratio - 1)) : change_text(best.ratio, {}, {});
+    text += text_of(" ({} against {})", change, *best.baseline);
+  }
   if (const auto& ties = best.tied_with; !ties.empty())
     text += ", but it cannot be told from " +
             (ties.size() > 1 && ties.size() + 1 == cells ? "any other cell" : list_words(ties, 5));

@@ -34,14 +34,24 @@ FindingWords words_for_host(const Finding& finding) {
         return {"Load data faster", text_of("The job waits {} a step for the DataLoader's workers{}.", time, at),
                 "Raise num_workers, or do less for each sample. Each worker takes a core and some memory."};
       return {"Load data in workers", text_of("The DataLoader takes {} a step in the main process{}.", time, at),
-              "Give the DataLoader num_workers=8 and pin_memory=True. Each worker takes a core and some memory."};
+              "Give the DataLoader num_workers, such as 8, or do less for each sample. Each worker needs a spare core "
+              "and some memory."};
     case FindingKind::host_work:
       if (seen.variety == FindingCase::garbage_collection)
         return {"Stop collecting garbage in every step",
                 text_of("Python's garbage collector takes {} a step{}.", time, at),
                 "Take gc.collect() out of the loop. If there is none, call gc.freeze() once the model is built."};
-      return {"Take the host's own work out of the step",
-              text_of("The host spends {} a step{} without launching anything{}.", time,
+      if (seen.variety == FindingCase::anomaly_detection)
+        return {"Turn anomaly detection off",
+                "It saves a Python stack for every operator, and checks every gradient for NaN.",
+                "Take out torch.autograd.set_detect_anomaly(True), or detect_anomaly(), unless you are hunting a NaN."};
+      if (seen.variety == FindingCase::element_by_element)
+        return {
+            "Work on whole tensors",
+            text_of("A Python loop takes {} a step to read a tensor one element at a time{}.", time, at),
+            "Use tensor operations, or call .tolist() once and loop over that. The gain is the most that could go."};
+      return {"Take this work out of the step",
+              text_of("The CPU spends {} a step{} on work of its own{}.", time,
                       what_is_called(finding.where).empty() ? "" : " in " + what_is_called(finding.where), at),
               at.empty() ? "Record with Python stacks, or put markers around the suspects, to see what it does there."
                          : "Do that work less often, ahead of time, or in another process."};
@@ -198,7 +208,7 @@ std::string describe_gain(const Finding& finding, double before_ns) {
   const double alone_ns = *finding.gain_ns;
   const double here_ns = before_ns - *finding.step_after_ns;
   if (std::abs(here_ns - alone_ns) > 0.15 * here_ns)
-    return text_of("about {} more ({} by itself)", rough_duration(here_ns),
+    return text_of("about {} more ({} if it were the only fix)", rough_duration(here_ns),
                    alone_ns < 0.05 * here_ns ? "nothing" : rough_duration(alone_ns));
   const double low_ns = finding.gain_low_ns.value_or(alone_ns);
   const double high_ns = finding.gain_high_ns.value_or(alone_ns);
@@ -227,6 +237,8 @@ std::string describe_outlook(const Diagnosis& diagnosis) {
     return text +
            (diagnosis.fits ? ". Nothing large is left that aorta knows how to fix." : ". aorta found nothing to fix.");
   const auto least_ns = diagnosis.findings.back().step_after_ns;
+  if (least_ns && rough_duration(*least_ns) == rough_duration(step.unprofiled_ns.value_or(0)))
+    return text + ", and little is left to gain.";
   return least_ns ? text_of("{}, and could take {}.", text, rough_duration(*least_ns)) : text + ".";
 }
 
@@ -245,8 +257,9 @@ Strings describe_limits(const Diagnosis& diagnosis) {
             : "No gains are given, because records are missing, or were timed while counters were collected.");
   } else if (step.unprofiled_ns && step.recorded_ns > 1.03 * *step.unprofiled_ns) {
     limits.push_back(text_of("Under the profiler it took {}. {}", rough_duration(step.recorded_ns),
-                             step.measured ? "The gains are fitted to the steps that were timed without it."
-                                           : "The profiler's cost is estimated from the recording."));
+                             step.measured
+                                 ? "The figures above are scaled to the steps that were timed with no profiler."
+                                 : "The profiler's cost is estimated from the recording."));
   }
   if (diagnosis.steps == 0)
     limits.emplace_back("It is treated as one step, so a finding may be a cost of starting that is paid only once.");

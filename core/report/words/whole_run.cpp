@@ -14,12 +14,12 @@ void describe_search(const Results& results, Strings& lines) {
   const auto failed = std::ranges::count_if(search, [](const SearchStep& step) { return !step.value; });
   const auto broke =
       std::ranges::count_if(search, [](const SearchStep& step) { return step.value && !step.meets_requirements; });
-  lines.push_back(text_of(
-      "The search tried {}{}{}.{}", count_of(search.size(), "cell"), failed > 0 ? text_of("; {} failed", failed) : "",
-      broke > 0 ? text_of("; {} broke a requirement", broke) : "",
-      results.best
-          ? " The best few and the baseline then ran afresh, and all figures but the passes are from those trials."
-          : ""));
+  lines.push_back(text_of("The search tried {}{}{}.{}", count_of(search.size(), "cell"),
+                          failed > 0 ? text_of("; {} failed", failed) : "",
+                          broke > 0 ? text_of("; {} broke a requirement", broke) : "",
+                          results.best ? " The best few and the baseline then ran afresh, and their figures are from "
+                                         "those trials alone. Passed also counts the search's own."
+                                       : ""));
   const auto failing = std::ranges::find_if(
       results.cells, [](const CellResult& cell) { return cell.passed_count == 0 && !cell.evidence.empty(); });
   if (failing == results.cells.end()) return;
@@ -119,17 +119,20 @@ std::optional<std::string> describe_steps(const Run& run, const Results& results
 
 std::optional<std::string> describe_time_spent(const Run& run, std::int64_t began_us) {
   const auto step = run.find_metric(steady_step_time_metric);
-  const auto wall = run.find_metric(wall_time_metric);
   double in_trials = 0;
   double in_steps = 0;
   bool has_started_ahead = false;
-  for (const auto& cell : run.screened.empty() ? run.cells : run.screened) {
-    for (const auto& trial : cell.trials) {
-      if (trial.started_at_us < began_us || !trial.is_sample() || !step || !wall) continue;
-      const auto steps = static_cast<double>(trial.printed_steps.value_or(0)) - trial.warmup_steps.value_or(0);
-      in_trials += trial.wall_seconds;
-      in_steps += std::min(trial.wall_seconds, steps * trial.metric(*step).value_or(0) / 1000);
-      has_started_ahead |= trial.is_judged() && !trial.metric(*wall);
+  // A finalist is in both lists, and some of its trials may be too.
+  std::set<std::pair<std::string_view, std::int64_t>> counted;
+  for (const auto* cells : {&run.screened, &run.cells}) {
+    for (const auto& cell : *cells) {
+      for (const auto& trial : cell.trials) {
+        if (trial.started_at_us < began_us || !step || !counted.emplace(cell.cell.name, trial.index).second) continue;
+        const auto steps = static_cast<double>(trial.printed_steps.value_or(0)) - trial.warmup_steps.value_or(0);
+        in_trials += trial.wall_seconds;
+        if (trial.is_sample()) in_steps += std::min(trial.wall_seconds, steps * trial.metric(*step).value_or(0) / 1000);
+        has_started_ahead |= trial.started_ahead;
+      }
     }
   }
   if (in_steps <= 0 || run.recipe.scaling.lanes() > 1 || run.recipe.scaling.on_slurm ||

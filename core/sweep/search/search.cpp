@@ -13,7 +13,6 @@
 #include "core/judge/verdicts/objective.hpp"
 #include "core/judge/verdicts/pareto.hpp"
 #include "core/sweep/until_settled.hpp"
-#include "core/trial/ahead/held_start.hpp"
 
 namespace aorta {
 namespace {
@@ -129,14 +128,22 @@ bool is_out_of_time(const Run& run, const std::vector<Evaluated>& evaluated) {
 std::int64_t cells_at_once(const Run& run) {
   const auto& recipe = run.recipe;
   if (recipe.scaling.on_slurm) return cells_in_a_slurm_job;
-  const auto& first = run.screened.front();
-  const bool starts_ahead = recipe.scaling.lanes() == 1 && trials_to_start_ahead(recipe, first.cell) > 1;
-  // A budget is checked between choices, so it must have room for the whole wave.
-  const bool has_room = !recipe.steering.budget_seconds ||
-                        (!first.trials.empty() && 10 * cells_started_ahead * seconds_of_a_round(run, {&first}) <
-                                                      *recipe.steering.budget_seconds);
-  return std::max({recipe.scaling.lanes(), starts_ahead && has_room ? cells_started_ahead : 1,
-                   std::ssize(run.screened) / cells_tried_for_each_chosen});
+  const auto lanes = recipe.scaling.lanes();
+  const auto wave = lanes == 1 ? std::min(static_cast<std::int64_t>(size_of_a_wave(run)), cells_started_ahead) : 1;
+  const auto wanted = std::max(wave, std::ssize(run.screened) / cells_tried_for_each_chosen);
+  const auto budget = recipe.steering.budget_seconds;
+  if (!budget) return std::max(lanes, wanted);
+  // A budget is checked only between choices. So even if each cell is as slow as the slowest so far, they may take no
+  // more than a quarter of what is left; and the first few cells say too little about that.
+  if (std::ssize(run.screened) < cells_started_ahead) return lanes;
+  double slowest = 1e-3;
+  for (const auto& cell : run.screened) {
+    double seconds = 0;
+    for (const auto& trial : cell.trials) seconds += trial.wall_seconds;
+    slowest = std::max(slowest, seconds);
+  }
+  const double affordable = (*budget - run.manifest.steering.seconds_spent) / 4 / slowest;
+  return std::max(lanes, static_cast<std::int64_t>(std::min(static_cast<double>(wanted), affordable)));
 }
 
 // A cell whose only trial failed may have been unlucky, so a few such cells run once more. Running out of memory or
@@ -150,8 +157,7 @@ Decision retry_failures(const Run& run) {
   for (std::size_t place = 1; place < run.screened.size(); ++place) {
     const auto& trials = run.screened[place].trials;
     if (trials.size() != 1 || trials[0].verdict != TrialVerdict::fail || trials[0].evidence.empty()) continue;
-    if (!has_text(join(trials[0].failures, " "), "out_of_memory"))
-      by_failure[trials[0].evidence[0].text].push_back(place);
+    if (!trials[0].ran_out_of_memory()) by_failure[trials[0].evidence[0].text].push_back(place);
   }
   for (std::size_t alike = 1; alike <= most_challengers / 2; ++alike) {
     for (const auto& [failure, places] : by_failure) {

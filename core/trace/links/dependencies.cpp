@@ -5,8 +5,6 @@
 namespace aorta {
 namespace {
 
-// Work that starts later than this after it could have was held up by something.
-constexpr std::int64_t longest_plain_delay_ns = 30'000;
 // The clocks of the host and the GPU are this far apart at most.
 constexpr std::int64_t clock_slack_ns = 10'000;
 // A smaller upload from pageable memory goes through a buffer of the driver's, and does not block.

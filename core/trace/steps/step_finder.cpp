@@ -200,7 +200,7 @@ StepEdges StepFinder::finish(const Window& window, const LostLaunches& lost) {
   // Collectives alone repeat many times in one step.
   if (!is_marked() && (window.marker || !computes_)) return {};
   auto steps = is_marked() ? by_markers(window, lost) : by_pattern();
-  launches_ = {};
+  launches_ = decltype(launches_)();
   if (steps.count() == 0) return steps;
   if (window.first_step > 0) {
     steps.steady_from = std::min(window.first_step - 1, steps.count());

@@ -2,9 +2,11 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <cmath>
 #include <csignal>
 
-#include "core/trial/steps/step_watch.hpp"
+#include "core/trial/hook.hpp"
+#include "support/free_memory.hpp"
 #include "support/interrupt.hpp"
 #include "support/process.hpp"
 #include "support/python.hpp"
@@ -19,30 +21,6 @@ constexpr double seconds_to_load_the_hook = 20;
 constexpr double seconds_to_import = 600;
 constexpr double poll_seconds = 0.02;
 
-std::optional<std::int64_t> number_in(const std::string& path, const char* pattern) {
-  const auto text = try_read_file(path).value_or("");
-  const auto match = Regex(pattern).search(text);
-  return match ? parse_integer(match->groups[1].value_or("")) : std::nullopt;
-}
-
-// On the machine, and within the limits of this process's control group and of those above it.
-std::int64_t free_memory_bytes() {
-  auto bytes = 1024 * number_in("/proc/meminfo", R"(MemAvailable:\s*(\d+))").value_or(0);
-  const auto limit_by = [&](const std::string& folder, const char* most, const char* anonymous) {
-    if (const auto limit = number_in(path_join(folder, most), R"(^(\d+))"))
-      bytes = std::min(bytes, *limit - number_in(folder + "/memory.stat", anonymous).value_or(0));
-  };
-  for (const auto& line : split(try_read_file("/proc/self/cgroup").value_or(""), "\n")) {
-    for (auto group = line.substr(line.rfind(':') + 1); group.starts_with('/');
-         group = group == "/" ? "" : parent_folder(group)) {
-      if (line.starts_with("0::")) limit_by("/sys/fs/cgroup" + group, "memory.max", R"((?m)^anon (\d+))");
-      if (has_text(line, ":memory:"))
-        limit_by("/sys/fs/cgroup/memory" + group, "memory.limit_in_bytes", R"((?m)^total_rss (\d+))");
-    }
-  }
-  return bytes;
-}
-
 // Python itself, with a script, and with no flag that would keep the hook from loading.
 bool runs_a_script(const Cell& cell) {
   const auto& words = cell.command;
@@ -51,6 +29,16 @@ bool runs_a_script(const Cell& cell) {
     return !contains(Strings{"-u", "-O", "-OO", "-B", "-s"}, word);
   });
   return script != words.end() && script->ends_with(".py") && !script->starts_with('-');
+}
+
+// It does not if Python is too old, or is a wrapper that sets PYTHONPATH. Nothing would then hold the script, and a
+// whole wave of them would run at once.
+bool loads_the_hook(Launcher& launcher, const std::string& python, const Variables& env, LaunchOptions options) {
+  const auto nowhere = open_file("/dev/null", O_RDWR);
+  options.streams.fill(nowhere.get());
+  options.timeout = seconds_to_load_the_hook;
+  const Strings probe{python, "-c", "import sys; sys.exit('aorta_hook' not in sys.modules)"};
+  return launcher.run(probe, env, options).is_clean();
 }
 
 // Nothing that decides may rest on the wall time, which would lack the start.
@@ -80,14 +68,14 @@ std::size_t trials_to_start_ahead(const Recipe& recipe, const Cell& cell) {
 
 bool HeldStart::start(Launcher& launcher, const Strings& argv, Variables env, LaunchOptions options) {
   if (::mkfifo(path_join(folder_.path(), "go").c_str(), 0600) != 0) return false;
-  set_variable(env, {"AORTA_HOLD_FOLDER", folder_.path()});
   load_hook(env);
-  options.timeout.reset();
+  if (!loads_the_hook(launcher, argv.front(), env, options)) return false;
+  set_variable(env, {"AORTA_HOLD_FOLDER", folder_.path()});
+  // Imports that outlast the timeout must meet it in a normal start.
+  const double patience = std::min(seconds_to_import, std::exchange(options.timeout, std::nullopt).value_or(HUGE_VAL));
   launcher.start(argv, env, options);
   for (const double began = monotonic_seconds(); !path_exists(path_join(folder_.path(), "held"));) {
     throw_if_interrupted();
-    const double patience =
-        path_exists(path_join(folder_.path(), "started")) ? seconds_to_import : seconds_to_load_the_hook;
     if (!launcher.ends_within(poll_seconds) && monotonic_seconds() < began + patience) continue;
     launcher.stop(SIGKILL);
     return false;

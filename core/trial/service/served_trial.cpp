@@ -2,7 +2,7 @@
 
 #include <csignal>
 
-#include "core/trial/steps/step_watch.hpp"
+#include "core/trial/hook.hpp"
 #include "support/console.hpp"
 #include "support/digest.hpp"
 

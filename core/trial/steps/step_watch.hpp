@@ -4,21 +4,8 @@
 #include "core/store/layout.hpp"
 #include "core/trial/classify/log_scan.hpp"
 #include "core/trial/steps/clock_files.hpp"
-#include "support/variables.hpp"
 
 namespace aorta {
-
-// Sets the variables that make Python load aorta's hook, if the trial needs it, and that tell the hook what to do.
-void add_hook_variables(const Recipe& recipe, const TrialPaths& paths, std::int64_t index, Variables& env);
-
-// Puts the hook's folder first on PYTHONPATH.
-void load_hook(Variables& env);
-
-// Warns of each of the hook's switches that is among `env`, and that changed nothing. `folder` is the trial's own.
-void note_idle_switches(const Variables& env, const std::string& folder, Findings& findings);
-
-// Once this file exists, the recorder in a profiled server opens its window.
-std::string client_started_file(const TrialPaths& paths);
 
 // Why a trial may have given no steps, and what to do about it.
 std::string advice_on_finding_steps(const Recipe& recipe);

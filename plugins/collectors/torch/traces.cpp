@@ -66,7 +66,8 @@ class TraceJob {
     merged_.clear();
   }
 
-  void report() const {
+  // In a trial, a flaw that every trial has is worded alike, so that it is said once.
+  void report(bool is_of_a_trial) const {
     const auto& path = trace_.path;
     for (const auto& loss : losses_) call_.warn_of_loss(loss);
     if (counts_.unsound_kernels > 0)
@@ -82,7 +83,7 @@ class TraceJob {
                   path, count_of(counts_.unplaced, "kernel")));
     }
     if (counts_.kernels > 0) return;
-    call_.warn(text_of("{} holds no {}", path,
+    call_.warn(text_of("{} holds no {}", is_of_a_trial ? "the recording" : path,
                        counts_.others == 0
                            ? "event of a kind that aorta reads"
                            : "GPU kernel: the program used no GPU, or the profiler's activities lacked CUDA"));
@@ -167,11 +168,12 @@ void read(const sdk::Call& call, const sdk::Input& input, const sdk::Sink& sink)
   if (jobs.empty() && input.outcome() == nullptr) throw sdk::Invalid("none of the files is a trace of torch.profiler");
   if (jobs.empty()) {
     call.warn(
-        "no trace was written. The command must run Python, without -I, -S or -E, use PyTorch, and exit by itself; a "
+        "no trace was written. The command must run Python, without -I, -S or -E, use PyTorch, and exit by itself. "
+        "With --steps it must also run on after those steps. A "
         "program that runs torch.profiler itself must write its trace into AORTA_ARTIFACT_DIR.");
   }
   run_in_parallel(std::move(tasks));
-  for (const auto& job : jobs) job.report();
+  for (const auto& job : jobs) job.report(input.outcome() != nullptr);
   if (input.outcome() == nullptr) warn_of_separate_runs(jobs, call);
 }
 

@@ -87,7 +87,8 @@ def has_opened_a_gpu() -> bool:
 
 def hides_a_loaded_module(folder: str, loaded: set[str]) -> bool:
     """A library's own imports would have found the script's neighbours first."""
-    return any(name.endswith(".py") and name[:-3] in loaded for name in os.listdir(folder))
+    found = (own_file(name, folder) for name in loaded & {name.partition(".")[0] for name in os.listdir(folder)})
+    return any(path is not None and path.endswith(".py") for path in found)
 
 
 def import_cleanly(script: str) -> bool:

@@ -16,7 +16,8 @@ from typing import Any
 
 from .patches import hide_from_dynamo
 
-# A function that runs more lines than this is a hot loop in Python. The rest of its time counts for its caller.
+# A function that runs more lines than this has a hot loop in Python. Its further time all counts for the line that it
+# had reached, and after as many calls again, for its caller.
 MOST_LINES_OF_A_FUNCTION = 20_000
 LIBRARY_FOLDERS = (sysconfig.get_path("stdlib"), os.path.dirname(__file__))
 LIBRARY_MARKS = ("-packages/", "torchinductor_", "/torch/")
@@ -43,6 +44,7 @@ class LineRanges:
         self.lines_left: dict[CodeType, int] = {}  # 0 for a library's
         self.labels: dict[tuple[CodeType, int], str] = {}
         self.module_names: dict[int, str] = {}
+        self.hot_labels: dict[CodeType, str] = {}
         self.is_on = False
         for function in (*vars(LineRanges).values(), is_users, short_path):
             if hasattr(function, "__code__"):
@@ -91,10 +93,17 @@ class LineRanges:
             lines_left = self.lines_left[code] = MOST_LINES_OF_A_FUNCTION if is_users(code) else 0
         if lines_left > 0:
             return self.on_line
-        if code is not self.module_call:
+        if code is self.module_call:
+            label = self.label_of_module(frame.f_locals["self"])
+        elif code.co_name == "format_stack":  # for anomaly detection, from inside an operator
+            label = "aorta: <built-in function format_stack>"
+        elif code in self.hot_labels and lines_left > -MOST_LINES_OF_A_FUNCTION:
+            label = self.hot_labels[code]
+            self.lines_left[code] -= 1
+        else:
             return None
         frame.f_trace_lines = False
-        self.enter(frame, self.label_of_module(frame.f_locals["self"]))
+        self.enter(frame, label)
         return self.on_line
 
     def on_line(self, frame: FrameType, event: str, argument: object) -> Any:
@@ -108,6 +117,8 @@ class LineRanges:
             if label is None:
                 label = f"aorta: {short_path(code.co_filename)}:{frame.f_lineno}: {code.co_name}"
                 self.labels[code, frame.f_lineno] = label
+            if not frame.f_trace_lines:
+                self.hot_labels[code] = label
             self.leave(frame)
             self.enter(frame, label)
         return self.on_line

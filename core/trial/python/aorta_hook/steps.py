@@ -85,6 +85,8 @@ class StepFinder:
         self.counted_model: object = None  # the first that was called in this step
         self.weight: Any = lambda: None  # a weak reference to one that is being trained
         self.weight_version = 0
+        self.leading_model: Any = lambda: None  # a weak reference, while a model that was called once leads
+        self.leading_name: str | None = None
 
     def install(self) -> None:
         self.listeners = [each for each in self.listeners if attempt("steps will not be found", each.install)]
@@ -100,7 +102,8 @@ class StepFinder:
 
     def optimizer_stepped(self, optimizer: Any) -> None:
         weights = (weight for group in optimizer.param_groups for weight in group["params"])
-        key = (id(optimizer), id(next(weights, None)))
+        # Not by its identity: a program may make a new optimizer for each step.
+        key = (type(optimizer), id(next(weights, None)))
         self.take_turn(key, Series(Kind.OPTIMIZER, f"each step of {type(optimizer).__name__}"))
 
     def called(self, model: Any, name: str, inputs: Any) -> None:
@@ -120,12 +123,23 @@ class StepFinder:
         if is_trained and self.weights_have_changed(model):
             self.take_turn("update", Series(Kind.UPDATE, f"each update of the weights of {name}"))
         elif self.kind() <= Kind.CALL:
+            self.follow_a_rebuilt_model(model, name)
             is_new = id(model) != self.leader and id(model) not in self.turns
             is_in_a_request = is_new and self.watch_enclosing_request()
             was_provisional = not is_new and self.series is not None and self.series.is_provisional
             is_preparing = is_new and not is_trained and may_train_later()
             is_provisional = self.has_optimizer or is_in_a_request or is_preparing or was_provisional
             self.take_turn(id(model), Series(Kind.CALL, f"each call of {name}", is_provisional))
+
+    def follow_a_rebuilt_model(self, model: Any, name: str) -> None:
+        """A program may build its model anew for each batch. The new one then takes the place of the one that died."""
+        takes_its_place = name == self.leading_name and self.leading_model() is None
+        if takes_its_place:
+            self.leader = id(model)
+        if takes_its_place or self.series is None:
+            self.leading_model, self.leading_name = weakref.ref(model), name
+        elif id(model) == self.leader:
+            self.leading_name = None
 
     def weights_have_changed(self, model: Any) -> bool:
         weight = self.weight()

@@ -178,11 +178,13 @@ def convolution_search(torch: Any) -> None:
 def torch_compile(torch: Any) -> None:
     def compile_model(model: Any) -> None:
         if not hasattr(model, "_orig_mod") and not isinstance(model, torch.jit.ScriptModule):
+            # Unlike a compiled forward(), this is left out of copies, which would otherwise run the live weights.
             # Dropout must draw the same numbers as before, or the losses could not be compared.
-            model.forward = torch.compile(model.forward, options={"fallback_random": True})
+            torch.nn.Module.compile(model, options={"fallback_random": True})
             had_an_effect("torch_compile")
 
-    before_the_first_call(torch, compile_model)
+    if hasattr(torch.nn.Module, "compile"):  # from PyTorch 2.2
+        before_the_first_call(torch, compile_model)
 
 
 def seed(torch: Any) -> None:
