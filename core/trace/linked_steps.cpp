@@ -9,7 +9,6 @@ namespace aorta {
 namespace {
 
 // About 120 MB. Windows are chosen to be far smaller, unless one step is this large.
-constexpr std::int64_t longest_gap_between_lines_ns = 10'000;
 constexpr std::size_t most_held_events = 1'500'000;
 
 struct ThreadStretch : HostStretch {
@@ -183,6 +182,8 @@ class Linker {
 
   // A recorder ends the range of one line before it opens that of the next, and that moment seems to be the caller's.
   void close_gaps_between_lines(std::vector<HostStretch>& stretches) const {
+    // It is mostly under a microsecond, and far longer when the profiler grows its buffers.
+    constexpr std::int64_t longest_gap_between_lines_ns = 250'000;
     for (std::size_t at = 1; at + 1 < stretches.size(); ++at) {
       const auto& before = linked_.stacks->frame(stretches[at - 1].site.frame);
       const auto& after = linked_.stacks->frame(stretches[at + 1].site.frame);
