@@ -90,8 +90,10 @@ std::optional<Diagnosis> diagnose(const LinkedSteps& linked, const Summary& summ
   diagnosis.step.measured = goals.bare_step_ns > 0;
   if (fits || diagnosis.step.measured)
     diagnosis.step.unprofiled_ns = is_unlike_the_timed_steps ? goals.bare_step_ns : pricer.step_ns();
-  // What slowed only the recorded steps shows as the host's work, and as a GPU that waits for it.
+  // What slowed only the recorded steps shows as the host's work, and as a GPU that waits for it. Such a finding is
+  // real only if its fix would end clearly below the timed step.
   const bool host_was_slowed = is_unlike_the_timed_steps && pricer.step_ns() > goals.bare_step_ns;
+  const double least_real_gain_ns = pricer.step_ns() - (1 - most_miss_of_a_replay) * goals.bare_step_ns;
   auto proposals = scene.take_proposals();
   // Every program allocates and compiles as it starts. Only in steady steps is that a mistake.
   std::erase_if(proposals, [&](const Proposal& each) {
@@ -105,7 +107,7 @@ std::optional<Diagnosis> diagnose(const LinkedSteps& linked, const Summary& summ
                             finding.observed.variety == FindingCase::element_by_element;
     const bool may_be_the_profilers =
         !is_certain && (finding.kind == FindingKind::host_work || finding.kind == FindingKind::launch_bound);
-    if (host_was_slowed && may_be_the_profilers) continue;
+    if (host_was_slowed && may_be_the_profilers && finding.gain_ns < least_real_gain_ns) continue;
     diagnosis.findings.push_back(fits ? finding : Finding{finding.kind, finding.where, finding.observed});
     if (goals.critical_path && proposal.noted_rank == 0) add_marks(proposal, diagnosis.marks);
   }

@@ -48,6 +48,22 @@ def test_a_short_program_is_explained_too():
     assert explained(steps=9)["findings"][0]["where"]["line"] == 14
 
 
+def test_where_only_the_recorded_steps_are_slow_the_cost_that_all_have_is_still_found():
+    program = """import time, torch
+model = torch.nn.Linear(8, 8)
+optimizer = torch.optim.SGD(model.parameters(), 0.01)
+while True:
+    model(torch.randn(4, 8)).sum().backward()
+    optimizer.step()
+    time.sleep(0.3 if torch.autograd._profiler_enabled() else 0.2)
+    time.sleep(0.08 if torch.autograd._profiler_enabled() else 0)
+"""
+    write("job.py", program)
+    answer = json.loads(aorta("explain", "--format", "json", "--steps", 4, "--", PYTHON, "job.py").stdout)
+    assert not answer["fits"]
+    assert [(each["where"]["line"], each["gain_ns"]) for each in answer["findings"]] == [(7, None)]
+
+
 def test_only_a_switch_that_is_faster_with_the_same_results_is_kept():
     switches = {
         "cheat": {"env": {"PAUSE": "0", "SCALE": "2"}, "answers": "host_work"},

@@ -234,8 +234,8 @@ std::string describe_outlook(const Diagnosis& diagnosis) {
                                            rough_duration(*step.unprofiled_ns))
                                  : text_of("{} {} under the profiler", subject, rough_duration(step.recorded_ns));
   if (diagnosis.findings.empty())
-    return text +
-           (diagnosis.fits ? ". Nothing large is left that aorta knows how to fix." : ". aorta found nothing to fix.");
+    return text + (diagnosis.fits ? ". Nothing large is left that aorta knows how to fix."
+                                  : ". This recording cannot show what to fix.");
   const auto least_ns = diagnosis.findings.back().step_after_ns;
   if (least_ns && rough_duration(*least_ns) == rough_duration(step.unprofiled_ns.value_or(0)))
     return text + ", and little is left to gain.";
@@ -248,6 +248,7 @@ Strings describe_limits(const Diagnosis& diagnosis) {
   if (!diagnosis.fits && step.measured && std::abs(step.recorded_ns / step.unprofiled_ns.value_or(1) - 1) > 0.3) {
     limits.push_back(text_of("No gains are given, because the recorded steps took {}, and so are unlike the others.",
                              rough_duration(step.recorded_ns)));
+    if (!diagnosis.findings.empty()) limits.back() += " The times in the findings are theirs.";
   } else if (!diagnosis.fits) {
     limits.push_back(
         std::abs(diagnosis.replayed_ns / step.recorded_ns - 1) > 0.1
