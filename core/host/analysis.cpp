@@ -94,7 +94,7 @@ class Claims {
           folder_owners, [&](const auto& entry) { return file.starts_with(path_join(entry.first, "")); });
       (owner != folder_owners.end() ? files[owner->second] : loose).push_back(file);
     }
-    const auto owners = ask(loose, false);
+    const auto owners = ask_about_files(loose);
     for (const auto& [file, owner] : owners) files[owner].push_back(file);
     // Also those that are only a compressed copy of a file that is read.
     std::erase_if(loose, [&](const std::string& file) {
@@ -108,9 +108,32 @@ class Claims {
   }
 
  private:
-  std::map<std::string, std::size_t> ask(const Strings& paths, bool are_folders) {
-    std::map<std::string, std::size_t> owners;
+  using Owners = std::map<std::string, std::size_t>;
+
+  // Each collector opens each file that it is asked about. Where hundreds are named alike but for their digits, the
+  // owner of the first is asked about them all, and the others only about those that it leaves.
+  Owners ask_about_files(Strings files) {
+    constexpr std::size_t least_named_alike = 200;
+    std::map<std::string, Strings> by_name;
+    for (const auto& file : files) {
+      auto name = base_name(file);
+      std::erase_if(name, [](unsigned char letter) { return std::isdigit(letter) != 0; });
+      by_name[name].push_back(file);
+    }
+    Owners owners;
+    for (const auto& [name, alike] : by_name) {
+      if (alike.size() < least_named_alike) continue;
+      for (const auto& [first, owner] : ask({alike.front()}, false)) owners.merge(ask(alike, false, owner));
+    }
+    std::erase_if(files, [&](const std::string& file) { return owners.contains(file); });
+    owners.merge(ask(files, false));
+    return owners;
+  }
+
+  Owners ask(const Strings& paths, bool are_folders, std::optional<std::size_t> only_collector = std::nullopt) {
+    Owners owners;
     for (std::size_t index = 0; index < collectors_.size() && !paths.empty(); ++index) {
+      if (only_collector && index != only_collector) continue;
       const auto& name = collectors_[index].info.name;
       for (const auto& reply : ask_one(collectors_[index], paths, are_folders)) {
         for (const auto& warning : reply.warnings) append_unique(warnings_, warning);
@@ -125,8 +148,7 @@ class Claims {
     return owners;
   }
 
-  // Every collector opens every file, so thousands of files are shared among several workers. If one fails, that is
-  // the only reply.
+  // Thousands of files are shared among several workers. If one fails, that is the only reply.
   std::vector<Reply<Strings>> ask_one(const ChosenPlugin& collector, const Strings& paths, bool are_folders) {
     constexpr std::size_t least_paths_of_a_worker = 500;
     const auto shares =

@@ -14,6 +14,7 @@ import pytest
 import rocm_files as files
 from harness import analyze, aorta, compress, totals, trace, write
 from rocm_files import TO_DEVICE, TO_HOST, Run, events, sums
+from trace_files import Job, kineto
 
 GEMM, RELU, FILL = "void gemm<128, 64>(float*, int)", "relu(float*)", "fill"
 
@@ -224,6 +225,16 @@ def test_files_are_recognised_by_content(writer):
     wanted = [path for path in Path("out").iterdir() if "agent" not in path.name and "hcc" not in path.name]
     wanted[0].rename("renamed")
     assert totals(analyze("renamed")) == sums(RUN.kernels)
+
+
+def test_among_hundreds_of_files_named_alike_each_is_known_by_its_content():
+    for number in range(1, 300):
+        write(f"out/{number}.out", trace([("k", number)]))
+    write("out/150.out", "no trace")
+    job = Job()
+    job.launch("other", 7000)
+    write("out/200.out", kineto(job))
+    assert totals(analyze("out")) == {"k": (297, sum(range(300)) - 150 - 200), "other": (1, 7000)}
 
 
 @pytest.mark.slow
