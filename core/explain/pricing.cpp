@@ -1,6 +1,8 @@
 #include "core/explain/pricing.hpp"
 #include <boost/math/tools/minima.hpp>
 
+#include "support/parallel.hpp"
+
 namespace aorta {
 namespace {
 
@@ -15,6 +17,18 @@ constexpr double doubt_of_the_cost = 0.25;
 constexpr double lead_of_a_general_remedy = 2;
 constexpr std::size_t most_findings = 8;
 constexpr std::size_t most_proposals = 40;
+
+// What `replay` gives for each case, on several cores.
+template <typename Case, typename Replay>
+std::vector<double> replay_each(const std::vector<Case>& cases, const Replay& replay) {
+  // Each thread has its own copy of the alterations.
+  constexpr std::size_t most_threads = 4;
+  std::vector<double> results(cases.size());
+  std::vector<Task> tasks;
+  for (std::size_t at = 0; at < cases.size(); ++at) tasks.emplace_back([&, at] { results[at] = replay(cases[at]); });
+  run_in_parallel(std::move(tasks), std::min(most_threads, reader_thread_count()));
+  return results;
+}
 
 }  // namespace
 
@@ -54,11 +68,17 @@ bool Pricer::could_gain(const Proposal& proposal) const {
 
 void Pricer::price_alone(Proposal& proposal, const Alterations& base) const {
   auto& finding = proposal.finding;
-  const auto gain = [&](double doubt, double factor) {
-    return std::max(0.0, step_with(base, factor) - step_with(with(base, proposal, doubt), factor));
+  struct Assumption {
+    double doubt;
+    double factor;
   };
-  std::vector<double> gains{gain(1, factor_), gain(proposal.doubt, factor_), gain(1 / proposal.doubt, factor_)};
-  if (!is_measured_) gains.insert(gains.end(), {gain(1, 1 - doubt_of_the_cost), gain(1, 1 + doubt_of_the_cost)});
+  std::vector<Assumption> assumptions{{1, factor_}};
+  if (proposal.doubt != 1)
+    assumptions.insert(assumptions.end(), {{proposal.doubt, factor_}, {1 / proposal.doubt, factor_}});
+  if (!is_measured_) assumptions.insert(assumptions.end(), {{1, 1 - doubt_of_the_cost}, {1, 1 + doubt_of_the_cost}});
+  const auto gains = replay_each(assumptions, [&](const Assumption& each) {
+    return std::max(0.0, step_with(base, each.factor) - step_with(with(base, proposal, each.doubt), each.factor));
+  });
   finding.gain_ns = gains.front();
   finding.gain_low_ns = std::ranges::min(gains);
   finding.gain_high_ns = std::ranges::max(gains);
@@ -75,12 +95,15 @@ std::vector<Proposal> Pricer::choose(std::vector<Proposal> proposals) const {
   std::vector<Proposal> chosen;
   auto made = none_;
   for (double now_ns = step_ns_; chosen.size() < most_findings;) {
+    const auto steps_ns =
+        replay_each(proposals, [&](const Proposal& each) { return step_with(with(made, each), factor_); });
     auto best = proposals.end();
     double best_merit = 0;
     for (auto each = proposals.begin(); each != proposals.end(); ++each) {
       const auto is_needed_first = [&](const Proposal& other) { return other.finding.kind == each->follows; };
       if (each->follows && std::ranges::none_of(chosen, is_needed_first)) continue;
-      const double gain_ns = now_ns - each->finding.step_after_ns.emplace(step_with(with(made, *each), factor_));
+      const double after_ns = steps_ns[static_cast<std::size_t>(each - proposals.begin())];
+      const double gain_ns = now_ns - each->finding.step_after_ns.emplace(after_ns);
       const double merit = gain_ns / (each->is_general ? lead_of_a_general_remedy : 1);
       if (gain_ns >= each->least_share * std::max(now_ns, step_ns_ / 2) && merit > best_merit)
         std::tie(best, best_merit) = std::pair(each, merit);

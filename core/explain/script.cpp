@@ -1,5 +1,6 @@
 #include "core/explain/script.hpp"
 
+#include <cmath>
 #include <map>
 
 #include "core/explain/profiler_cost.hpp"

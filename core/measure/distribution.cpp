@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <span>
 #include <utility>
 
 namespace aorta {
@@ -55,7 +56,11 @@ double Distribution::quantile(double q) {
   const auto count = std::accumulate(bins_.begin(), bins_.end(), std::uint64_t{exact_.size()});
   const double rank = q * static_cast<double>(count - 1);
   const double below = value_at(static_cast<std::uint64_t>(rank));
-  const double above = value_at(static_cast<std::uint64_t>(std::ceil(rank)));
+  if (rank == std::floor(rank)) return below;
+  // Finding `below` has left the greater values after it.
+  const auto next = static_cast<std::uint64_t>(rank) + 1;
+  const double above =
+      is_exact() ? static_cast<double>(std::ranges::min(std::span(exact_).subspan(next))) : value_at(next);
   return below + (above - below) * (rank - std::floor(rank));
 }
 

@@ -1,7 +1,8 @@
 #pragma once
 
-#include <boost/container_hash/hash.hpp>
 #include <functional>
+#include <map>
+#include <numeric>
 #include <unordered_map>
 
 #include "core/trace/links/meanings.hpp"
@@ -96,7 +97,14 @@ class CallStacks {
     std::int64_t now_ns = 0;
   };
   using Key = std::array<std::uint32_t, 5>;
-  using Nodes = std::unordered_map<Key, std::uint32_t, boost::hash<Key>>;
+  // Boost's is several times slower, and this is called for every event.
+  struct KeyHash {
+    std::size_t operator()(const Key& key) const {
+      return std::accumulate(key.begin(), key.end(), std::size_t{0},
+                             [](std::size_t hash, std::uint32_t part) { return hash * 1'000'003 + part; });
+    }
+  };
+  using Nodes = std::unordered_map<Key, std::uint32_t, KeyHash>;
   using ThreadId = std::pair<std::uint32_t, std::uint32_t>;  // with its process
 
   std::uint32_t frame_node(std::uint32_t parent, const HostEvent& event);
@@ -111,7 +119,7 @@ class CallStacks {
   std::vector<OperatorNode> operators_{{}};
   Nodes known_frames_;
   Nodes known_operators_;
-  std::unordered_map<ThreadId, Thread, boost::hash<ThreadId>> threads_;
+  std::map<ThreadId, Thread> threads_;
   std::uint32_t calls_ = 0;
   // The forward operators, by process and sequence number, in two generations. The older is dropped whole.
   std::array<std::unordered_map<std::uint64_t, CallSite>, 2> forward_;

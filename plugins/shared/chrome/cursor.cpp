@@ -23,24 +23,32 @@ struct TextHandler : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TextHandler
 }  // namespace
 
 bool Cursor::skip_nested() {
-  std::size_t depth = 0;
-  do {
-    at_ = find_any<'{', '}', '[', ']', '"', '\0'>(at_);
+  constexpr std::size_t block = 16;
+  for (std::size_t depth = 0;;) {
+    const char* start = at_;
+    // Lists of shapes are dense with brackets, so all those of a block are counted from one look at it.
+    const auto stops = mask_of<'"', '\0'>(start);
+    const auto opening = mask_of<'{', '['>(start);
+    for (auto brackets = (opening | mask_of<'}', ']'>(start)) & (stops - 1) & ~stops; brackets != 0;
+         brackets &= brackets - 1) {
+      const auto at = std::countr_zero(brackets);
+      depth += 2 * static_cast<std::size_t>(opening >> at & 1U) - 1;
+      if (depth > 0) continue;
+      at_ = start + at + 1;
+      return true;
+    }
+    at_ = start + (stops != 0 ? static_cast<std::size_t>(std::countr_zero(stops)) : block);
+    if (stops == 0) continue;
     if (*at_ == '\0') return false;
-    if (*at_ != '"') {
-      depth += *at_ == '{' || *at_ == '[' ? 1 : -1;
+    // A lenient cursor takes a value's brackets to be balanced, and its quotes not.
+    if (is_lenient_) {
       ++at_;
       continue;
     }
-    // A lenient cursor takes a value's brackets to be balanced, and its quotes not.
     std::string_view text;
-    if (is_lenient_) {
-      ++at_;
-    } else if (!string(text) || !contains(std::string_view(",:}]"), peek())) {
-      return false;
-    }
-  } while (depth > 0);
-  return true;
+    const char next = string(text) ? peek() : '\0';
+    if (next != ',' && next != ':' && next != '}' && next != ']') return false;
+  }
 }
 
 bool Cursor::lenient_string(std::string_view& text) {

@@ -16,8 +16,9 @@ namespace aorta::chrome {
 inline constexpr std::size_t padding = 32;
 
 // Whether `text` is `word`, which is in lower case, in any letter case.
-inline bool is_word(std::string_view text, std::string_view word) {
+[[gnu::always_inline]] inline bool is_word(std::string_view text, std::string_view word) {
   if (text.size() != word.size()) return false;
+#pragma GCC unroll 16
   for (std::size_t at = 0; at < word.size(); ++at) {
     if ((text[at] | ' ') != (word[at] | ' ')) return false;
   }
