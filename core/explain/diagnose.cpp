@@ -32,11 +32,13 @@ void describe_step(const Script& script, const CallStacks& stacks, double steps,
       continue;
     }
     places.add_work(site, action.ns / steps, 1 / steps);
-    if (!action.work->is_copy) kernels[action.work->name] += action.ns / steps;
+    if (!action.work->is_copy) kernels[action.work->name] += action.ns;
     if (node.outermost != 0 && action.work->cause == Cause::kernel)
       operators[stacks.op(node.outermost).name] += action.ns / steps;
   }
+  // Whole nanoseconds add up alike in any order, and that of the names depends on which thread read them first.
   for (const auto& [name, ns] : kernels) entry_named(diagnosis.classes, class_of_kernel(stacks.text(name))) += ns;
+  for (auto& each : diagnosis.classes) each.value /= steps;
   std::ranges::sort(diagnosis.classes, {}, &Named<double>::name);
   const double least_ns = least_share_listed * diagnosis.step.recorded_ns;
   diagnosis.modules = places.modules();

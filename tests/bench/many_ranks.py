@@ -1,9 +1,9 @@
 """Whether summarising a job takes time in step with its ranks. The peer is the same job with an eighth of the ranks.
 
 Each simulated rank is a folder with a rocprofv3 trace of 2,000 dispatches of 100 kernels, one of them a collective. One
-rank is slower than the rest. `aorta analyze` reads 128 and then 1,024 of them and writes the markdown, JSON and HTML
-reports; the figure is the median of three runs, and the straggler that it names is checked. Eight times the ranks may
-take 10 times as long.
+rank is slower than the rest, which wait for it. `aorta analyze` reads 128 and then 1,024 of them and writes the
+markdown, JSON and HTML reports; the figure is the median of three runs, and the straggler that it names is checked.
+Eight times the ranks may take 10 times as long.
 """
 
 import json
@@ -17,12 +17,14 @@ HEADER = '"Kind","Agent_Id","Dispatch_Id","Kernel_Name","Start_Timestamp","End_T
 
 
 def trace(rank):
-    rows = []
+    rows, start = [], 10**15 + rank * 10**9
     for number in range(2000):
         name = f"void layer_{number % 100}<float>(float*, int)" if number % 100 else "ncclDevKernel_AllReduce(void*)"
-        start = 10**15 + rank * 10**9 + number * 10**5
         ns = (30_000 if rank == SLOW_RANK else 20_000) + (number * 31 + rank * 17) % 500
+        if number % 100 == 0:  # it ends on all ranks together, so those that come early wait in it
+            ns = (number + 1) * 32_000 - start % 10**9
         rows.append(f'"KERNEL_DISPATCH","Agent {rank % 8}",{number + 1},"{name}",{start},{start + ns}\n')
+        start += ns + 1000
     return HEADER + "".join(rows)
 
 
