@@ -15,6 +15,7 @@ constexpr double most_miss_of_a_replay = 0.1;
 constexpr double least_share_listed = 0.002;
 constexpr std::size_t most_marks = 2000;  // of one finding
 
+// It adds up whole nanoseconds and divides last, so that no sum depends on which thread happened to read a name first.
 void describe_step(const Script& script, const CallStacks& stacks, double steps, Diagnosis& diagnosis) {
   Places places(stacks);
   std::map<aorta_name, double> operators;
@@ -28,20 +29,24 @@ void describe_step(const Script& script, const CallStacks& stacks, double steps,
     diagnosis.has_calls |= action.call != nullptr;
     diagnosis.has_gpu_work |= action.work != nullptr;
     if (action.work == nullptr) {
-      places.add_host_time(site, action.bare_ns() / steps);
+      places.add_host_time(site, std::round(action.bare_ns()));
       continue;
     }
-    places.add_work(site, action.ns / steps, 1 / steps);
+    places.add_work(site, action.ns, 1);
     if (!action.work->is_copy) kernels[action.work->name] += action.ns;
     if (node.outermost != 0 && action.work->cause == Cause::kernel)
       operators[stacks.op(node.outermost).name] += action.ns / steps;
   }
-  // Whole nanoseconds add up alike in any order, and that of the names depends on which thread read them first.
   for (const auto& [name, ns] : kernels) entry_named(diagnosis.classes, class_of_kernel(stacks.text(name))) += ns;
   for (auto& each : diagnosis.classes) each.value /= steps;
   std::ranges::sort(diagnosis.classes, {}, &Named<double>::name);
   const double least_ns = least_share_listed * diagnosis.step.recorded_ns;
   diagnosis.modules = places.modules();
+  for (auto& row : diagnosis.modules) {
+    row.total_ns /= steps;
+    row.host_ns /= steps;
+    row.launches /= steps;
+  }
   std::erase_if(diagnosis.modules,
                 [&](const ModuleRow& row) { return (diagnosis.has_gpu_work ? row.total_ns : row.host_ns) < least_ns; });
   for (const auto& [name, ns] : operators) {

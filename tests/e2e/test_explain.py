@@ -201,3 +201,9 @@ def test_the_rank_that_never_waits_is_the_awaited_one():
         json.loads(aorta("analyze", merged, "--by", "timeline", "--format", "json").stdout)["timeline"]["awaited_rank"]
         == 3
     )
+
+
+@pytest.mark.parametrize("name", ["vision-inline", "gpt-fp32head"])
+def test_a_recording_is_explained_alike_every_time(name):
+    path = corpus().parent / f"mistakes/{name}.stack.json.gz"
+    assert len({aorta("explain", path, "--format", "json").stdout for _ in range(8)}) == 1
