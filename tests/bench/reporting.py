@@ -47,10 +47,12 @@ def sweep(ticket, cells, *flags):
 
 
 def measure(what, folder, reporters, target_mb):
-    seconds, peak, _ = run(AORTA, "sweep", "report", folder, "--report", reporters)
-    report(what, f"{peak:.0f} MB (target {target_mb}) and {seconds:.1f} s", peak <= target_mb)
+    # The peer goes first, so that the reports which stay are this aorta's.
     if peer := os.environ.get("AORTA_PEER"):
         their_seconds, their_peak, _ = run(peer, "sweep", "report", folder, "--report", reporters)
+    seconds, peak, _ = run(AORTA, "sweep", "report", folder, "--report", reporters)
+    report(what, f"{peak:.0f} MB (target {target_mb}) and {seconds:.1f} s", peak <= target_mb)
+    if peer:
         report("  the peer", f"{their_peak / peak:.1f}x the memory and {their_seconds / seconds:.1f}x the time")
 
 
