@@ -188,7 +188,10 @@ def test_reports_are_redone_alike_from_the_run_directory(awkward_run):
 def test_verdicts_of_many_cells_fit_a_pull_request():
     printing_sweep({f"c{at}": scores(100 + 10 * at, 4, seed=at) for at in range(40)})
     page = (RUN / "verdicts.md").read_text()
-    assert len(page.splitlines()) < 50 and "And 24 more rows." in page
+    # The shell's time and memory are really measured, so one of them may differ by chance and have a row too.
+    differing = [each["name"] for each in matrix()["comparisons"] if each["verdict"] in ("better", "worse")]
+    assert differing.count("score") == 39
+    assert len(page.splitlines()) < 50 and f"And {len(differing) - 15} more rows." in page
 
 
 def test_a_sweep_with_no_gpu_data_still_gets_every_report():
