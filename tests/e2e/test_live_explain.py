@@ -2,9 +2,10 @@
 
 import json
 import sys
+from pathlib import Path
 
 import pytest
-from harness import aorta, cautions, sweep, write
+from harness import aorta, cautions, load, sweep, write
 from test_schemas import validate
 from test_torch_recording import PYTHON
 
@@ -117,16 +118,23 @@ print(snapshot(ones).item(), model._call_impl(ones).item(), "_compiled_call_impl
 
 
 def test_a_loop_over_the_elements_of_a_tensor_is_one_finding_in_its_own_function():
-    program = """import torch
+    # The pause makes a step long beside the few milliseconds that a busy machine may take from any line.
+    program = """import time, torch
 def above_zero(values):
     return [at for at in range(len(values)) if values[at].item() > 0]
-model = torch.nn.Linear(8, 4000)
+model = torch.nn.Linear(8, 4500)
 while True:
-    above_zero(model(torch.ones(8)))"""
+    above_zero(model(torch.ones(8)))
+    time.sleep(0.08)"""
     write("job.py", program)
     answer = json.loads(aorta("explain", "--steps", 5, "--format", "json", "--", PYTHON, "job.py").stdout)
     found = [(each["where"]["line"], each["observed"]["variety"]) for each in answer["findings"]]
-    assert found == [(3, "element_by_element")]
+    assert found == [(7, "usual"), (3, "element_by_element")]
+    (path,) = Path("probe_results/explain").rglob("*.pt.trace.json")
+    names = [event["name"] for event in load(path)["traceEvents"]]
+    steps = sum(name.startswith("ProfilerStep#") for name in names)
+    # Between two ranges of the loop, or in the clock, time would seem to be the calling line's.
+    assert names.count("aorta: job.py:3: above_zero") == steps and "aorta's step clock" in names
 
 
 def test_anomaly_detection_that_was_left_on_comes_first():

@@ -14,6 +14,7 @@ import threading
 from types import CodeType, FrameType
 from typing import Any
 
+from .clock import StepClock
 from .patches import hide_from_dynamo
 
 # A function that runs more lines than this has a hot loop in Python. Its further time all counts for the line that it
@@ -40,7 +41,7 @@ class LineRanges:
         self.new_range = getattr(torch._C._profiler, "_RecordFunctionFast", torch.profiler.record_function)
         self.module_call = torch.nn.Module._call_impl.__code__
         self.thread = threading.get_ident()
-        self.open: dict[object, Any] = {}  # by frame
+        self.open: dict[object, tuple[str, Any]] = {}  # each frame's label and range
         self.lines_left: dict[CodeType, int] = {}  # 0 for a library's
         self.labels: dict[tuple[CodeType, int], str] = {}
         self.module_names: dict[int, str] = {}
@@ -78,13 +79,18 @@ class LineRanges:
                 key.f_trace = None
 
     def enter(self, key: object, label: str) -> None:
-        opened = self.open[key] = self.new_range(label)
+        current = self.open.get(key)
+        if current is not None and current[0] == label:  # a loop within one line
+            return
+        opened = self.new_range(label)
+        self.leave(key)
         opened.__enter__()
+        self.open[key] = (label, opened)
 
     def leave(self, key: object) -> None:
-        opened = self.open.pop(key, None)
-        if opened is not None:
-            opened.__exit__(None, None, None)
+        current = self.open.pop(key, None)
+        if current is not None:
+            current[1].__exit__(None, None, None)
 
     def on_call(self, frame: FrameType, event: str, argument: object) -> Any:
         code = frame.f_code
@@ -95,6 +101,8 @@ class LineRanges:
             return self.on_line
         if code is self.module_call:
             label = self.label_of_module(frame.f_locals["self"])
+        elif code is StepClock.boundary.__code__:  # as an operator, so that it is not taken for the line's own work
+            label = "aorta's step clock"
         elif code.co_name == "format_stack":  # for anomaly detection, from inside an operator
             label = "aorta: <built-in function format_stack>"
         elif code in self.hot_labels and lines_left > -MOST_LINES_OF_A_FUNCTION:
@@ -119,7 +127,6 @@ class LineRanges:
                 self.labels[code, frame.f_lineno] = label
             if not frame.f_trace_lines:
                 self.hot_labels[code] = label
-            self.leave(frame)
             self.enter(frame, label)
         return self.on_line
 

@@ -44,6 +44,9 @@ class Profiler:
         self.torch = torch
         self.thread = threading.current_thread()
         self.marker: Any = None
+        # A process's first marker takes over a millisecond to load, which must not fall in a recorded step.
+        with torch.profiler.record_function("first marker"):
+            pass
         self.profile = torch.profiler.profile(record_shapes=os.environ["AORTA_TORCH_SHAPES"] == "1")
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
