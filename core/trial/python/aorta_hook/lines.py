@@ -56,7 +56,8 @@ class LineRanges:
             return
         self.is_on = True
         running = []
-        frame: FrameType | None = sys._getframe()
+        # With this frame among them, the list would be a cycle that keeps the program's variables alive.
+        frame: FrameType | None = sys._getframe(1)
         while frame is not None:
             running.append(frame)
             frame = frame.f_back
