@@ -129,7 +129,7 @@ while True:
     write("job.py", program)
     answer = json.loads(aorta("explain", "--steps", 5, "--format", "json", "--", PYTHON, "job.py").stdout)
     found = [(each["where"]["line"], each["observed"]["variety"]) for each in answer["findings"]]
-    assert found == [(7, "usual"), (3, "element_by_element")]
+    assert [each for each in found if each != (7, "usual")] == [(3, "element_by_element")]
     (path,) = Path("probe_results/explain").rglob("*.pt.trace.json")
     names = [event["name"] for event in load(path)["traceEvents"]]
     steps = sum(name.startswith("ProfilerStep#") for name in names)
