@@ -35,7 +35,7 @@ void describe_step(const Script& script, const CallStacks& stacks, double steps,
     places.add_work(site, action.ns, 1);
     if (!action.work->is_copy) kernels[action.work->name] += action.ns;
     if (node.outermost != 0 && action.work->cause == Cause::kernel)
-      operators[stacks.op(node.outermost).name] += action.ns / steps;
+      operators[stacks.op(node.outermost).name] += action.ns;
   }
   for (const auto& [name, ns] : kernels) entry_named(diagnosis.classes, class_of_kernel(stacks.text(name))) += ns;
   for (auto& each : diagnosis.classes) each.value /= steps;
@@ -50,7 +50,7 @@ void describe_step(const Script& script, const CallStacks& stacks, double steps,
   std::erase_if(diagnosis.modules,
                 [&](const ModuleRow& row) { return (diagnosis.has_gpu_work ? row.total_ns : row.host_ns) < least_ns; });
   for (const auto& [name, ns] : operators) {
-    if (ns >= least_ns) diagnosis.operators.push_back({stacks.text(name), ns});
+    if (ns / steps >= least_ns) diagnosis.operators.push_back({stacks.text(name), ns / steps});
   }
   std::ranges::sort(diagnosis.operators, {},
                     [](const Named<double>& each) { return std::pair(-each.value, std::string_view(each.name)); });

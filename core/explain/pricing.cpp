@@ -66,7 +66,7 @@ bool Pricer::could_gain(const Proposal& proposal) const {
   return saved_ns / scripts_.steps > proposal.least_share * step_ns_ / 20;
 }
 
-void Pricer::price_alone(Proposal& proposal, const Alterations& base) const {
+void Pricer::price_alone(Proposal& proposal, const Alterations& base, double base_ns) const {
   auto& finding = proposal.finding;
   struct Assumption {
     double doubt;
@@ -77,7 +77,8 @@ void Pricer::price_alone(Proposal& proposal, const Alterations& base) const {
     assumptions.insert(assumptions.end(), {{proposal.doubt, factor_}, {1 / proposal.doubt, factor_}});
   if (!is_measured_) assumptions.insert(assumptions.end(), {{1, 1 - doubt_of_the_cost}, {1, 1 + doubt_of_the_cost}});
   const auto gains = replay_each(assumptions, [&](const Assumption& each) {
-    return std::max(0.0, step_with(base, each.factor) - step_with(with(base, proposal, each.doubt), each.factor));
+    const double before_ns = each.factor == factor_ ? base_ns : step_with(base, each.factor);
+    return std::max(0.0, before_ns - step_with(with(base, proposal, each.doubt), each.factor));
   });
   finding.gain_ns = gains.front();
   finding.gain_low_ns = std::ranges::min(gains);
@@ -95,13 +96,16 @@ std::vector<Proposal> Pricer::choose(std::vector<Proposal> proposals) const {
   std::vector<Proposal> chosen;
   auto made = none_;
   for (double now_ns = step_ns_; chosen.size() < most_findings;) {
-    const auto steps_ns =
-        replay_each(proposals, [&](const Proposal& each) { return step_with(with(made, each), factor_); });
+    const auto is_ready = [&](const Proposal& each) {
+      return !each.follows ||
+             std::ranges::any_of(chosen, [&](const Proposal& other) { return other.finding.kind == each.follows; });
+    };
+    const auto steps_ns = replay_each(proposals, [&](const Proposal& each) {
+      return is_ready(each) ? step_with(with(made, each), factor_) : now_ns;
+    });
     auto best = proposals.end();
     double best_merit = 0;
     for (auto each = proposals.begin(); each != proposals.end(); ++each) {
-      const auto is_needed_first = [&](const Proposal& other) { return other.finding.kind == each->follows; };
-      if (each->follows && std::ranges::none_of(chosen, is_needed_first)) continue;
       const double after_ns = steps_ns[static_cast<std::size_t>(each - proposals.begin())];
       const double gain_ns = now_ns - each->finding.step_after_ns.emplace(after_ns);
       const double merit = gain_ns / (each->is_general ? lead_of_a_general_remedy : 1);
@@ -110,7 +114,7 @@ std::vector<Proposal> Pricer::choose(std::vector<Proposal> proposals) const {
     }
     if (best == proposals.end()) break;
     // One that needs another first gains nothing by itself, so its gain is counted from there.
-    price_alone(*best, best->follows ? made : none_);
+    price_alone(*best, best->follows ? made : none_, best->follows ? now_ns : step_ns_);
     made = with(std::move(made), *best);
     now_ns = best->finding.step_after_ns.value_or(now_ns);
     chosen.push_back(std::move(*best));

@@ -24,7 +24,7 @@ class Pricer {
     return scale_ * replay_step_ns(scripts_, alterations, factor);
   }
   bool could_gain(const Proposal& proposal) const;
-  void price_alone(Proposal& proposal, const Alterations& base) const;
+  void price_alone(Proposal& proposal, const Alterations& base, double base_ns) const;
 
   const Scripts& scripts_;
   Alterations none_;

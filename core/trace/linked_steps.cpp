@@ -177,23 +177,6 @@ class Linker {
             {stretch.start_ns, stretch.site.op != 0 ? stretch.site : main_site, stretch.begins_with_a_frame});
     }
     own.stretches = decltype(own.stretches)();
-    close_gaps_between_lines(rank.stretches);
-  }
-
-  // A recorder ends the range of one line before it opens that of the next, and that moment seems to be the caller's.
-  void close_gaps_between_lines(std::vector<HostStretch>& stretches) const {
-    // It is mostly under a microsecond, and far longer when the profiler grows its buffers.
-    constexpr std::int64_t longest_gap_between_lines_ns = 250'000;
-    for (std::size_t at = 1; at + 1 < stretches.size(); ++at) {
-      const auto& before = linked_.stacks->frame(stretches[at - 1].site.frame);
-      const auto& after = linked_.stacks->frame(stretches[at + 1].site.frame);
-      auto& site = stretches[at].site;
-      const bool are_of_one_function = before.kind == AORTA_FRAME_LINE && after.kind == AORTA_FRAME_LINE &&
-                                       before.name == after.name && before.file == after.file;
-      if (are_of_one_function && before.parent == site.frame && after.parent == site.frame &&
-          stretches[at + 1].start_ns - stretches[at].start_ns < longest_gap_between_lines_ns)
-        site.frame = stretches[at - 1].site.frame;
-    }
   }
 
   // Whoever records waits for the GPU before stopping. The other steps do not.

@@ -21,6 +21,7 @@ BENCHMARKS = [
     "cluster",
     "many_ranks",
     "step_clock",
+    "start_ahead",
     "gpu_overhead",
     "telemetry",
 ]

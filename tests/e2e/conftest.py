@@ -1,3 +1,4 @@
+import fcntl
 import os
 from pathlib import Path
 
@@ -27,3 +28,13 @@ def clean_room(tmp_path, monkeypatch):
 def no_device_masks(monkeypatch):
     for layer in ("HIP", "CUDA", "ROCR"):
         monkeypatch.delenv(f"{layer}_VISIBLE_DEVICES", raising=False)
+
+
+@pytest.fixture
+def gpu_turn(request, tmp_path_factory):
+    """Tests that count launches may share the GPU. One that takes times or counters has it alone."""
+    if not os.path.exists("/dev/nvidiactl"):
+        pytest.skip("needs an NVIDIA GPU")
+    with open(tmp_path_factory.getbasetemp().parent / "gpu.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX if request.node.get_closest_marker("alone") else fcntl.LOCK_SH)
+        yield

@@ -1,7 +1,6 @@
 """The collectors, the payloads, live operators and a profiled server, on a real NVIDIA GPU."""
 
 import csv
-import fcntl
 import importlib.util
 import shutil
 import subprocess
@@ -28,21 +27,13 @@ from harness import (
 )
 from launching import torchrun
 
-pytestmark = pytest.mark.skipif(not Path("/dev/nvidiactl").exists(), reason="needs an NVIDIA GPU")
+pytestmark = pytest.mark.usefixtures("gpu_turn")
 needs_torch = pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="needs PyTorch")
 needs_ncu = pytest.mark.skipif(not shutil.which("ncu"), reason="needs Nsight Compute")
 needs_nsys = pytest.mark.skipif(not shutil.which("nsys"), reason="needs Nsight Systems")
 GEMM = str(PAYLOADS / "hip-gemm-cuda")
 ROOFLINE = str(PAYLOADS / "roofline-cuda")
 TRAIN = [sys.executable, str(PAYLOADS / "train.py"), "--steps", "5"]
-
-
-@pytest.fixture(autouse=True)
-def gpu_turn(request, tmp_path_factory):
-    """Tests that count launches may share the GPU. One that takes times or counters has it alone."""
-    with open(tmp_path_factory.getbasetemp().parent / "gpu.lock", "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX if request.node.get_closest_marker("alone") else fcntl.LOCK_SH)
-        yield
 
 
 def summary(cell="default"):

@@ -41,6 +41,22 @@ def test_backward_kernels_count_where_the_users_code_called_the_forward_ones():
     }
 
 
+def test_a_gap_between_two_lines_is_the_functions_and_one_between_two_calls_is_the_callers():
+    job = Job()
+
+    def two_calls():
+        for _ in range(2):
+            for line in (2, 3, 4, 3, 4):
+                job.within(f"aorta: job.py:{line}: clean", lambda: job.launch(ADD, 1000))
+                job.rest(100_000)
+
+    job.within("aorta: job.py:9: main", two_calls)
+    summary = json.loads(aorta("analyze", write("t.json", kineto(job)), "--by", "source", "--format", "json").stdout)
+    # A line takes 12 us. The last line of each call is followed by the caller's own work.
+    host_us = {row["line"]: row["host_ns"] / 1000 for row in summary["sources"]}
+    assert host_us == {2: 2 * 112, 3: 4 * 112, 4: 2 * 112 + 2 * 12, 9: 2 * 100 + 2}
+
+
 def test_users_add_their_gpus_and_libraries():
     write("peaks.toml", "[[gpu]]\nname = 'Acme'\ntflops = { fp16 = 400 }\n")
     write("libraries.toml", "[[library]]\nkind = 'plumbing'\nfiles = '^net'\n")

@@ -88,6 +88,25 @@ void CallStacks::turn(std::int64_t time_ns, ThreadId id, Thread& thread, bool is
   thread.now_ns = time_ns;
 }
 
+// A recorder ends the range of one line before it opens that of the next, and that moment would seem to be the
+// caller's. So the earlier line is made to last until this one. Returns the line with which their call began.
+std::uint32_t CallStacks::join_to_the_line_before(const HostEvent& line, Thread& thread) const {
+  // The gap is mostly under a microsecond, but the thread may lose its processor in it.
+  constexpr std::int64_t longest_gap_ns = 250'000;
+  // Going back to the first line may be a new call, and then the time before it really is the caller's.
+  constexpr std::int64_t longest_gap_before_the_first_line_ns = 10'000;
+  const auto ended =
+      std::ranges::find_if(thread.frames, [&](const Open& open) { return open.end_ns <= line.start_ns; });
+  if (ended == thread.frames.end()) return line.number;
+  const auto& before = frames_[ended->site.frame];
+  const auto longest_ns = line.number == ended->first_line ? longest_gap_before_the_first_line_ns : longest_gap_ns;
+  if (before.kind != AORTA_FRAME_LINE || before.name != line.name || before.file != line.file() ||
+      line.start_ns - ended->end_ns >= longest_ns)
+    return line.number;
+  ended->end_ns = line.start_ns;
+  return ended->first_line;
+}
+
 void CallStacks::leave_until(std::int64_t time_ns, ThreadId id, Thread& thread) {
   const auto end_of = [](const std::vector<Open>& stack) { return stack.empty() ? INT64_MAX : stack.back().end_ns; };
   for (;;) {
@@ -103,6 +122,8 @@ void CallStacks::leave_until(std::int64_t time_ns, ThreadId id, Thread& thread) 
 const CallSite& CallStacks::take(const HostEvent& event, std::uint32_t process) {
   const ThreadId id{process, event.thread};
   auto& thread = threads_[id];
+  const bool is_a_line = event.is_frame() && event.role == AORTA_FRAME_LINE;
+  const auto first_line = is_a_line ? join_to_the_line_before(event, thread) : 0;
   leave_until(event.start_ns, id, thread);
   auto& stack = event.is_frame() ? thread.frames : thread.operators;
   if (event.is_call() || (!event.is_frame() && event.role == AORTA_ROLE_STEP) || stack.size() == deepest_stack)
@@ -115,7 +136,7 @@ const CallSite& CallStacks::take(const HostEvent& event, std::uint32_t process) 
     if (operators_[site.op].worker == site.op) site.call = ++calls_;
     if (event.number != 0) link_passes(event, process, site);
   }
-  stack.push_back({event.end_ns, site});
+  stack.push_back({event.end_ns, site, first_line});
   turn(event.start_ns, id, thread, event.is_frame());
   return thread.site;
 }

@@ -88,7 +88,8 @@ class CallStacks {
  private:
   struct Open {
     std::int64_t end_ns;
-    CallSite site;  // of a frame, only `frame` counts
+    CallSite site;                 // of a frame, only `frame` counts
+    std::uint32_t first_line = 0;  // of a line: the one with which this call of its function began
   };
   struct Thread {
     std::vector<Open> frames;
@@ -110,6 +111,7 @@ class CallStacks {
   std::uint32_t frame_node(std::uint32_t parent, const HostEvent& event);
   std::uint32_t operator_node(std::uint32_t parent, const HostEvent& event);
   void link_passes(const HostEvent& event, std::uint32_t process, CallSite& site);
+  std::uint32_t join_to_the_line_before(const HostEvent& line, Thread& thread) const;
   void leave_until(std::int64_t time_ns, ThreadId id, Thread& thread);
   void turn(std::int64_t time_ns, ThreadId id, Thread& thread, bool is_of_a_frame);
 

@@ -24,15 +24,17 @@ struct TextHandler : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TextHandler
 
 bool Cursor::skip_nested() {
   constexpr std::size_t block = 16;
-  for (std::size_t depth = 0;;) {
+  for (std::ptrdiff_t depth = 0;;) {
     const char* start = at_;
     // Lists of shapes are dense with brackets, so all those of a block are counted from one look at it.
     const auto stops = mask_of<'"', '\0'>(start);
     const auto opening = mask_of<'{', '['>(start);
-    for (auto brackets = (opening | mask_of<'}', ']'>(start)) & (stops - 1) & ~stops; brackets != 0;
-         brackets &= brackets - 1) {
+    const auto before_the_first_stop = (stops - 1) & ~stops;
+    auto brackets = (opening | mask_of<'}', ']'>(start)) & before_the_first_stop;
+    for (; brackets != 0; brackets &= brackets - 1) {
       const auto at = std::countr_zero(brackets);
-      depth += 2 * static_cast<std::size_t>(opening >> at & 1U) - 1;
+      const bool opens = (opening >> at & 1U) != 0;
+      depth += opens ? 1 : -1;
       if (depth > 0) continue;
       at_ = start + at + 1;
       return true;

@@ -15,9 +15,10 @@ from .imports import attempt
 from .steps import Series
 from .work import Work
 
-# Taking and writing a time costs some tens of microseconds. Steps shorter than this are timed several at once, which
-# keeps that cost under half a percent. The first few are timed singly all the same, so that the warm-up shows.
-SHORTEST_STRETCH_SECONDS = 0.010
+# Taking a time on the GPU costs some tens of microseconds, and so does writing it. So short steps are timed several at
+# once, and their times are written in batches. The first few are timed singly all the same, so that the warm-up shows.
+SHORTEST_STRETCH_SECONDS = 0.020
+SECONDS_BETWEEN_WRITES = 0.080
 STEPS_TIMED_SINGLY = 5
 # For aorta explain --try, which compares the losses and the costs of starting.
 MOST_LOSSES = 40
@@ -69,7 +70,7 @@ class StepClock:
     def start_over(self) -> None:
         self.marks: collections.deque[Mark] = collections.deque()
         self.marks_made = 0
-        self.last_boundary = 0.0
+        self.last_boundary = self.next_mark = self.next_write = 0.0
         self.steps = self.items = self.values = 0  # since the last mark
 
     def install(self) -> None:
@@ -111,8 +112,10 @@ class StepClock:
         self.items += work.items
         self.values += work.values
         now = self.last_boundary = time.perf_counter()
-        if self.marks_made > STEPS_TIMED_SINGLY and now - self.marks[-1].seconds < SHORTEST_STRETCH_SECONDS:
-            return
+        if now >= self.next_mark:
+            self.mark(now)
+
+    def mark(self, now: float) -> None:
         event, device = None, -1
         if self.cuda.is_initialized():
             event, device = self.cuda.Event(enable_timing=True), self.cuda.current_device()
@@ -123,7 +126,11 @@ class StepClock:
             self.write_costs(now)
         self.marks_made += 1
         self.steps = self.items = self.values = 0
-        self.write_what_has_ended()
+        is_warm = self.marks_made > STEPS_TIMED_SINGLY
+        self.next_mark = now + (SHORTEST_STRETCH_SECONDS if is_warm else 0)
+        if now >= self.next_write:
+            self.next_write = now + (SECONDS_BETWEEN_WRITES if is_warm else 0)
+            self.write_what_has_ended()
 
     def write_what_has_ended(self, wait: bool = False) -> None:
         if wait and self.steps > 0 and self.marks and self.marks[-1].event is None:

@@ -40,6 +40,7 @@ class LineRanges:
     def __init__(self, torch: Any) -> None:
         self.new_range = getattr(torch._C._profiler, "_RecordFunctionFast", torch.profiler.record_function)
         self.module_call = torch.nn.Module._call_impl.__code__
+        self.clock_call = StepClock.boundary.__code__
         self.thread = threading.get_ident()
         self.open: dict[object, tuple[str, Any]] = {}  # each frame's label and range
         self.lines_left: dict[CodeType, int] = {}  # 0 for a library's
@@ -102,7 +103,7 @@ class LineRanges:
             return self.on_line
         if code is self.module_call:
             label = self.label_of_module(frame.f_locals["self"])
-        elif code is StepClock.boundary.__code__:  # as an operator, so that it is not taken for the line's own work
+        elif code is self.clock_call:  # as an operator, so that it is not taken for the line's own work
             label = "aorta's step clock"
         elif code.co_name == "format_stack":  # for anomaly detection, from inside an operator
             label = "aorta: <built-in function format_stack>"

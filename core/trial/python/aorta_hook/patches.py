@@ -11,6 +11,7 @@ from __future__ import annotations
 
 import functools
 import threading
+import weakref
 from collections.abc import Callable
 from types import CodeType
 from typing import TYPE_CHECKING, Any
@@ -110,10 +111,17 @@ class Patches:
         is_compiling, thread = self.is_compiling, self.thread
         outermost: set[type] = {self.torch.nn.Sequential}
 
+        latest: weakref.ref[Any] | None = None  # a model, which need not be looked into again
+        name = ""
+
         def take_call(module: Any, inputs: Any) -> None:
-            if next(module.parameters(), None) is not None:
+            nonlocal latest, name
+            if latest is None or latest() is not module:
+                if next(module.parameters(), None) is None:
+                    return
                 outermost.add(type(module))
-                self.finder.called(module, type(getattr(module, "_orig_mod", module)).__name__, inputs)
+                latest, name = weakref.ref(module), type(getattr(module, "_orig_mod", module)).__name__
+            self.finder.called(module, name, inputs)
 
         def call(module: Any, *arguments: Any, **keywords: Any) -> Any:
             if is_compiling():

@@ -51,6 +51,13 @@ def may_train_later() -> bool:
     return False
 
 
+def first_weight(optimizer: Any) -> Any:
+    for group in optimizer.param_groups:
+        for weight in group["params"]:
+            return weight
+    return None
+
+
 class Listener(Protocol):
     def install(self) -> None: ...
 
@@ -79,6 +86,7 @@ class StepFinder:
 
     def start_over(self) -> None:
         self.series: Series | None = None
+        self.kind = 0  # of the series
         self.leader: object = None
         self.turns: dict[object, int] = {}  # of the others, since the leader last came
         self.work = Work()
@@ -101,20 +109,22 @@ class StepFinder:
             listener.model_is_being_built()
 
     def optimizer_stepped(self, optimizer: Any) -> None:
-        weights = (weight for group in optimizer.param_groups for weight in group["params"])
         # Not by its identity: a program may make a new optimizer for each step.
-        key = (type(optimizer), id(next(weights, None)))
-        self.take_turn(key, Series(Kind.OPTIMIZER, f"each step of {type(optimizer).__name__}"))
+        key = (type(optimizer), id(first_weight(optimizer)))
+        if key == self.leader:
+            self.end_step()
+        else:
+            self.take_turn(key, Series(Kind.OPTIMIZER, f"each step of {type(optimizer).__name__}"))
 
     def called(self, model: Any, name: str, inputs: Any) -> None:
         """`model` is a module, a compiled function or a graph, and no other call encloses this one."""
         is_trained = self.torch.is_grad_enabled()
-        if self.kind() == Kind.REQUEST and not is_trained:
+        if self.kind == Kind.REQUEST and not is_trained:
             return
-        if self.kind() < Kind.OPTIMIZER:
+        if self.kind < Kind.OPTIMIZER:
             self.take_turn_as_call(model, name, is_trained)
         # In training, an evaluation or a teacher's pass is no part of the batch.
-        if is_trained or self.kind() == Kind.CALL:
+        if is_trained or self.kind == Kind.CALL:
             self.counted_model = self.counted_model or id(model)
             if self.counted_model == id(model):
                 self.work.add(first_tensor(self.torch, inputs), replicas_of(self.torch, model))
@@ -122,9 +132,11 @@ class StepFinder:
     def take_turn_as_call(self, model: Any, name: str, is_trained: bool) -> None:
         if is_trained and self.weights_have_changed(model):
             self.take_turn("update", Series(Kind.UPDATE, f"each update of the weights of {name}"))
-        elif self.kind() <= Kind.CALL:
+        elif self.kind <= Kind.CALL:
             self.follow_a_rebuilt_model(model, name)
-            is_new = id(model) != self.leader and id(model) not in self.turns
+            if id(model) == self.leader:
+                return self.end_step()
+            is_new = id(model) not in self.turns
             is_in_a_request = is_new and self.watch_enclosing_request()
             was_provisional = not is_new and self.series is not None and self.series.is_provisional
             is_preparing = is_new and not is_trained and may_train_later()
@@ -152,7 +164,7 @@ class StepFinder:
             return False
         self.weight_version = weight._version
         # Loading a checkpoint changes them too, but only once and with no optimizer or gradient about.
-        return self.has_optimizer or weight.grad is not None or self.kind() == Kind.UPDATE
+        return self.has_optimizer or weight.grad is not None or self.kind == Kind.UPDATE
 
     def watch_enclosing_request(self) -> bool:
         """A token is a poor step: the first request is cold throughout, and the prompt's time would be left out."""
@@ -171,25 +183,25 @@ class StepFinder:
         self.take_turn(id(model), Series(Kind.REQUEST, description, self.has_optimizer))
 
     def request_ended(self, answer: Any) -> None:
-        if self.kind() == Kind.REQUEST:
+        if self.kind == Kind.REQUEST:
             self.work.add(first_tensor(self.torch, answer))
 
-    def kind(self) -> int:
-        return self.series.kind if self.series else 0
-
     def take_turn(self, key: object, series: Series) -> None:
-        if series.kind < self.kind() or (self.series is None and self.is_loader_worker()):
+        if series.kind < self.kind or (self.series is None and self.is_loader_worker()):
             return
-        if series.kind == self.kind() and key != self.leader:
+        if series.kind == self.kind and key != self.leader:
             if len(self.turns) > MOST_RIVALS:
                 self.turns.clear()
             self.turns[key] = self.turns.get(key, 0) + 1
             if self.turns[key] < TURNS_TO_TAKE_THE_LEAD:
                 return
-        if series.kind != self.kind() or key != self.leader:
-            self.series, self.leader = series, key
+        if series.kind != self.kind or key != self.leader:
+            self.series, self.kind, self.leader = series, series.kind, key
             for listener in self.listeners:
                 listener.begin_series(series)
+        self.end_step()
+
+    def end_step(self) -> None:
         work, self.work, self.counted_model = self.work, Work(), None
         self.turns.clear()
         for listener in self.listeners:

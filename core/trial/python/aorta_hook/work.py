@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 # Hugging Face's models take their inputs by name, in any order.
 MAIN_INPUTS = ("input_ids", "pixel_values", "input_features", "input_values", "inputs_embeds")
+MOST_PARTS = 8
 
 
 def first_tensor(torch: Any, inputs: Any, depth: int = 3) -> Any:
@@ -15,9 +15,13 @@ def first_tensor(torch: Any, inputs: Any, depth: int = 3) -> Any:
         return inputs if inputs.dim() > 0 and not inputs.is_nested else None
     if depth == 0:
         return None
-    if isinstance(inputs, Mapping):
-        inputs = [inputs[name] for name in MAIN_INPUTS if name in inputs] + list(inputs.values())
-    for each in itertools.islice(inputs, 8) if isinstance(inputs, Sequence) and not isinstance(inputs, str) else ():
+    if isinstance(inputs, (tuple, list)):
+        parts = inputs[:MOST_PARTS]
+    elif isinstance(inputs, Mapping):
+        parts = [inputs[name] for name in MAIN_INPUTS if name in inputs] + list(inputs.values())[:MOST_PARTS]
+    else:
+        return None
+    for each in parts:
         tensor = first_tensor(torch, each, depth - 1)
         if tensor is not None:
             return tensor

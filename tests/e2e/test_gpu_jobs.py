@@ -1,0 +1,82 @@
+"""Unedited PyTorch jobs on a real NVIDIA GPU: the step clock, `aorta explain`, and the switches."""
+
+import importlib.util
+import json
+import sys
+
+import pytest
+from harness import RUN, SOURCE, aorta, cautions, cells, load, metrics, sweep, write
+from launching import torchrun
+
+pytestmark = [
+    pytest.mark.usefixtures("gpu_turn"),
+    pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="needs PyTorch"),
+]
+
+# It never ends. {noise} is where its pictures get their noise from.
+CONVOLUTIONS = """import random, time, torch
+class Pictures(torch.utils.data.Dataset):
+    def __len__(self):
+        return 1 << 20
+    def __getitem__(self, index):
+        time.sleep(0.001)
+        return torch.full((3, 64, 64), float(index % 7)) + {noise}
+torch.manual_seed(0)
+model = torch.nn.Sequential(torch.nn.Conv2d(3, 32, 3), torch.nn.GELU(), torch.nn.Conv2d(32, 8, 3)).cuda()
+optimizer = torch.optim.AdamW(model.parameters(), 1e-5)
+for pictures in torch.utils.data.DataLoader(Pictures(), 32):
+    loss = model(pictures.cuda()).square().mean()
+    loss.backward()
+    optimizer.step()
+    optimizer.zero_grad()
+    print("loss", loss.item())
+"""
+
+
+def explain(*arguments):
+    return json.loads(aorta("explain", "--format", "json", *arguments).stdout)
+
+
+def test_ranks_are_timed_and_then_record_the_same_steps():
+    program = """import torch
+torch.distributed.init_process_group("gloo")
+model = torch.nn.parallel.DistributedDataParallel(torch.nn.Linear(256, 256).cuda())
+optimizer = torch.optim.SGD(model.parameters(), 0.01)
+while True:
+    model(torch.ones(32, 256, device="cuda")).sin().sum().backward()
+    optimizer.step()"""
+    write("job.py", program)
+    sweep(None, "--strict", "--launcher", torchrun(2), steps=10, collect=["torch"], command=["job.py"])
+    traces = [load(path)["traceEvents"] for path in RUN.rglob("*.pt.trace.json")]
+    first, second = ({each["name"] for each in events if each["name"].startswith("ProfilerStep")} for events in traces)
+    assert first == second != set()
+    for events in traces:
+        assert sum(each.get("cat") == "kernel" and "sin_kernel" in each["name"] for each in events) == len(first)
+    assert metrics()["items_per_s"] == pytest.approx(64_000 / metrics()["steady_step_time_ms"])
+
+
+@pytest.mark.parametrize(
+    "switch", ["channels_last", "convolution_search", "expandable_segments", "fused_optimizer", "torch_compile"]
+)
+def test_a_switch_has_an_effect_and_keeps_the_loss(switch):
+    command = [sys.executable, write("job.py", CONVOLUTIONS.format(noise=0)).name]
+    sweep(None, "--strict", "--same", "loss=1%", steps=10, mitigation_axis=["none", switch], command=command)
+    assert len(cells()) == 2 and "no effect" not in cautions()
+    assert "differs" not in aorta("sweep", "report", RUN).stdout
+
+
+def test_workers_that_would_change_the_data_are_rejected():
+    answer = explain("--try", "--", sys.executable, write("job.py", CONVOLUTIONS.format(noise="random.gauss(0, 3)")))
+    print(answer["tried"])
+    first = answer["tried"][0]
+    assert (first["switch"], first["verdict"]) == ("loader_workers", "differs") and first["ratio"] < 0.8
+    assert "loader_workers" not in answer["kept"]
+
+
+@pytest.mark.alone
+def test_the_five_mistakes_of_the_sample_are_found_at_their_lines():
+    answer = explain("--", sys.executable, str(SOURCE / "samples/slow_job.py"))
+    print(answer["step"], [(each["kind"], each["where"].get("line"), each["gain_ns"]) for each in answer["findings"]])
+    assert answer["step"]["measured"] and answer["fits"]
+    places = {(each["kind"], each["where"].get("line")) for each in answer["findings"]}
+    assert places >= {("data_loading", 18), ("alignment", 34), ("attention", 33), ("allocator", 58), ("optimizer", 55)}
