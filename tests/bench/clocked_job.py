@@ -2,7 +2,9 @@
 within a step. Its arguments are the model's layers and width, the rows and length of a batch, and what to do.
 
 "alone" times 200 steps between two waits, and prints their mean. A number of seconds makes it load the clock itself,
-and take short blocks of steps with it and without it in turn. It prints the mean steps of each such pair.
+and take short blocks of steps with it and without it in turn. For each block it prints whether the clock was on, the
+mean step, and the part of that which passed on the way into and out of the model and the optimizer. The clock does all
+its work there.
 """
 
 import os
@@ -12,13 +14,32 @@ import time
 import torch
 from measure import PREFIX
 
-BLOCK_SECONDS = 0.06
+BLOCK_SECONDS = 0.2
 layers, width, rows, length = map(int, sys.argv[1:5])
 on_gpu = torch.cuda.is_available()
 device = "cuda" if on_gpu else "cpu"
-layer = torch.nn.TransformerEncoderLayer(width, 8, 4 * width, batch_first=True)
-model = torch.nn.TransformerEncoder(layer, layers).to(device)
-optimizer = torch.optim.AdamW(model.parameters(), 1e-5)
+seconds_in = {"calls": 0.0, "work": 0.0}
+
+
+def timed(part, function, *arguments):
+    start = time.perf_counter()
+    result = function(*arguments)
+    seconds_in[part] += time.perf_counter() - start
+    return result
+
+
+class Model(torch.nn.TransformerEncoder):
+    def forward(self, batch):
+        return timed("work", super().forward, batch)
+
+
+class Optimizer(torch.optim.AdamW):
+    def step(self):
+        timed("work", super().step)
+
+
+model = Model(torch.nn.TransformerEncoderLayer(width, 8, 4 * width, batch_first=True), layers).to(device)
+optimizer = Optimizer(model.parameters(), 1e-5)
 batch = torch.randn(rows, length, width, device=device)
 
 
@@ -32,9 +53,9 @@ def mean_step_seconds(steps):
     start = finish()
     for _ in range(steps):
         with torch.autocast(device, torch.bfloat16, enabled=on_gpu):
-            loss = model(batch).square().mean()
+            loss = timed("calls", model, batch).square().mean()
         loss.backward()
-        optimizer.step()
+        timed("calls", optimizer.step)
         optimizer.zero_grad()
     return (finish() - start) / steps
 
@@ -57,18 +78,17 @@ def load_the_clock():
     return turn
 
 
-def print_pairs(seconds):
+def print_blocks(seconds):
     steps = max(2, round(BLOCK_SECONDS / mean_step_seconds(10)))
     turn = load_the_clock()
     turn(True)
     mean_step_seconds(10)
     order, end = [False, True], finish() + seconds
     while finish() < end:
-        step = {}
         for on in order:
             turn(on)
-            step[on] = mean_step_seconds(steps)
-        print(step[False], step[True])
+            seconds_in.update(calls=0, work=0)
+            print(int(on), mean_step_seconds(steps), (seconds_in["calls"] - seconds_in["work"]) / steps)
         order.reverse()
 
 
@@ -76,4 +96,4 @@ mean_step_seconds(20)
 if sys.argv[5] == "alone":
     print(1000 * mean_step_seconds(200))
 else:
-    print_pairs(float(sys.argv[5]))
+    print_blocks(float(sys.argv[5]))

@@ -17,7 +17,7 @@ from measure import AORTA, interval, report, run
 ROUNDS = int(os.environ.get("AORTA_BENCH_ROUNDS", "6"))
 PROGRAM = """import sys, torch
 on_gpu = torch.cuda.is_available()
-device, width, shape = ("cuda", 1024, (16, 512)) if on_gpu else ("cpu", 64, (8, 64))
+device, width, shape = ("cuda", 1024, (32, 512)) if on_gpu else ("cpu", 64, (8, 64))
 layer = torch.nn.TransformerEncoderLayer(width, 8, 4 * width, batch_first=True, device=device)
 model = torch.nn.TransformerEncoder(layer, 4)
 optimizer = torch.optim.AdamW(model.parameters(), 1e-5)

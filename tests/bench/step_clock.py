@@ -1,8 +1,8 @@
 """What the step clock costs, and how well it agrees with a program's own timing. It needs PyTorch in this Python.
 
-Two starts of one program differ by more than the clock costs. So clocked_job.py takes steps with it and without it in
-one process, in some hundreds of pairs. Ten stretches of those pairs each give a median, and the medians an interval.
-A job that waits for its GPU hides the cost, so the jobs with short steps, which wait for the host, matter most.
+Steps vary by far more than the clock costs. So clocked_job.py takes blocks of steps with it and without it in one
+process, and times just the places where the clock works. A job that waits for its GPU hides that time, and one that
+waits for the host is slowed by all of it. The change of the whole step is a rough check that nothing else is slowed.
 """
 
 import importlib.util
@@ -17,29 +17,31 @@ from measure import AORTA, SOURCE, interval, report, run
 JOB = SOURCE / "tests/bench/clocked_job.py"
 SECONDS = 4 * int(os.environ.get("AORTA_BENCH_ROUNDS", "6"))
 # Layers, width, rows and length.
-ON_A_GPU = {"bound by the GPU": (4, 1024, 16, 512), "bound by the host": (8, 64, 8, 64), "tiny": (2, 64, 8, 64)}
+ON_A_GPU = {"bound by the GPU": (4, 1024, 32, 512), "bound by the host": (8, 64, 8, 64), "tiny": (2, 64, 8, 64)}
 ON_THE_CPU = {"on the CPU": (4, 64, 8, 64), "tiny": (2, 16, 2, 16)}
 
 
 def measure_cost(name, sizes):
-    pairs = [tuple(map(float, line.split())) for line in run(sys.executable, JOB, *sizes, SECONDS)[2].splitlines()]
-    costs = [clocked / bare - 1 for bare, clocked in pairs]
-    length = len(costs) // 10
-    cost, margin = interval([statistics.median(costs[at * length : (at + 1) * length]) for at in range(10)])
-    step_ms = 1000 * statistics.median(bare for bare, _ in pairs)
-    figure = f"{cost:+.2%} +/- {margin:.2%} of a {step_ms:.1f} ms step, in {len(pairs)} pairs (target 0.5%)"
-    report(f"the clock's cost, {name}", figure, cost + margin < 0.005)
+    blocks = [tuple(map(float, line.split())) for line in run(sys.executable, JOB, *sizes, SECONDS)[2].splitlines()]
+    bare, clocked = ([block[1:] for block in blocks if block[0] == on] for on in (0, 1))
+    step = statistics.median(seconds for seconds, _ in bare)
+    pairs = list(zip(bare, clocked, strict=True))
+    cost, margin = interval([after[1] - before[1] for before, after in pairs])
+    figure = f"{1e6 * cost:.0f} +/- {1e6 * margin:.0f} us, {cost / step:.2%} of {1000 * step:.1f} ms (target 0.5%)"
+    report(f"the clock's work in a step, {name}", figure, (cost + margin) / step < 0.005)
+    change, margin = interval([after[0] / before[0] - 1 for before, after in pairs])
+    report("the change of the whole step", f"{change:+.1%} +/- {margin:.1%}")
 
 
 def measure_agreement(jobs):
-    """The program ends by itself, before there are enough steps."""
+    """The program ends by itself, before there are enough steps. It times its last 200."""
     for at, (name, sizes) in enumerate(jobs.items()):
         flags = ["--steps", 1000, "--trials", 1, "--report", "json", "--ticket", at]
         run(AORTA, "run", *flags, "--", sys.executable, JOB, *sizes, "alone")
         folder = Path("probe_results", str(at))
-        (cell,) = json.loads((folder / "matrix.json").read_text())["cells"]
+        clocked = json.loads((folder / "default/_subprocess/trial_d0_m0_t0.json").read_text())["result"]
         own = float((folder / "default/trial_0/stdout.log").read_text())
-        error = cell["typical"]["steady_step_time_ms"]["value"] / own - 1
+        error = statistics.mean(clocked["step_times_ms"][-200:]) / own - 1
         report(f"against the program's own timing, {name}", f"{error:+.2%} (target 1%)", abs(error) < 0.01)
 
 

@@ -65,6 +65,7 @@ def test_each_planted_slowdown_gets_its_cause(collect):
     known = dict(pageable="copy", bytes="copy", loader="host", wait="sync", tiny="launch", gather="kernel")
     command = [sys.executable, str(PAYLOADS / "planted.py"), "{plant}"]
     sweep(None, "--strict", collect=collect, command=command, params={"plant": ["clean", *known]})
+    print(*(each["text"] for each in matrix()["conclusions"]), sep="\n")
     assert [each["causes"][0]["cause"] for each in matrix()["conclusions"]] == list(known.values())
 
 

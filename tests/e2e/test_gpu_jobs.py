@@ -2,7 +2,9 @@
 
 import importlib.util
 import json
+import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from harness import RUN, SOURCE, aorta, cautions, cells, load, metrics, sweep, write
@@ -63,6 +65,26 @@ def test_a_switch_has_an_effect_and_keeps_the_loss(switch):
     sweep(None, "--strict", "--same", "loss=1%", steps=10, mitigation_axis=["none", switch], command=command)
     assert len(cells()) == 2 and "no effect" not in cautions()
     assert "differs" not in aorta("sweep", "report", RUN).stdout
+
+
+@pytest.mark.parametrize("switches", ["mixed_precision", "pinned_memory", "torch_compile,mixed_precision"])
+def test_dropout_draws_the_same_and_a_reused_buffer_is_uploaded_whole(switches):
+    program = """import torch
+torch.manual_seed(0)
+model, batch = torch.nn.TransformerEncoderLayer(128, 2, 256, 0.3, batch_first=True).cuda(), torch.empty(4, 64, 128)
+types = []
+model.linear1.register_forward_hook(lambda layer, inputs, output: types.append(output.dtype))
+outputs = [model(batch.normal_().to("cuda:0")).detach() for _ in range(4)]
+torch.save(outputs, "outputs.pt")
+print(types[-1], outputs[-1].dtype, model.__getstate__().get("_compiled_call_impl"))"""
+    run = [sys.executable, write("job.py", program)]
+    subprocess.run(run, check=True)
+    Path("outputs.pt").rename("before.pt")
+    inside = "bfloat16" if "precision" in switches else "float32"
+    assert aorta("apply", switches, "--", *run).stdout == f"torch.{inside} torch.float32 None\n"
+    compare = "import torch; a, b = (torch.load(f) for f in ('before.pt', 'outputs.pt')); "
+    compare += "torch.testing.assert_close(a, b, atol=0.1, rtol=0)"
+    subprocess.run([sys.executable, "-c", compare], check=True)
 
 
 def test_workers_that_would_change_the_data_are_rejected():

@@ -27,7 +27,7 @@ void propose_for_launch_bound(Scene& scene) {
     const bool is_work = action.kind == Action::Kind::work;
     if (!is_work && action.ns > least_host_work_ns) continue;  // it loads a module
     scene.alter(proposal, action, {.kept = is_work ? 1 : kept_in_a_graph, .is_in_a_graph = true});
-    if (is_work) scene.note(proposal, action);
+    if (is_work && !action.work->is_copy) scene.note(proposal, action);
   }
   if (static_cast<double>(proposal.noted.size()) < least_launches * scene.scripts().steps) proposal.noted.clear();
 }

@@ -6,23 +6,26 @@ namespace aorta {
 namespace {
 
 constexpr double shortest_product_ns = 3000;
+// Fused attention builds each 32-bit product from three of TF32.
+constexpr double gain_of_attention = 3;
 
 bool names_tf32(const std::string& kernel) {
   return has_text(kernel, "tf32") || has_text(kernel, "xf32") || has_text(kernel, "tensorop_s");
 }
 
 bool names_fp32(const std::string& kernel) {
-  static const Regex single(R"(sgemm|f32f32_f32|[<,] ?float|^Cijk_\w{4}_\w{4}_S_?B|scudnn)");
+  static const Regex single(R"(sgemm|f32f32_f32|^fmha_\w+_f32_|[<,] ?float|^Cijk_\w{4}_\w{4}_S_?B|scudnn)");
   static const Regex half(R"((?i)half|bfloat|b?f(?:p)?16|e4m3|e5m2)");
   return (single.found_in(kernel) || names_tf32(kernel)) && !half.found_in(kernel);
 }
 
 // Allowing TF32 would not change it: it has that already, or is for a chip without it. Libraries allow it for
-// convolutions unless they are told otherwise.
+// convolutions unless they are told otherwise, and fused attention does not ask.
 bool is_beyond_tf32(Scene& scene, const Action& work) {
   static const Regex older_chip("^(?:maxwell|volta|turing|sm7[05])_");
   const auto& kernel = scene.kernel_of(work);
-  return names_tf32(kernel) || older_chip.found_in(kernel) || scene.class_of(work) == "convolution";
+  return names_tf32(kernel) || older_chip.found_in(kernel) || scene.class_of(work) == "convolution" ||
+         scene.class_of(work) == "attention";
 }
 
 Proposal& proposal_for(Scene& scene, bool is_tf32) {
@@ -37,7 +40,7 @@ Proposal& proposal_for(Scene& scene, bool is_tf32) {
 
 }  // namespace
 
-// Matrix products and convolutions use 32 bits, and so miss the fastest units of the GPU.
+// Matrix products, convolutions and attention use 32 bits, and so miss the fastest units of the GPU.
 void propose_for_precision(Scene& scene) {
   const auto& rates = scene.rates();
   std::set<const Action*> with_shapes;
@@ -60,10 +63,11 @@ void propose_for_precision(Scene& scene) {
   for (const auto& action : scene.actions()) {
     if (action.work == nullptr || with_shapes.contains(&action)) continue;
     const auto kind = scene.class_of(action);
-    if ((kind != "GEMM" && kind != "convolution") || !names_fp32(scene.kernel_of(action))) continue;
+    const bool multiplies = kind == "GEMM" || kind == "convolution" || kind == "attention";
+    if (!multiplies || !names_fp32(scene.kernel_of(action))) continue;
     auto& proposal = proposal_for(scene, is_beyond_tf32(scene, action));
     proposal.doubt = 2;
-    scene.shorten(proposal, std::array{&action}, action.ns / 2);
+    scene.shorten(proposal, std::array{&action}, action.ns / (kind == "attention" ? gain_of_attention : 2));
   }
 }
 

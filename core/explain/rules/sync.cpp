@@ -4,6 +4,7 @@ namespace aorta {
 
 // The host waits for the GPU, which then runs dry. The fix takes out the wait, with the operator that holds it.
 void propose_for_sync(Scene& scene) {
+  constexpr double least_share_of_a_single_wait = 0.03;
   const auto operator_of = [&](const Action& action) {
     return std::pair(scene.stacks().frame(action.site->frame).users, scene.stacks().op(action.site->op).outermost);
   };
@@ -21,6 +22,9 @@ void propose_for_sync(Scene& scene) {
     // A blocking copy and the synchronisation that follows it are one wait.
     if (!follows_its_copy || proposal.noted.empty() || proposal.noted.back()->call != copy->call)
       scene.note(proposal, action);
+    // A single wait in several steps may be the only one of the whole job, such as that before it starts a timer.
+    const bool is_single = proposal.noted.size() == 1 && scene.scripts().steps > 1;
+    proposal.least_share = is_single ? least_share_of_a_single_wait : Proposal().least_share;
     if (follows_its_copy && scene.kernel_of(*copy) == "host to device")
       proposal.finding.observed.variety = FindingCase::upload;
     if (is_in_an_operator && (!follows_its_copy || copy->work->bytes < least_large_copy))

@@ -28,6 +28,11 @@ def hide_from_dynamo(code: CodeType) -> None:
     after_import("torch._dynamo", lambda dynamo: dynamo.eval_frame.skip_code(code), CONSEQUENCE)
 
 
+def compiling_test(torch: Any) -> Any:
+    """Dynamo knows these functions by identity. The second is for PyTorch before 2.3."""
+    return getattr(getattr(torch, "compiler", None), "is_compiling", None) or torch._utils.is_compiling
+
+
 class ThreadState(threading.local):
     is_in_a_call = False  # of a model, a compiled function or a graph
     is_in_a_request = False
@@ -40,8 +45,7 @@ class Patches:
         self.finder = finder
         self.thread = ThreadState()
         self.is_broken = False
-        # Dynamo knows these by identity. The second is for PyTorch before 2.3.
-        self.is_compiling = getattr(getattr(torch, "compiler", None), "is_compiling", None) or torch._utils.is_compiling
+        self.is_compiling = compiling_test(torch)
         self.swap_dynamo_callback = torch._C._dynamo.eval_frame.set_eval_frame
         self.wrappers: set[Any] = set()  # their code
 

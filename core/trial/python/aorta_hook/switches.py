@@ -17,8 +17,10 @@ from typing import Any
 
 from .imports import after_import
 from .lines import is_users
+from .patches import compiling_test
 
 MOST_WORKERS = 8
+MOST_BYTES_PINNED = 1 << 27
 PREFIX = "AORTA_SWITCH_"
 
 
@@ -88,8 +90,12 @@ def loader_workers(torch: Any) -> None:
 
 
 def pinned_memory(torch: Any) -> None:
-    """Only a loader's own batches are uploaded without waiting. The program may write to a pinned buffer of its own."""
+    """A loader's own batches are uploaded without waiting, and so is a pinned copy of any other small tensor.
+
+    A buffer that the program has pinned itself is left alone, since it may write to that again.
+    """
     batch: set[int] = set()
+    is_compiling = compiling_test(torch)
 
     def pin(arguments: dict[str, Any]) -> None:
         arguments["pin_memory"] = torch.cuda.is_available()
@@ -106,10 +112,29 @@ def pinned_memory(torch: Any) -> None:
 
         return take_batch
 
-    def without_waiting(move: Callable[..., Any]) -> Callable[..., Any]:
+    def is_worth_pinning(tensor: Any) -> bool:
+        return (
+            type(tensor) is torch.Tensor
+            and tensor.is_cpu
+            and tensor.layout == torch.strided
+            and not (tensor.requires_grad or tensor.is_nested)
+            and 0 < tensor.numel() * tensor.element_size() <= MOST_BYTES_PINNED
+            and torch.cuda.is_initialized()
+            and not torch.cuda.is_current_stream_capturing()
+            and not tensor.is_pinned()
+        )
+
+    def without_waiting(move: Callable[..., Any], always_uploads: bool) -> Callable[..., Any]:
         def upload(tensor: Any, *arguments: Any, **keywords: Any) -> Any:
-            if id(tensor) in batch and len(arguments) < 2 and tensor.is_pinned():
+            if is_compiling() or len(arguments) > 1:
+                return move(tensor, *arguments, **keywords)
+            target = arguments[0] if arguments else keywords.get("device")
+            is_upload = always_uploads or (isinstance(target, (str, torch.device)) and str(target).startswith("cuda"))
+            if id(tensor) in batch and tensor.is_pinned():
                 keywords["non_blocking"] = True
+            elif is_upload and is_worth_pinning(tensor):
+                tensor, keywords["non_blocking"] = torch.empty_like(tensor, pin_memory=True).copy_(tensor), True
+                had_an_effect("pinned_memory")
             return move(tensor, *arguments, **keywords)
 
         return upload
@@ -117,7 +142,8 @@ def pinned_memory(torch: Any) -> None:
     change_arguments(torch.utils.data.DataLoader, pin)
     iterator_class = torch.utils.data.dataloader._BaseDataLoaderIter
     iterator_class.__next__ = remembering(iterator_class.__next__)
-    torch.Tensor.to, torch.Tensor.cuda = without_waiting(torch.Tensor.to), without_waiting(torch.Tensor.cuda)
+    torch.Tensor.to = without_waiting(torch.Tensor.to, always_uploads=False)
+    torch.Tensor.cuda = without_waiting(torch.Tensor.cuda, always_uploads=True)
 
 
 def fused_optimizer(torch: Any) -> None:
@@ -187,6 +213,54 @@ def torch_compile(torch: Any) -> None:
         before_the_first_call(torch, compile_model)
 
 
+def keep_dropouts_draws(torch: Any) -> None:
+    """Which values are dropped depends on their type, and on the kernel for attention. If that changed with the
+    precision, the losses could not be compared."""
+    functional = torch.nn.functional
+    dropout, attend = functional.dropout, functional.scaled_dot_product_attention
+
+    def drop_from_32_bits(input: Any, p: float = 0.5, training: bool = True, inplace: bool = False) -> Any:
+        was_lowered = input.dtype == torch.bfloat16 and torch.is_autocast_enabled()
+        return dropout(
+            input.float() if was_lowered and training and p > 0 and not inplace else input, p, training, inplace
+        )
+
+    def attend_as_with_32_bits(*arguments: Any, **keywords: Any) -> Any:
+        if not (arguments[4] if len(arguments) > 4 else keywords.get("dropout_p")):
+            return attend(*arguments, **keywords)
+        kernels = torch.nn.attention.SDPBackend
+        with torch.nn.attention.sdpa_kernel([kernels.EFFICIENT_ATTENTION, kernels.MATH]):
+            return attend(*arguments, **keywords)
+
+    functional.dropout = drop_from_32_bits
+    if hasattr(torch.nn, "attention"):  # from PyTorch 2.3
+        functional.scaled_dot_product_attention = attend_as_with_32_bits
+
+
+def mixed_precision(torch: Any) -> None:
+    def widen(value: Any) -> Any:
+        return value.float() if isinstance(value, torch.Tensor) and value.dtype == torch.bfloat16 else value
+
+    def lower(model: Any) -> None:
+        weight = next(model.parameters())
+        if not weight.is_cuda or weight.dtype != torch.float32 or torch.is_autocast_enabled():
+            return
+        call = model._compiled_call_impl or model._call_impl
+
+        def call_with_16_bits(*arguments: Any, **keywords: Any) -> Any:
+            with torch.autocast("cuda", torch.bfloat16):
+                output = call(*arguments, **keywords)
+            return torch.utils._pytree.tree_map(widen, output)  # the rest of the program gets what it expects
+
+        keep_dropouts_draws(torch)
+        # Unlike a hook, this is left out of copies and checkpoints.
+        vars(model)["_compiled_call_impl"] = call_with_16_bits
+        had_an_effect("mixed_precision")
+
+    if hasattr(torch.nn.Module, "compile"):  # from PyTorch 2.2
+        before_the_first_call(torch, lower)
+
+
 def seed(torch: Any) -> None:
     """A program that seeds itself does so later, and wins."""
     rank = int(os.environ.get("RANK", 0))
@@ -205,6 +279,7 @@ SWITCHES = (
     channels_last,
     convolution_search,
     torch_compile,
+    mixed_precision,  # around the compiled model
 )
 
 
