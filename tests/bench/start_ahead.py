@@ -1,12 +1,13 @@
 """How much sooner a sweep ends when its trials start ahead, and whether that changes what it measures. It needs
 PyTorch in this Python.
 
-Each round is a sweep of two equal cells of five trials, and then one trial that starts normally. The peer is a shell
-loop, for which the same program runs as many steps by itself.
+It is one sweep of equal cells, with a few normal starts before and after it. Every pair of cells stands for a sweep of
+two. The peer is a shell loop, in which the same program runs as many steps by itself.
 """
 
 import importlib.util
 import json
+import math
 import os
 import statistics
 import sys
@@ -14,7 +15,7 @@ from pathlib import Path
 
 from measure import AORTA, interval, report, run
 
-ROUNDS = int(os.environ.get("AORTA_BENCH_ROUNDS", "6"))
+CELLS = 3 * int(os.environ.get("AORTA_BENCH_ROUNDS", "6"))
 PROGRAM = """import sys, torch
 on_gpu = torch.cuda.is_available()
 device, width, shape = ("cuda", 1024, (32, 512)) if on_gpu else ("cpu", 64, (8, 64))
@@ -31,34 +32,44 @@ for step in range(int(sys.argv[1])):
 """
 
 
-def sweep(*flags):
-    flags = ["--steps", 20, "--report", "json", "--fresh", "--ticket", "bench", *flags]
-    seconds = run(AORTA, "run", *flags, "--", sys.executable, "job.py", 10**9)[0]
-    return seconds, json.loads(Path("probe_results/bench/matrix.json").read_text())
+def sweep(ticket, *flags):
+    flags = ["--steps", 20, "--report", "json", "--ticket", ticket, *flags]
+    return run(AORTA, "run", *flags, "--", sys.executable, "job.py", 10**9)[0]
 
 
-def step_ms(results):
-    return statistics.mean(cell["typical"]["steady_step_time_ms"]["value"] for cell in results["cells"])
+def steps_ms(ticket):
+    """The mean of the last 20 steps of each trial."""
+    records = Path("probe_results", ticket).glob("*/_subprocess/*.json")
+    return [statistics.mean(json.loads(path.read_text())["result"]["step_times_ms"][-20:]) for path in records]
+
+
+def compare_all_pairs():
+    """The p-value of each, before any correction for the other cells."""
+    for cell in range(CELLS):
+        run(AORTA, "sweep", "report", "probe_results/ahead", "--baseline", f"COPY_{cell}", "--output", f"by-{cell}")
+        for each in json.loads(Path(f"by-{cell}/matrix.json").read_text())["conclusions"]:
+            yield each["facts"]["objective"]["estimate"]["p"]
 
 
 def main():
     if not importlib.util.find_spec("torch"):
         return report("skipped", "PyTorch is not installed")
     Path("job.py").write_text(PROGRAM)
-    times, changes, conclusions = [], [], []
-    for _ in range(ROUNDS):
-        seconds, ahead = sweep("--env", "COPY=a,b", "--trials", 5)
-        times.append(seconds)
-        conclusions += ahead["conclusions"]
-        changes.append(step_ms(ahead) / step_ms(sweep("--trials", 1, "--ahead", 0)[1]) - 1)
-    loop_seconds, seconds = 10 * min(run(sys.executable, "job.py", 25)[0] for _ in range(2)), statistics.median(times)
-    figure = f"{seconds:.1f} s; {loop_seconds / seconds:.1f}x sooner than a shell loop (target 3.5x)"
-    report("ten trials", figure, loop_seconds / seconds >= 3.5)
-    change, margin = interval(changes)
-    figure = f"{change:+.2%} +/- {margin:.2%} of {step_ms(ahead):.1f} ms (target 1%)"
+    sweep("before", "--trials", 4, "--ahead", 0)
+    seconds = sweep("ahead", "--env", "COPY=" + ",".join(map(str, range(CELLS))), "--trials", 5) / (5 * CELLS)
+    sweep("after", "--trials", 4, "--ahead", 0)
+    loop_seconds = run(sys.executable, "job.py", 25)[0]
+    figure = f"{seconds:.2f} s; {loop_seconds / seconds:.1f}x sooner than in a shell loop (target 3.5x)"
+    report(f"each of {5 * CELLS} trials", figure, loop_seconds / seconds >= 3.5)
+
+    ahead, ahead_margin = interval(steps_ms("ahead"))
+    normal, normal_margin = interval(steps_ms("before") + steps_ms("after"))
+    change, margin = ahead / normal - 1, math.hypot(ahead_margin, normal_margin) / normal
+    figure = f"{change:+.2%} +/- {margin:.2%} of {normal:.1f} ms (target 1%)"
     report("their steps against those of normal starts", figure, abs(change) + margin < 0.01)
+
+    conclusions = json.loads(Path("probe_results/ahead/matrix.json").read_text())["conclusions"]
     alarms = sum(each["verdict"] in ("better", "worse") for each in conclusions)
-    report("equal cells that were called different", f"{alarms} of {ROUNDS} (target 5%)", alarms <= 1 + ROUNDS // 20)
-    # A verdict also needs a change above the threshold, so the intervals are the sharper test.
-    chances = sorted(round(each["facts"]["objective"]["estimate"]["p"], 3) for each in conclusions)
-    report("intervals that claim a change", f"{sum(p < 0.05 for p in chances)} of {ROUNDS}; their p is {chances}")
+    report("equal cells that were called different", f"{alarms} of {len(conclusions)}", alarms == 0)
+    share = statistics.mean(p < 0.05 for p in compare_all_pairs())
+    report("pairs whose 95% interval claims a change", f"{share:.1%} of {math.comb(CELLS, 2)} (5% is expected)")

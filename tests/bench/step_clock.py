@@ -2,7 +2,7 @@
 
 Steps vary by far more than the clock costs. So clocked_job.py takes blocks of steps with it and without it in one
 process, and times just the places where the clock works. A job that waits for its GPU hides that time, and one that
-waits for the host is slowed by all of it. The change of the whole step is a rough check that nothing else is slowed.
+waits for the host is slowed by all of it. So the cost is at most that time, and at most the change of the whole step.
 """
 
 import importlib.util
@@ -28,9 +28,9 @@ def measure_cost(name, sizes):
     pairs = list(zip(bare, clocked, strict=True))
     cost, margin = interval([after[1] - before[1] for before, after in pairs])
     figure = f"{1e6 * cost:.0f} +/- {1e6 * margin:.0f} us, {cost / step:.2%} of {1000 * step:.1f} ms (target 0.5%)"
-    report(f"the clock's work in a step, {name}", figure, (cost + margin) / step < 0.005)
-    change, margin = interval([after[0] / before[0] - 1 for before, after in pairs])
-    report("the change of the whole step", f"{change:+.1%} +/- {margin:.1%}")
+    change, doubt = interval([after[0] / before[0] - 1 for before, after in pairs])
+    most = min((cost + margin) / step, change + doubt)
+    report(f"the clock's cost, {name}", f"{figure}; the whole step {change:+.1%} +/- {doubt:.1%}", most < 0.005)
 
 
 def measure_agreement(jobs):

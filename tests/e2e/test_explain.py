@@ -126,6 +126,62 @@ def test_a_comparison_names_the_finding_that_appeared():
     assert conclusion["unprofiled_ratio"] == pytest.approx(conclusion["ratio"], rel=0.02)
 
 
+@pytest.mark.parametrize("host_ns", [30_000, 25_000], ids=["hidden", "reversed"])
+def test_a_slower_kernel_is_the_cause_where_the_profiler_makes_the_gpu_wait(host_ns):
+    def record(name, gather_ns, pause_ns):
+        job = Job()
+
+        def operator():
+            job.rest(pause_ns // 3)  # the profiler's cost of entering one, by which aorta knows its whole cost
+            job.within("aten::addmm", lambda: job.launch(GEMM, 25_000))
+            job.rest(2 * pause_ns // 3)
+
+        def step():
+            job.launch("Memcpy HtoD (Pinned -> Device)", 600_000, "gpu_memcpy", "cudaMemcpyAsync", bytes=32_000_000)
+            job.within("aten::gather", lambda: job.launch("gather_kernel", gather_ns))
+            for _ in range(300):
+                job.within("aten::linear", operator)
+
+        for number in range(8):
+            job.within(f"ProfilerStep#{number}", step, "user_annotation")
+        return write(name, kineto(job))
+
+    sides = record("a.json", 500_000, 30_000), record("b.json", 2_500_000, host_ns)
+    (conclusion,) = json.loads(aorta("compare", *sides, "--format", "json").stdout)["conclusions"]
+    print(conclusion["text"])
+    assert conclusion["unprofiled_ratio"] == pytest.approx(10.9 / 8.9, rel=0.05)
+    assert (conclusion["causes"][0]["name"], conclusion["findings"]) == ("gather_kernel", [])
+    assert "+2.000 ms comes from kernels of aten::gather" in conclusion["text"]
+
+
+def test_a_single_wait_in_many_steps_is_no_finding_unless_it_is_costly():
+    def findings(pause_ns):
+        job = Job()
+
+        def step(number):
+            for _ in range(10):
+                job.launch(GEMM, 100_000)
+            if number == 4:
+                job.wait()
+                job.rest(pause_ns)
+
+        for number in range(8):
+            job.within(f"ProfilerStep#{number}", lambda number=number: step(number), "user_annotation")
+        return [each["kind"] for each in explain(write("job.json", kineto(job)))["findings"]]
+
+    assert findings(100_000) == [] and findings(700_000) != []
+
+
+def test_attention_in_32_bits_is_priced_with_mixed_precision():
+    job = Job()
+    for number in range(8):
+        kernel = "fmha_cutlassB_f32_aligned_64x64_k64_dropout_sm80"
+        job.within(f"ProfilerStep#{number}", lambda kernel=kernel: job.launch(kernel, 9_000_000), "user_annotation")
+    (finding,) = explain(write("job.json", kineto(job)))["findings"]
+    assert (finding["kind"], finding["observed"]["variety"]) == ("precision", "uses_tf32")
+    assert finding["gain_ns"] == pytest.approx(6e6, rel=0.05)
+
+
 def test_every_report_shows_the_findings():
     aorta("explain", recording("data_loading"), "--report", "markdown,perfetto", "--output", "out")
     events = load("out/trace.perfetto.json")["traceEvents"]

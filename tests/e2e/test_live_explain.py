@@ -113,8 +113,8 @@ model(ones)
 snapshot = copy.deepcopy(model)
 model.weight.data.fill_(3)
 torch.save(model, io.BytesIO())
-print(snapshot(ones).item(), model._call_impl(ones).item(), "_compiled_call_impl" in vars(model))"""
-    assert aorta("apply", "torch_compile", "--", PYTHON, "-c", program).stdout == "2.0 3.0 True\n"
+print(snapshot(ones).item(), model(ones).item(), torch._dynamo.utils.counters["stats"]["unique_graphs"])"""
+    assert aorta("apply", "torch_compile", "--", PYTHON, "-c", program).stdout == "2.0 3.0 1\n"
 
 
 def test_a_loop_over_the_elements_of_a_tensor_is_one_finding_in_its_own_function():

@@ -207,10 +207,14 @@ TypicalTime with_idle_time_as_one_part(TypicalTime time) {
 }  // namespace
 
 Explanation explain_change(const Run& run, const TypicalTime& before, const TypicalTime& after,
-                           const std::vector<KernelChange>& changes) {
-  const double total = after.mean.parts.total() - before.mean.parts.total();
-  Explanation found{{run.follows_steps, before.mean.parts.total(), after.mean.parts.total(), total}};
-  if (std::abs(total) <= run.recipe.judging.threshold * found.time.baseline_ns) return found;
+                           const std::vector<KernelChange>& changes, double unprofiled_change_ns) {
+  const double recorded = after.mean.parts.total() - before.mean.parts.total();
+  Explanation found{{run.follows_steps, before.mean.parts.total(), after.mean.parts.total(), recorded}};
+  const double least_ns = run.recipe.judging.threshold * found.time.baseline_ns;
+  const bool is_hidden =
+      std::abs(unprofiled_change_ns) > least_ns && (unprofiled_change_ns > 0 ? recorded : -recorded) <= least_ns;
+  const double total = is_hidden ? unprofiled_change_ns : recorded;
+  if (std::abs(total) <= least_ns) return found;
   // Only API calls tell why a GPU was idle. If one side lacks them, idle time is compared as a whole.
   const bool are_alike = before.median->has_api_calls == after.median->has_api_calls;
   const auto old = are_alike ? before : with_idle_time_as_one_part(before);
@@ -224,6 +228,8 @@ Explanation explain_change(const Run& run, const TypicalTime& before, const Typi
   }
   std::ranges::stable_sort(found.causes, std::greater(),
                            [](const ExplainedCause& each) { return std::abs(each.part.change_ns); });
+  if (is_hidden)
+    std::ranges::stable_partition(found.causes, [](const ExplainedCause& each) { return each.part.share > 0; });
   return found;
 }
 

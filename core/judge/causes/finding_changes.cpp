@@ -18,6 +18,12 @@ double waits_in_a_step(const StoredCell& cell) {
   return 0;
 }
 
+// The same copies or kernels gain more by a fix once other work has stopped hiding them. That work is what changed.
+bool is_the_same_gpu_work(const Finding& before, const Finding& after) {
+  return after.kind > FindingKind::launch_bound && after.kind < FindingKind::straggler &&
+         after.observed.time_ns < (1 + thresholds::least_change_in_count) * before.observed.time_ns;
+}
+
 void add_growth(const Diagnosis& smaller, const Diagnosis& larger, double sign, double least_ns, double more_waits,
                 std::vector<FindingChange>& changes) {
   for (const auto& finding : larger.findings) {
@@ -26,6 +32,7 @@ void add_growth(const Diagnosis& smaller, const Diagnosis& larger, double sign, 
     const auto other =
         std::ranges::find_if(smaller.findings, [&](const Finding& each) { return are_alike_findings(each, finding); });
     const bool is_new = other == smaller.findings.end();
+    if (!is_new && is_the_same_gpu_work(*other, finding)) continue;
     const double growth_ns = finding.gain_ns.value_or(0) - (is_new ? 0 : other->gain_ns.value_or(0));
     if (growth_ns > least_ns) changes.push_back({finding, sign * growth_ns, is_new});
   }
@@ -53,21 +60,35 @@ std::string chief_operator(const Diagnosis& before, const Diagnosis& after, doub
              : "";
 }
 
-}  // namespace
-
-void compare_diagnoses(const Run& run, const StoredCell& baseline, const StoredCell& cell, Conclusion& conclusion) {
+bool have_comparable_diagnoses(const Run& run, const StoredCell& baseline, const StoredCell& cell) {
   const auto* before = baseline.diagnosis();
   const auto* after = cell.diagnosis();
-  if (before == nullptr || after == nullptr || before->steps == 0 || after->steps == 0 || run.batches_differ) return;
-  if (before->has_gpu_work && !run.follows_steps) return;
+  return before != nullptr && after != nullptr && before->steps > 0 && after->steps > 0 && !run.batches_differ &&
+         (run.follows_steps || !before->has_gpu_work);
+}
+
+}  // namespace
+
+std::optional<UnprofiledSteps> unprofiled_steps(const Run& run, const StoredCell& baseline, const StoredCell& cell) {
+  if (!have_comparable_diagnoses(run, baseline, cell)) return std::nullopt;
+  const auto& before = baseline.diagnosis()->step;
+  const auto& after = cell.diagnosis()->step;
+  if (!before.unprofiled_ns || !after.unprofiled_ns) return std::nullopt;
+  return UnprofiledSteps{*before.unprofiled_ns, *after.unprofiled_ns, before.measured && after.measured};
+}
+
+void compare_diagnoses(const Run& run, const StoredCell& baseline, const StoredCell& cell, Conclusion& conclusion) {
+  if (!have_comparable_diagnoses(run, baseline, cell)) return;
+  const auto* before = baseline.diagnosis();
+  const auto* after = cell.diagnosis();
   for (auto& cause : conclusion.explanation ? std::span(conclusion.explanation->causes) : std::span<ExplainedCause>()) {
     if (cause.part.cause != Cause::kernel) continue;
     cause.module = chief_module(*before, *after, cause.part.change_ns);
     cause.operator_name = chief_operator(*before, *after, cause.part.change_ns);
   }
-  if (!before->step.unprofiled_ns || !after->step.unprofiled_ns) return;
-  const auto& steps = conclusion.unprofiled.emplace(UnprofiledSteps{
-      *before->step.unprofiled_ns, *after->step.unprofiled_ns, before->step.measured && after->step.measured});
+  conclusion.unprofiled = unprofiled_steps(run, baseline, cell);
+  if (!conclusion.unprofiled) return;
+  const auto& steps = *conclusion.unprofiled;
   const double change_ns = steps.candidate_ns - steps.baseline_ns;
   const bool has_changed = is_decided(conclusion.verdict) ||
                            conclusion.outcome == ObjectiveOutcome::single_recordings ||

@@ -91,18 +91,20 @@ class Concluder {
     if (!judged_base_.time || !judged_.time) return;
     const auto& metric = run_.metrics[compared.id];
     const bool is_recorded_step = run_.steps_are_recorded && metric.name == steady_step_time_metric;
-    const auto& [time, causes] =
-        found.explanation.emplace(explain_change(run_, *judged_base_.time, *judged_.time, changes_));
+    const auto bare = unprofiled_steps(run_, base_, cell_).value_or(UnprofiledSteps());
+    const auto& [time, causes] = found.explanation.emplace(
+        explain_change(run_, *judged_base_.time, *judged_.time, changes_, bare.candidate_ns - bare.baseline_ns));
     if (is_recorded_step && found.outcome == ObjectiveOutcome::too_few_trials) {
       found.outcome = ObjectiveOutcome::single_recordings;
       found.baseline_steps = spread_of_steps(*judged_base_.time);
       found.steps = spread_of_steps(*judged_.time);
     }
     if (causes.empty()) return;
-    const bool goes_the_other_way =
-        metric.is_time() && compared.estimate.rose != (time.candidate_ns > time.baseline_ns);
+    const auto& first = causes.front().part;
+    const bool explains_a_rise = (first.change_ns > 0) == (first.share > 0);
+    const bool goes_the_other_way = metric.is_time() && compared.estimate.rose != explains_a_rise;
     // Where kernels are the cause in a whole recording, the chief kernel says more.
-    const bool is_about_kernels = causes.front().part.cause == Cause::kernel || metric.role == MetricRole::gpu_time;
+    const bool is_about_kernels = first.cause == Cause::kernel || metric.role == MetricRole::gpu_time;
     if (is_recorded_step) {
       found.causes_of = CausesOf::objective;
     } else if (!goes_the_other_way && time.is_of_a_step) {

@@ -50,17 +50,19 @@ std::string describe_single_recordings(const Conclusion& conclusion) {
   const auto& before = or_none(conclusion.baseline_steps);
   const auto& after = or_none(conclusion.steps);
   const double change = after.mean_ns / before.mean_ns - 1;
+  const auto* way = change < 0 ? "shorter" : "longer";
   if (is_distorted(conclusion)) {
     const auto& bare = or_none(conclusion.unprofiled);
     return text_of(
         "has steps about {:.0f}% {} than those of {} without the profiler: an estimated {} against {}. As recorded "
-        "they are {:.0f}% {}: {}, against {}.",
+        "they are {}: {}, against {}.",
         100 * std::abs(bare.ratio() - 1), bare.ratio() < 1 ? "shorter" : "longer", conclusion.baseline,
-        rough_duration(bare.candidate_ns), rough_duration(bare.baseline_ns), 100 * std::abs(change),
-        change < 0 ? "shorter" : "longer", spread(after), spread(before));
+        rough_duration(bare.candidate_ns), rough_duration(bare.baseline_ns),
+        std::abs(change) < 0.005 ? "as long" : text_of("{:.0f}% {}", 100 * std::abs(change), way), spread(after),
+        spread(before));
   }
-  return text_of("has steps {:.1f}% {} than those of {}: {}, against {}.", 100 * std::abs(change),
-                 change < 0 ? "shorter" : "longer", conclusion.baseline, spread(after), spread(before));
+  return text_of("has steps {:.1f}% {} than those of {}: {}, against {}.", 100 * std::abs(change), way,
+                 conclusion.baseline, spread(after), spread(before));
 }
 
 // What follows the cell's name.

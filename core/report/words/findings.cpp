@@ -190,7 +190,11 @@ std::string rough_duration(double ns) {
 
 std::string describe_source(const Where& where) {
   if (where.file.empty()) return "";
-  const auto file = abbreviate(where.file, 50);
+  // A long path loses its first folders.
+  constexpr std::size_t longest_path = 50;
+  const auto cut =
+      where.file.size() > longest_path ? where.file.find('/', where.file.size() - longest_path + 3) : std::string::npos;
+  const auto file = cut != std::string::npos ? "..." + where.file.substr(cut) : abbreviate(where.file, longest_path);
   const auto through = where.through.empty() ? "" : ", through " + where.through;
   if (!where.line || (where.is_first_line && where.function == "<module>")) return file + through;
   if (where.is_first_line) return text_of("{} (starts at {}:{}){}", where.function, file, *where.line, through);

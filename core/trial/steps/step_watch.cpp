@@ -20,9 +20,9 @@ constexpr std::size_t most_provisional_steps = 2000;
 // Writing a large trace takes minutes. A recorder that has not finished by then has failed.
 constexpr double seconds_to_write_a_recording = 300;
 constexpr double steps_to_make_a_recording = 100;
-// Ranks hear of the step at which to start recording within this time. It includes the tenth of a second by which their
+// Ranks hear of the step at which to start recording within this time. It includes the 0.15 s by which their
 // clocks' files may lag.
-constexpr double ms_to_reach_all_ranks = 300;
+constexpr double ms_to_reach_all_ranks = 350;
 
 double mean_cost(const MeasuredSteps& steps) {
   return steps.size() > 0 ? steps.total_cost() / static_cast<double>(steps.size()) : 0;

@@ -17,8 +17,8 @@ from .work import Work
 
 # Taking a time on the GPU costs some tens of microseconds, and so does writing it. So short steps are timed several at
 # once, and their times are written in batches. The first few are timed singly all the same, so that the warm-up shows.
-SHORTEST_STRETCH_SECONDS = 0.020
-SECONDS_BETWEEN_WRITES = 0.080
+SHORTEST_STRETCH_SECONDS = 0.030
+SECONDS_BETWEEN_WRITES = 0.100
 STEPS_TIMED_SINGLY = 5
 # For aorta explain --try, which compares the losses and the costs of starting.
 MOST_LOSSES = 40
@@ -34,10 +34,13 @@ class StepLog:
         os.register_at_fork(after_in_child=lambda: setattr(self, "descriptor", None))
 
     def write(self, **fields: object) -> None:
+        self.write_lines([fields])
+
+    def write_lines(self, lines: list[dict[str, Any]]) -> None:
         if self.descriptor is None:
             path = os.path.join(self.folder, f"{socket.gethostname()}_{os.getpid()}.jsonl")
             self.descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o666)
-        os.write(self.descriptor, f"{json.dumps(fields)}\n".encode())
+        os.write(self.descriptor, "".join(f"{json.dumps(fields)}\n" for fields in lines).encode())
 
 
 class Mark(NamedTuple):
@@ -70,6 +73,7 @@ class StepClock:
     def start_over(self) -> None:
         self.marks: collections.deque[Mark] = collections.deque()
         self.marks_made = 0
+        self.spare_events: dict[int, list[Any]] = collections.defaultdict(list)  # of each device
         self.last_boundary = self.next_mark = self.next_write = 0.0
         self.steps = self.items = self.values = 0  # since the last mark
 
@@ -118,8 +122,10 @@ class StepClock:
     def mark(self, now: float) -> None:
         event, device = None, -1
         if self.cuda.is_initialized():
-            event, device = self.cuda.Event(enable_timing=True), self.cuda.current_device()
-            event.record()
+            device = self.cuda.current_device()
+            spare = self.spare_events[device]
+            event = spare.pop() if spare else self.cuda.Event(enable_timing=True)
+            event.record(self.cuda.current_stream(device))  # several times as fast as without the arguments
         self.marks.append(Mark(now, event, device, self.steps, self.items, self.values, self.losses))
         self.losses = []
         if self.is_trying and self.marks_made == STEPS_OF_THE_START:
@@ -135,17 +141,21 @@ class StepClock:
     def write_what_has_ended(self, wait: bool = False) -> None:
         if wait and self.steps > 0 and self.marks and self.marks[-1].event is None:
             self.marks.append(Mark(self.last_boundary, None, -1, self.steps, self.items, self.values, self.losses))
+        lines = []
         while len(self.marks) > 1:
             start, end = self.marks[0], self.marks[1]
             if end.event is not None and start.device == end.device:
                 if wait:
                     end.event.synchronize()
                 if not (end.event.query() and start.event.query()):
-                    return
+                    break
                 ms = start.event.elapsed_time(end.event)
+                self.spare_events[start.device].append(start.event)
             else:
                 ms = 1000 * (end.seconds - start.seconds)
             self.marks.popleft()
             losses = [repr(float(loss)) for loss in start.losses + end.losses]
             end.losses.clear()
-            self.log.write(ms=ms, steps=end.steps, items=end.items, values=end.values, losses=losses)
+            lines.append({"ms": ms, "steps": end.steps, "items": end.items, "values": end.values, "losses": losses})
+        if lines:
+            self.log.write_lines(lines)

@@ -15,6 +15,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
+from . import dropout
 from .imports import after_import
 from .lines import is_users
 from .patches import compiling_test
@@ -201,40 +202,26 @@ def convolution_search(torch: Any) -> None:
     before_the_first_call(torch, allow)
 
 
+def replace_call(model: Any, call: Callable[..., Any]) -> None:
+    """Unlike a hook or another forward(), this is left out of checkpoints, and of copies, which would otherwise run
+    the live weights."""
+    vars(model)["_compiled_call_impl"] = call
+
+
 def torch_compile(torch: Any) -> None:
     def compile_model(model: Any) -> None:
-        if not hasattr(model, "_orig_mod") and not isinstance(model, torch.jit.ScriptModule):
-            # Unlike a compiled forward(), this is left out of copies, which would otherwise run the live weights.
-            # Dropout must draw the same numbers as before, or the losses could not be compared.
-            torch.nn.Module.compile(model, options={"fallback_random": True})
+        # PyTorch compiles nothing if the outermost function is its own, as that of a Sequential is.
+        def forward(*arguments: Any, **keywords: Any) -> Any:
+            return model._call_impl(*arguments, **keywords)
+
+        is_compiled = hasattr(model, "_orig_mod") or vars(model).get("_compiled_call_impl")
+        if not is_compiled and not isinstance(model, torch.jit.ScriptModule):
+            dropout.keep_draws(torch)
+            replace_call(model, torch.compile(forward, options={"fallback_random": True}))
             had_an_effect("torch_compile")
 
     if hasattr(torch.nn.Module, "compile"):  # from PyTorch 2.2
         before_the_first_call(torch, compile_model)
-
-
-def keep_dropouts_draws(torch: Any) -> None:
-    """Which values are dropped depends on their type, and on the kernel for attention. If that changed with the
-    precision, the losses could not be compared."""
-    functional = torch.nn.functional
-    dropout, attend = functional.dropout, functional.scaled_dot_product_attention
-
-    def drop_from_32_bits(input: Any, p: float = 0.5, training: bool = True, inplace: bool = False) -> Any:
-        was_lowered = input.dtype == torch.bfloat16 and torch.is_autocast_enabled()
-        return dropout(
-            input.float() if was_lowered and training and p > 0 and not inplace else input, p, training, inplace
-        )
-
-    def attend_as_with_32_bits(*arguments: Any, **keywords: Any) -> Any:
-        if not (arguments[4] if len(arguments) > 4 else keywords.get("dropout_p")):
-            return attend(*arguments, **keywords)
-        kernels = torch.nn.attention.SDPBackend
-        with torch.nn.attention.sdpa_kernel([kernels.EFFICIENT_ATTENTION, kernels.MATH]):
-            return attend(*arguments, **keywords)
-
-    functional.dropout = drop_from_32_bits
-    if hasattr(torch.nn, "attention"):  # from PyTorch 2.3
-        functional.scaled_dot_product_attention = attend_as_with_32_bits
 
 
 def mixed_precision(torch: Any) -> None:
@@ -252,9 +239,9 @@ def mixed_precision(torch: Any) -> None:
                 output = call(*arguments, **keywords)
             return torch.utils._pytree.tree_map(widen, output)  # the rest of the program gets what it expects
 
-        keep_dropouts_draws(torch)
-        # Unlike a hook, this is left out of copies and checkpoints.
-        vars(model)["_compiled_call_impl"] = call_with_16_bits
+        dropout.Precision.was_lowered = True
+        dropout.keep_draws(torch)
+        replace_call(model, call_with_16_bits)
         had_an_effect("mixed_precision")
 
     if hasattr(torch.nn.Module, "compile"):  # from PyTorch 2.2
