@@ -28,7 +28,7 @@ int list_mitigations(const Arguments& arguments) {
   for (const auto& each : registry.switches()) {
     Strings reasons;
     for (const auto& answer : each.answers) append_unique(reasons, answer.substr(0, answer.find(':')));
-    if (!each.helps.empty()) reasons.push_back(each.helps + " kernels");
+    if (!each.helps.empty()) reasons.push_back(list_words(each.helps, each.helps.size()) + " kernels");
     switches.add({each.name, each.gpus.empty() ? "any" : each.gpus, each.changes_rounding ? "rounding" : "same",
                   join(reasons, ", "), each.description + (each.has_run ? "" : " (has not run on its hardware)")});
   }

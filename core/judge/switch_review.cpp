@@ -148,7 +148,8 @@ const Switch* most_promising_switch(const Run& run, const SwitchReview& review) 
   for (const auto& remedy : or_none(run.recipe.steering.switches)) {
     if (is_spent(remedy) || !suits_the_gpus(run, remedy)) continue;
     const auto* finding = finding_answered_by(remedy, diagnosis);
-    const double helped_ns = value_named(diagnosis->classes, remedy.helps);
+    double helped_ns = 0;
+    for (const auto& kind : remedy.helps) helped_ns += value_named(diagnosis->classes, kind);
     double promise_ns = helped_ns > thresholds::least_share_helped * step_ns ? thresholds::guessed_gain * helped_ns : 0;
     if (finding != nullptr) promise_ns = std::max(promise_ns, finding->gain_ns.value_or(finding->observed.time_ns));
     if (promise_ns > std::max(best_ns, run.recipe.judging.threshold * step_ns / 2))

@@ -25,11 +25,12 @@ Switch read_switch(const Node& entry) {
   Switch read{.name = entry.key,
               .description = text("description"),
               .env = read_variables(entry.require("env")),
-              .helps = text("helps"),
               .edit = text("edit")};
   for (const auto& answer :
        entry.find("answers") != nullptr ? entry.require("answers").one_or_more() : std::vector<Node>())
     read.answers.push_back(read_answer(answer));
+  for (const auto& kind : entry.find("helps") != nullptr ? entry.require("helps").one_or_more() : std::vector<Node>())
+    read.helps.push_back(kind.as_text());
   if (const auto* gpus = entry.find("gpus")) read.gpus = gpus->as_choice({"nvidia", "amd"}) == "amd" ? "AMD" : "NVIDIA";
   if (const auto* rounding = entry.find("rounding")) read.changes_rounding = rounding->as_boolean();
   if (const auto* has_run = entry.find("has_run")) read.has_run = has_run->as_boolean();

@@ -17,7 +17,7 @@ struct Switch {
   std::string description{};
   Variables env{};
   Strings answers{};
-  std::string helps{};
+  Strings helps{};
   std::string gpus{};
   bool changes_rounding = false;
   std::string edit{};

@@ -15,7 +15,9 @@ constexpr std::size_t widest_prose = 100;
 
 std::string tried_text(const Value& document, std::size_t width) {
   const auto change = [](const Value& ratio) {
-    return ratio.is_number() ? text_of("{:+.0f}%", 100 * (ratio.number() - 1)) : no_figure;
+    if (!ratio.is_number()) return std::string(no_figure);
+    const auto percent = std::lround(100 * (ratio.number() - 1));
+    return text_of("{}{}%", percent > 0 ? "+" : "", percent);
   };
   Table table({"Switch", ">Predicted", ">Measured", "Outcome"});
   std::string edits;

@@ -154,6 +154,26 @@ def test_a_slower_kernel_is_the_cause_where_the_profiler_makes_the_gpu_wait(host
     assert "+2.000 ms comes from kernels of aten::gather" in conclusion["text"]
 
 
+def test_new_waits_are_the_change_and_not_the_launches_that_they_expose():
+    def record(name, waits):
+        job = Job()
+
+        def step():
+            for layer in range(100):
+                job.rest(190_000)
+                job.launch(GEMM, 500_000 if layer % 10 == 9 else 5000)
+                if waits and layer % 10 == 9:
+                    job.within("aten::item", job.wait)
+
+        for number in range(8):
+            job.within(f"ProfilerStep#{number}", step, "user_annotation")
+        return write(name, kineto(job))
+
+    sides = record("a.json", False), record("b.json", True)
+    (conclusion,) = json.loads(aorta("compare", *sides, "--format", "json").stdout)["conclusions"]
+    assert [each["kind"] for each in conclusion["findings"]] == ["sync"]
+
+
 def test_a_single_wait_in_many_steps_is_no_finding_unless_it_is_costly():
     def findings(pause_ns):
         job = Job()

@@ -4,6 +4,8 @@ namespace aorta {
 namespace {
 
 constexpr std::ptrdiff_t least_picks_of_a_loop = 200;
+// PyTorch's optimizers spend a millisecond or two on listing their tensors, which no user can take out.
+constexpr double least_optimizer_work_ns = 5'000'000;
 
 bool collects_garbage(const Scene& scene, const Action& action) {
   const auto& frame = scene.stacks().frame(action.site->frame);
@@ -27,7 +29,7 @@ bool is_own_work(Scene& scene, const Action& action, bool has_gpu) {
   if (is_in_an_operator && !has_gpu) return false;
   const bool has_a_place =
       scene.stacks().frame(action.site->frame).users != 0 && !is_in_an_operator && !activity.optimizes;
-  return has_a_place || action.ns >= least_host_work_ns;
+  return has_a_place || action.ns >= (activity.optimizes ? least_optimizer_work_ns : least_host_work_ns);
 }
 
 }  // namespace

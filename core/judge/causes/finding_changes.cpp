@@ -11,11 +11,28 @@ bool are_alike_findings(const Finding& one, const Finding& other) {
                                                        one.where.operator_name == other.where.operator_name));
 }
 
-double waits_in_a_step(const StoredCell& cell) {
+// What a step does, as the first recorded trial has it.
+struct StepCounts {
+  double waits = 0;
+  double launches = 0;
+};
+
+StepCounts counts_of_a_step(const StoredCell& cell) {
   for (const auto& trial : cell.trials) {
-    if (trial.is_sample() && trial.timeline && trial.timeline->steps) return trial.timeline->steps->waits;
+    if (trial.is_sample() && trial.timeline && trial.timeline->steps)
+      return {trial.timeline->steps->waits, trial.timeline->steps->launches};
   }
-  return 0;
+  return {};
+}
+
+// A finding may cost more only because of another change, and that change is then the one to tell.
+bool follows_from_another_change(const Finding& finding, const StepCounts& before, const StepCounts& after) {
+  const double more_waits = after.waits - before.waits;
+  // A wait that both sides have costs more beside new work on the host.
+  if (finding.kind == FindingKind::sync) return more_waits < thresholds::majority * finding.observed.count;
+  // After a new wait the host no longer runs ahead, so the GPU waits for the same launches.
+  return finding.kind == FindingKind::launch_bound && more_waits >= 1 &&
+         after.launches - more_waits < (1 + thresholds::least_change_in_count) * before.launches;
 }
 
 // The same copies or kernels gain more by a fix once other work has stopped hiding them. That work is what changed.
@@ -24,11 +41,11 @@ bool is_the_same_gpu_work(const Finding& before, const Finding& after) {
          after.observed.time_ns < (1 + thresholds::least_change_in_count) * before.observed.time_ns;
 }
 
-void add_growth(const Diagnosis& smaller, const Diagnosis& larger, double sign, double least_ns, double more_waits,
+void add_growth(const StoredCell& faster, const StoredCell& slower, double sign, double least_ns,
                 std::vector<FindingChange>& changes) {
-  for (const auto& finding : larger.findings) {
-    // A wait that both sides have costs more beside new work on the host. That work is what changed.
-    if (finding.kind == FindingKind::sync && more_waits < thresholds::majority * finding.observed.count) continue;
+  const auto& smaller = *faster.diagnosis();
+  for (const auto& finding : slower.diagnosis()->findings) {
+    if (follows_from_another_change(finding, counts_of_a_step(faster), counts_of_a_step(slower))) continue;
     const auto other =
         std::ranges::find_if(smaller.findings, [&](const Finding& each) { return are_alike_findings(each, finding); });
     const bool is_new = other == smaller.findings.end();
@@ -95,9 +112,8 @@ void compare_diagnoses(const Run& run, const StoredCell& baseline, const StoredC
                            conclusion.outcome == ObjectiveOutcome::too_few_trials;
   if (!has_changed || std::abs(change_ns) <= run.recipe.judging.threshold * steps.baseline_ns) return;
   const double least_ns = thresholds::least_finding_of_change * std::abs(change_ns);
-  const double more_waits = waits_in_a_step(cell) - waits_in_a_step(baseline);
-  change_ns > 0 ? add_growth(*before, *after, 1, least_ns, more_waits, conclusion.finding_changes)
-                : add_growth(*after, *before, -1, least_ns, -more_waits, conclusion.finding_changes);
+  change_ns > 0 ? add_growth(baseline, cell, 1, least_ns, conclusion.finding_changes)
+                : add_growth(cell, baseline, -1, least_ns, conclusion.finding_changes);
   std::ranges::stable_sort(conclusion.finding_changes, std::greater(),
                            [](const FindingChange& each) { return std::abs(each.change_ns); });
 }

@@ -8,7 +8,8 @@ namespace aorta {
 namespace {
 
 std::string times_a_step(double count, std::string_view noun) {
-  if (count < 0.95) return text_of("one {} in every {:.0f} steps", noun, 1 / count);
+  // The few steps that are replayed cannot tell how rare it is.
+  if (count < 0.95) return text_of("fewer than one {} a step", noun);
   return text_of("{} a step", count_of(static_cast<std::size_t>(std::llround(count)), noun));
 }
 
