@@ -144,6 +144,8 @@ inline constexpr double unasked_loss_tolerance = 0.005;
 // Items, such as sequences, whose sizes differ by more than this are not the same work.
 inline constexpr double unlike_item_size = 0.1;
 
+// Two estimates of one step without the profiler differ by up to this share of the cost that was taken out of both.
+inline constexpr double doubt_of_a_profilers_cost = 0.05;
 // A finding that moves by less than this share of a change in the step does not explain it.
 inline constexpr double least_finding_of_change = 0.3;
 

@@ -283,3 +283,9 @@ def test_the_rank_that_never_waits_is_the_awaited_one():
 def test_a_recording_is_explained_alike_every_time(name):
     path = corpus().parent / f"mistakes/{name}.stack.json.gz"
     assert len({aorta("explain", path, "--format", "json").stdout for _ in range(8)}) == 1
+
+
+def test_estimates_within_their_doubt_are_no_change():
+    paths = (corpus().parent / f"mistakes/decode-eager{name}.plain.json.gz" for name in ("", "+fp32head"))
+    (conclusion,) = json.loads(aorta("compare", *paths, "--format", "json").stdout)["conclusions"]
+    assert conclusion["findings"] == [] and "about as long as" in conclusion["text"]

@@ -87,6 +87,19 @@ print(types[-1], outputs[-1].dtype, model.__getstate__().get("_compiled_call_imp
     subprocess.run([sys.executable, "-c", compare], check=True)
 
 
+@pytest.mark.parametrize("size", [8, 1 << 21], ids=["small", "large"])
+def test_a_batch_that_is_written_to_after_its_upload_arrives_as_it_was(size):
+    program = f"""import torch
+busy, sums = torch.ones(8192, 8192, device="cuda"), []
+for batch in torch.utils.data.DataLoader([torch.ones({size})] * 8):
+    busy @ busy
+    labels = batch.to("cuda")
+    batch.zero_()
+    sums.append(labels.sum())
+print({{int(each) for each in sums}})"""
+    assert aorta("apply", "pinned_memory", "--", sys.executable, "-c", program).stdout == f"{{{size}}}\n"
+
+
 def test_workers_that_would_change_the_data_are_rejected():
     answer = explain("--try", "--", sys.executable, write("job.py", CONVOLUTIONS.format(noise="random.gauss(0, 3)")))
     print(answer["tried"])

@@ -1,11 +1,10 @@
-"""`aorta explain -- COMMAND`, --try, switches and `aorta apply`, with real PyTorch on the CPU."""
+"""`aorta explain -- COMMAND` and --try, with real PyTorch on the CPU."""
 
 import json
-import sys
 from pathlib import Path
 
 import pytest
-from harness import aorta, cautions, load, sweep, write
+from harness import aorta, load, write
 from test_schemas import validate
 from test_torch_recording import PYTHON
 
@@ -78,43 +77,6 @@ def test_only_a_switch_that_is_faster_with_the_same_results_is_kept():
     assert answer["kept"] == ["no_gc_collect"] and answer["speedup"] > 1.5
     assert answer["apply"].startswith("aorta apply no_gc_collect --mitigations-file ours.json -- ")
     assert explained(*flags)["speedup"] == answer["speedup"]  # it resumes
-
-
-def test_an_iterable_dataset_gets_no_workers_and_the_switch_says_so():
-    program = """import torch
-class Numbers(torch.utils.data.IterableDataset):
-    def __iter__(self):
-        return iter(range(5))
-assert len(list(torch.utils.data.DataLoader(Numbers()))) == 5"""
-    write("job.py", program)
-    sweep(None, "--strict", mitigation_axis=["none", "loader_workers"], command=[PYTHON, "job.py"])
-    assert "the switch loader_workers had no effect" in cautions()
-
-
-def test_apply_runs_the_whole_job_with_its_switches():
-    program = """import sys, torch
-model = torch.nn.Conv2d(3, 4, 3)
-optimizer = torch.optim.AdamW(model.parameters(), 0.1)
-output = model(torch.ones(2, 3, 8, 8))
-loader = torch.utils.data.DataLoader(range(4), 2)
-defaults = optimizer.defaults
-print(defaults["fused"], defaults["lr"], output.is_contiguous(), loader.num_workers > 0, len(loader))
-sys.exit(7)"""
-    switches = "fused_optimizer,channels_last,loader_workers,pinned_memory,tf32"
-    assert aorta("apply", switches, "--", PYTHON, "-c", program, status=7).stdout == "True 0.1 False True 2\n"
-    assert "Did you mean 'tf32'" in aorta("apply", "tf3", "--", sys.executable, status=1).stderr
-
-
-def test_a_copy_of_a_compiled_model_keeps_its_own_weights_and_can_be_saved():
-    program = """import copy, io, torch
-model, ones = torch.nn.Linear(1, 1, bias=False), torch.ones(1)
-model.weight.data.fill_(2)
-model(ones)
-snapshot = copy.deepcopy(model)
-model.weight.data.fill_(3)
-torch.save(model, io.BytesIO())
-print(snapshot(ones).item(), model(ones).item(), torch._dynamo.utils.counters["stats"]["unique_graphs"])"""
-    assert aorta("apply", "torch_compile", "--", PYTHON, "-c", program).stdout == "2.0 3.0 1\n"
 
 
 def test_a_loop_over_the_elements_of_a_tensor_is_one_finding_in_its_own_function():

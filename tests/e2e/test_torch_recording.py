@@ -122,3 +122,18 @@ def test_calls_that_prepare_the_data_are_not_taken_for_the_training():
 def test_a_model_or_an_optimizer_that_is_built_for_each_step_still_has_steps(step):
     (trace,) = recorded(f"kept = []\nfor _ in range(20): {step}")
     assert steps(trace) == list(range(3, 13))
+
+
+def clocked_steps(program, steps):
+    sweep(None, "--strict", steps=steps, command=[PYTHON, write("job.py", MODEL + "import time\n" + program).name])
+    return record()["result"]["step_times_ms"]
+
+
+def test_the_last_steps_are_timed_when_a_program_leaves_abruptly():
+    program = "for _ in range(40):\n    model(torch.ones(8))\n    time.sleep(0.001)\nos._exit(0)"
+    assert len(clocked_steps(program, 100)) == 39
+
+
+def test_a_stall_after_the_steps_that_count_is_not_spread_over_them():
+    program = "for step in range(999):\n    model(torch.ones(8))\n    time.sleep(5 if step == 45 else 0.0004)"
+    assert sum(clocked_steps(program, 20)) < 1000

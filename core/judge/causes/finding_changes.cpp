@@ -91,7 +91,10 @@ std::optional<UnprofiledSteps> unprofiled_steps(const Run& run, const StoredCell
   const auto& before = baseline.diagnosis()->step;
   const auto& after = cell.diagnosis()->step;
   if (!before.unprofiled_ns || !after.unprofiled_ns) return std::nullopt;
-  return UnprofiledSteps{*before.unprofiled_ns, *after.unprofiled_ns, before.measured && after.measured};
+  const bool is_measured = before.measured && after.measured;
+  const double profilers_ns = before.recorded_ns - *before.unprofiled_ns + after.recorded_ns - *after.unprofiled_ns;
+  return UnprofiledSteps{*before.unprofiled_ns, *after.unprofiled_ns, is_measured,
+                         is_measured ? 0 : thresholds::doubt_of_a_profilers_cost * std::max(0.0, profilers_ns)};
 }
 
 void compare_diagnoses(const Run& run, const StoredCell& baseline, const StoredCell& cell, Conclusion& conclusion) {
@@ -106,7 +109,7 @@ void compare_diagnoses(const Run& run, const StoredCell& baseline, const StoredC
   conclusion.unprofiled = unprofiled_steps(run, baseline, cell);
   if (!conclusion.unprofiled) return;
   const auto& steps = *conclusion.unprofiled;
-  const double change_ns = steps.candidate_ns - steps.baseline_ns;
+  const double change_ns = steps.clear_change_ns();
   const bool has_changed = is_decided(conclusion.verdict) ||
                            conclusion.outcome == ObjectiveOutcome::single_recordings ||
                            conclusion.outcome == ObjectiveOutcome::too_few_trials;

@@ -93,7 +93,7 @@ class Concluder {
     const bool is_recorded_step = run_.steps_are_recorded && metric.name == steady_step_time_metric;
     const auto bare = unprofiled_steps(run_, base_, cell_).value_or(UnprofiledSteps());
     const auto& [time, causes] = found.explanation.emplace(
-        explain_change(run_, *judged_base_.time, *judged_.time, changes_, bare.candidate_ns - bare.baseline_ns));
+        explain_change(run_, *judged_base_.time, *judged_.time, changes_, bare.clear_change_ns()));
     if (is_recorded_step && found.outcome == ObjectiveOutcome::too_few_trials) {
       found.outcome = ObjectiveOutcome::single_recordings;
       found.baseline_steps = spread_of_steps(*judged_base_.time);

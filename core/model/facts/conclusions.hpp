@@ -102,9 +102,15 @@ struct UnprofiledSteps {
   double baseline_ns = 0;
   double candidate_ns = 0;
   bool measured = false;
+  double doubt_ns = 0;  // how far apart the estimates of two equal steps can be
 
   double ratio() const { return candidate_ns / baseline_ns; }
-  AORTA_FIELDS(baseline_ns, candidate_ns, measured)
+  // 0 if it is within the doubt.
+  double clear_change_ns() const {
+    const double change_ns = candidate_ns - baseline_ns;
+    return change_ns > doubt_ns || change_ns < -doubt_ns ? change_ns : 0;
+  }
+  AORTA_FIELDS(baseline_ns, candidate_ns, measured, doubt_ns)
 };
 
 // All that one cell shows against its baseline.

@@ -53,11 +53,13 @@ std::string describe_single_recordings(const Conclusion& conclusion) {
   const auto* way = change < 0 ? "shorter" : "longer";
   if (is_distorted(conclusion)) {
     const auto& bare = or_none(conclusion.unprofiled);
+    const auto amount = bare.clear_change_ns() == 0 ? "as long as"
+                                                    : text_of("{:.0f}% {} than", 100 * std::abs(bare.ratio() - 1),
+                                                              bare.ratio() < 1 ? "shorter" : "longer");
     return text_of(
-        "has steps about {:.0f}% {} than those of {} without the profiler: an estimated {} against {}. As recorded "
+        "has steps about {} those of {} without the profiler: an estimated {} against {}. As recorded "
         "they are {}: {}, against {}.",
-        100 * std::abs(bare.ratio() - 1), bare.ratio() < 1 ? "shorter" : "longer", conclusion.baseline,
-        rough_duration(bare.candidate_ns), rough_duration(bare.baseline_ns),
+        amount, conclusion.baseline, rough_duration(bare.candidate_ns), rough_duration(bare.baseline_ns),
         std::abs(change) < 0.005 ? "as long" : text_of("{:.0f}% {}", 100 * std::abs(change), way), spread(after),
         spread(before));
   }

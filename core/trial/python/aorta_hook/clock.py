@@ -11,13 +11,14 @@ import socket
 import time
 from typing import Any, NamedTuple
 
-from .imports import attempt
+from .imports import attempt, before_leaving_abruptly
 from .steps import Series
 from .work import Work
 
 # Taking a time on the GPU costs some tens of microseconds, and so does writing it. So short steps are timed several at
 # once, and their times are written in batches. The first few are timed singly all the same, so that the warm-up shows.
-SHORTEST_STRETCH_SECONDS = 0.030
+SHORTEST_STRETCH_ON_A_GPU_SECONDS = 0.030
+SHORTEST_STRETCH_ON_THE_CPU_SECONDS = 0.003
 SECONDS_BETWEEN_WRITES = 0.100
 STEPS_TIMED_SINGLY = 5
 # For aorta explain --try, which compares the losses and the costs of starting.
@@ -79,7 +80,9 @@ class StepClock:
 
     def install(self) -> None:
         self.log.write(imported=True)
-        atexit.register(attempt, "the last steps were not timed", self.write_what_has_ended, True)
+        atexit.register(attempt, "the last steps were not timed", self.finish, True)
+        # It must not wait then, since the program may be escaping from a GPU that hangs.
+        before_leaving_abruptly("the last steps were not timed", lambda: self.finish(False))
         os.register_at_fork(after_in_child=self.start_over)
         if self.is_trying and os.environ.get("RANK", "0") == "0":
             self.keep_losses()
@@ -133,14 +136,18 @@ class StepClock:
         self.marks_made += 1
         self.steps = self.items = self.values = 0
         is_warm = self.marks_made > STEPS_TIMED_SINGLY
-        self.next_mark = now + (SHORTEST_STRETCH_SECONDS if is_warm else 0)
+        stretch = SHORTEST_STRETCH_ON_THE_CPU_SECONDS if event is None else SHORTEST_STRETCH_ON_A_GPU_SECONDS
+        self.next_mark = now + (stretch if is_warm else 0)
         if now >= self.next_write:
             self.next_write = now + (SECONDS_BETWEEN_WRITES if is_warm else 0)
             self.write_what_has_ended()
 
-    def write_what_has_ended(self, wait: bool = False) -> None:
-        if wait and self.steps > 0 and self.marks and self.marks[-1].event is None:
+    def finish(self, wait: bool) -> None:
+        if self.steps > 0 and self.marks and self.marks[-1].event is None:
             self.marks.append(Mark(self.last_boundary, None, -1, self.steps, self.items, self.values, self.losses))
+        self.write_what_has_ended(wait)
+
+    def write_what_has_ended(self, wait: bool = False) -> None:
         lines = []
         while len(self.marks) > 1:
             start, end = self.marks[0], self.marks[1]

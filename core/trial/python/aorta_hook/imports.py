@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 
 TYPE_CHECKING = False
@@ -66,3 +67,14 @@ def after_import(name: str, action: Callable[[Any], None], consequence: str) -> 
     if WATCHER not in sys.meta_path:
         sys.meta_path.insert(0, WATCHER)
     WATCHER.actions.setdefault(name, []).append((action, consequence))
+
+
+def before_leaving_abruptly(consequence: str, action: Callable[[], object]) -> None:
+    """os._exit skips atexit, and is how the children of multiprocessing end."""
+    leave = os._exit
+
+    def act_and_leave(status: int) -> None:
+        attempt(consequence, action)
+        leave(status)
+
+    os._exit = act_and_leave  # type: ignore[assignment]

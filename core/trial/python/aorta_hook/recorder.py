@@ -13,7 +13,7 @@ from collections.abc import Callable
 from typing import Any
 
 from .clock import StepLog
-from .imports import attempt, say
+from .imports import attempt, before_leaving_abruptly, say
 from .lines import LineRanges
 from .steps import Kind, Series
 from .work import Work
@@ -240,13 +240,7 @@ class Recorder:
 
     def write_before_any_end(self) -> None:
         atexit.register(attempt, "recording failed", self.write_what_there_is)
-        leave = os._exit
-
-        def write_and_leave(status: int) -> None:
-            attempt("recording failed", self.write_what_there_is)
-            leave(status)
-
-        os._exit = write_and_leave  # type: ignore[assignment]  # multiprocessing's children skip atexit
+        before_leaving_abruptly("recording failed", self.write_what_there_is)
         thread_class: Any = threading.Thread
         run_thread = thread_class._bootstrap_inner
 

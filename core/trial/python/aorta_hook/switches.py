@@ -15,13 +15,12 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from . import dropout
+from . import model_calls
 from .imports import after_import
 from .lines import is_users
-from .patches import compiling_test
+from .uploads import Uploads
 
 MOST_WORKERS = 8
-MOST_BYTES_PINNED = 1 << 27
 PREFIX = "AORTA_SWITCH_"
 
 
@@ -91,60 +90,11 @@ def loader_workers(torch: Any) -> None:
 
 
 def pinned_memory(torch: Any) -> None:
-    """A loader's own batches are uploaded without waiting, and so is a pinned copy of any other small tensor.
-
-    A buffer that the program has pinned itself is left alone, since it may write to that again.
-    """
-    batch: set[int] = set()
-    is_compiling = compiling_test(torch)
-
     def pin(arguments: dict[str, Any]) -> None:
         arguments["pin_memory"] = torch.cuda.is_available()
 
-    def remembering(take: Callable[[Any], Any]) -> Callable[[Any], Any]:
-        def take_batch(iterator: Any) -> Any:
-            data = take(iterator)
-            leaves = torch.utils._pytree.tree_flatten(data)[0]
-            batch.clear()
-            batch.update(id(leaf) for leaf in leaves if isinstance(leaf, torch.Tensor) and leaf.is_pinned())
-            if batch:
-                had_an_effect("pinned_memory")
-            return data
-
-        return take_batch
-
-    def is_worth_pinning(tensor: Any) -> bool:
-        return (
-            type(tensor) is torch.Tensor
-            and tensor.is_cpu
-            and tensor.layout == torch.strided
-            and not (tensor.requires_grad or tensor.is_nested)
-            and 0 < tensor.numel() * tensor.element_size() <= MOST_BYTES_PINNED
-            and torch.cuda.is_initialized()
-            and not torch.cuda.is_current_stream_capturing()
-            and not tensor.is_pinned()
-        )
-
-    def without_waiting(move: Callable[..., Any], always_uploads: bool) -> Callable[..., Any]:
-        def upload(tensor: Any, *arguments: Any, **keywords: Any) -> Any:
-            if is_compiling() or len(arguments) > 1:
-                return move(tensor, *arguments, **keywords)
-            target = arguments[0] if arguments else keywords.get("device")
-            is_upload = always_uploads or (isinstance(target, (str, torch.device)) and str(target).startswith("cuda"))
-            if id(tensor) in batch and tensor.is_pinned():
-                keywords["non_blocking"] = True
-            elif is_upload and is_worth_pinning(tensor):
-                tensor, keywords["non_blocking"] = torch.empty_like(tensor, pin_memory=True).copy_(tensor), True
-                had_an_effect("pinned_memory")
-            return move(tensor, *arguments, **keywords)
-
-        return upload
-
     change_arguments(torch.utils.data.DataLoader, pin)
-    iterator_class = torch.utils.data.dataloader._BaseDataLoaderIter
-    iterator_class.__next__ = remembering(iterator_class.__next__)
-    torch.Tensor.to = without_waiting(torch.Tensor.to, always_uploads=False)
-    torch.Tensor.cuda = without_waiting(torch.Tensor.cuda, always_uploads=True)
+    Uploads(torch, lambda: had_an_effect("pinned_memory")).install()
 
 
 def fused_optimizer(torch: Any) -> None:
@@ -202,22 +152,11 @@ def convolution_search(torch: Any) -> None:
     before_the_first_call(torch, allow)
 
 
-def replace_call(model: Any, call: Callable[..., Any]) -> None:
-    """Unlike a hook or another forward(), this is left out of checkpoints, and of copies, which would otherwise run
-    the live weights."""
-    vars(model)["_compiled_call_impl"] = call
-
-
 def torch_compile(torch: Any) -> None:
     def compile_model(model: Any) -> None:
-        # PyTorch compiles nothing if the outermost function is its own, as that of a Sequential is.
-        def forward(*arguments: Any, **keywords: Any) -> Any:
-            return model._call_impl(*arguments, **keywords)
-
         is_compiled = hasattr(model, "_orig_mod") or vars(model).get("_compiled_call_impl")
         if not is_compiled and not isinstance(model, torch.jit.ScriptModule):
-            dropout.keep_draws(torch)
-            replace_call(model, torch.compile(forward, options={"fallback_random": True}))
+            model_calls.compile_calls(torch, model)
             had_an_effect("torch_compile")
 
     if hasattr(torch.nn.Module, "compile"):  # from PyTorch 2.2
@@ -225,24 +164,11 @@ def torch_compile(torch: Any) -> None:
 
 
 def mixed_precision(torch: Any) -> None:
-    def widen(value: Any) -> Any:
-        return value.float() if isinstance(value, torch.Tensor) and value.dtype == torch.bfloat16 else value
-
     def lower(model: Any) -> None:
         weight = next(model.parameters())
-        if not weight.is_cuda or weight.dtype != torch.float32 or torch.is_autocast_enabled():
-            return
-        call = model._compiled_call_impl or model._call_impl
-
-        def call_with_16_bits(*arguments: Any, **keywords: Any) -> Any:
-            with torch.autocast("cuda", torch.bfloat16):
-                output = call(*arguments, **keywords)
-            return torch.utils._pytree.tree_map(widen, output)  # the rest of the program gets what it expects
-
-        dropout.Precision.was_lowered = True
-        dropout.keep_draws(torch)
-        replace_call(model, call_with_16_bits)
-        had_an_effect("mixed_precision")
+        if weight.dtype == torch.float32 and not torch._C._is_any_autocast_enabled():
+            model_calls.lower_precision(torch, model, weight.device.type)
+            had_an_effect("mixed_precision")
 
     if hasattr(torch.nn.Module, "compile"):  # from PyTorch 2.2
         before_the_first_call(torch, lower)
