@@ -47,11 +47,13 @@ std::vector<Benchmark> read_google_entries(const Value::Array& entries, bool of_
 
 std::vector<Benchmark> read_benchmarks(const std::string& path) {
   if (!looks_like_benchmarks(path)) return {};
+  const auto text = decode_text(read_file(path, most_benchmark_file_bytes), path);
+  if (!has_text(text, "\"benchmarks\"")) return {};
   Value document;
   try {
-    document = parse_json(decode_text(read_file(path, most_benchmark_file_bytes), path));
-  } catch (const Error&) {
-    return {};
+    document = parse_json(text);
+  } catch (const Error& error) {
+    fail("the benchmarks in {} cannot be read: {} If it was cut short, run them again.", path, error.what());
   }
   const auto& entries = document["benchmarks"].items();
   auto all = read_google_entries(entries, false);

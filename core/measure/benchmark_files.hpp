@@ -12,7 +12,7 @@ struct Benchmark {
   std::vector<double> repetitions;  // pytest-benchmark has one, its median
 };
 
-// None if the file is of neither kind, or is cut short. Benchmarks that failed or were skipped are left out.
+// None if the file is of neither kind. Benchmarks that failed or were skipped are left out. Throws if it is damaged.
 std::vector<Benchmark> read_benchmarks(const std::string& path);
 
 }  // namespace aorta

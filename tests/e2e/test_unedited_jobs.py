@@ -155,6 +155,14 @@ def test_an_entry_of_a_list_is_chosen_by_its_name():
     assert "the entries there are t[a.b] and t" in cautions()
 
 
+def test_a_file_of_benchmarks_that_is_cut_short_is_named():
+    whole = google_file("a.json", 8)
+    write("b.json", Path(whole).read_text()[:-20])
+    assert "b.json cannot be read: line 27" in aorta("compare", whole, "b.json", status=1).stderr
+    sweep('cp b.json "$AORTA_ARTIFACT_DIR"')
+    assert "b.json cannot be read: line 27" in cautions()
+
+
 def test_files_of_benchmarks_are_compared():
     before, after = google_file("a.json", 8, 6), google_file("b.json", 12, 6)
     done = aorta("compare", before, after, "--format", "json", "--fail-on-regression", status=4)

@@ -53,7 +53,8 @@ FindingWords words_for_host(const Finding& finding) {
             "Use tensor operations, or call .tolist() once and loop over that. The gain is the most that could go."};
       return {"Take this work out of the step",
               text_of("The CPU spends {} a step{} on work of its own{}.", time,
-                      what_is_called(finding.where).empty() ? "" : " in " + what_is_called(finding.where), at),
+                      what_is_called(finding.where).empty() ? "" : " in " + what_is_called(finding.where),
+                      at_place(finding.where, true)),
               at.empty() ? "Record with Python stacks, or put markers around the suspects, to see what it does there."
                          : "Do that work less often, ahead of time, or in another process."};
     case FindingKind::sync:

@@ -111,8 +111,13 @@ std::vector<double> figures_of(const Value& value, const DeclaredMetric& metric,
 void read_benchmark_files(const std::string& folder, Findings& findings) {
   for (const auto& name : list_folder(folder)) {
     const bool may_be_one = name == "stdout.log" || lower(name).ends_with(".json");
-    for (const auto& benchmark : may_be_one ? read_benchmarks(path_join(folder, name)) : std::vector<Benchmark>())
-      findings.printed.add(benchmark.metric, median_of(benchmark.repetitions));
+    if (!may_be_one) continue;
+    try {
+      for (const auto& benchmark : read_benchmarks(path_join(folder, name)))
+        findings.printed.add(benchmark.metric, median_of(benchmark.repetitions));
+    } catch (const Error& error) {
+      findings.notes.emplace_back(error.what());
+    }
   }
 }
 
