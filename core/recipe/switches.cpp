@@ -22,15 +22,15 @@ Switch read_switch(const Node& entry) {
   if (!is_identifier(entry.key)) entry.reject("a switch's name is made of letters, digits and '_'");
   entry.allow_keys({"description", "env", "answers", "helps", "gpus", "rounding", "edit", "has_run"});
   const auto text = [&](const char* key) { return entry.find(key) != nullptr ? entry.require(key).as_text() : ""; };
+  const auto list = [&](const char* key) {
+    return entry.find(key) != nullptr ? entry.require(key).one_or_more() : std::vector<Node>();
+  };
   Switch read{.name = entry.key,
               .description = text("description"),
               .env = read_variables(entry.require("env")),
               .edit = text("edit")};
-  for (const auto& answer :
-       entry.find("answers") != nullptr ? entry.require("answers").one_or_more() : std::vector<Node>())
-    read.answers.push_back(read_answer(answer));
-  for (const auto& kind : entry.find("helps") != nullptr ? entry.require("helps").one_or_more() : std::vector<Node>())
-    read.helps.push_back(kind.as_text());
+  for (const auto& answer : list("answers")) read.answers.push_back(read_answer(answer));
+  for (const auto& kind : list("helps")) read.helps.push_back(kind.as_text());
   if (const auto* gpus = entry.find("gpus")) read.gpus = gpus->as_choice({"nvidia", "amd"}) == "amd" ? "AMD" : "NVIDIA";
   if (const auto* rounding = entry.find("rounding")) read.changes_rounding = rounding->as_boolean();
   if (const auto* has_run = entry.find("has_run")) read.has_run = has_run->as_boolean();

@@ -1,5 +1,6 @@
 """`aorta explain`, on made-up jobs whose true gain is known because the mended job can be made too."""
 
+import functools
 import json
 
 import pytest
@@ -50,12 +51,20 @@ def step_with(job, mistake):
         product(job, 450_000)
 
 
+def recorded_steps(name, job, step, steps=8):
+    """`step` is given the number of each step."""
+    for number in range(steps):
+        job.within(f"ProfilerStep#{number}", functools.partial(step, number), "user_annotation")
+    return write(name, kineto(job))
+
+
 def recording(mistake, steps=8):
     job = Job()
-    for number in range(steps):
-        work = lambda: frame(job, "train.py(20): step", lambda: step_with(job, mistake))  # noqa: E731
-        job.within(f"ProfilerStep#{number}", work, "user_annotation")
-    return write(f"{mistake}.json", kineto(job))
+
+    def step(_):
+        frame(job, "train.py(20): step", lambda: step_with(job, mistake))
+
+    return recorded_steps(f"{mistake}.json", job, step, steps)
 
 
 @pytest.mark.parametrize(
@@ -136,19 +145,16 @@ def test_a_slower_kernel_is_the_cause_where_the_profiler_makes_the_gpu_wait(host
             job.within("aten::addmm", lambda: job.launch(GEMM, 25_000))
             job.rest(2 * pause_ns // 3)
 
-        def step():
+        def step(_):
             job.launch("Memcpy HtoD (Pinned -> Device)", 600_000, "gpu_memcpy", "cudaMemcpyAsync", bytes=32_000_000)
             job.within("aten::gather", lambda: job.launch("gather_kernel", gather_ns))
             for _ in range(300):
                 job.within("aten::linear", operator)
 
-        for number in range(8):
-            job.within(f"ProfilerStep#{number}", step, "user_annotation")
-        return write(name, kineto(job))
+        return recorded_steps(name, job, step)
 
     sides = record("a.json", 500_000, 30_000), record("b.json", 2_500_000, host_ns)
     (conclusion,) = json.loads(aorta("compare", *sides, "--format", "json").stdout)["conclusions"]
-    print(conclusion["text"])
     assert conclusion["unprofiled_ratio"] == pytest.approx(10.9 / 8.9, rel=0.05)
     assert (conclusion["causes"][0]["name"], conclusion["findings"]) == ("gather_kernel", [])
     assert "+2.000 ms comes from kernels of aten::gather" in conclusion["text"]
@@ -158,16 +164,14 @@ def test_new_waits_are_the_change_and_not_the_launches_that_they_expose():
     def record(name, waits):
         job = Job()
 
-        def step():
+        def step(_):
             for layer in range(100):
                 job.rest(190_000)
                 job.launch(GEMM, 500_000 if layer % 10 == 9 else 5000)
                 if waits and layer % 10 == 9:
                     job.within("aten::item", job.wait)
 
-        for number in range(8):
-            job.within(f"ProfilerStep#{number}", step, "user_annotation")
-        return write(name, kineto(job))
+        return recorded_steps(name, job, step)
 
     sides = record("a.json", False), record("b.json", True)
     (conclusion,) = json.loads(aorta("compare", *sides, "--format", "json").stdout)["conclusions"]
@@ -185,19 +189,15 @@ def test_a_single_wait_in_many_steps_is_no_finding_unless_it_is_costly():
                 job.wait()
                 job.rest(pause_ns)
 
-        for number in range(8):
-            job.within(f"ProfilerStep#{number}", lambda number=number: step(number), "user_annotation")
-        return [each["kind"] for each in explain(write("job.json", kineto(job)))["findings"]]
+        return [each["kind"] for each in explain(recorded_steps("job.json", job, step))["findings"]]
 
     assert findings(100_000) == [] and findings(700_000) != []
 
 
 def test_attention_in_32_bits_is_priced_with_mixed_precision():
     job = Job()
-    for number in range(8):
-        kernel = "fmha_cutlassB_f32_aligned_64x64_k64_dropout_sm80"
-        job.within(f"ProfilerStep#{number}", lambda kernel=kernel: job.launch(kernel, 9_000_000), "user_annotation")
-    (finding,) = explain(write("job.json", kineto(job)))["findings"]
+    kernel = "fmha_cutlassB_f32_aligned_64x64_k64_dropout_sm80"
+    (finding,) = explain(recorded_steps("job.json", job, lambda _: job.launch(kernel, 9_000_000)))["findings"]
     assert (finding["kind"], finding["observed"]["variety"]) == ("precision", "uses_tf32")
     assert finding["gain_ns"] == pytest.approx(6e6, rel=0.05)
 
@@ -237,9 +237,7 @@ def with_a_checkpoint(steps, at, name="job.json"):
         if number in at:
             job.within("save", lambda: job.rest(10_000_000 * steps // len(at)), "user_annotation")
 
-    for number in range(steps):
-        job.within(f"ProfilerStep#{number}", lambda number=number: step(number), "user_annotation")
-    return write(name, kineto(job))
+    return recorded_steps(name, job, step, steps)
 
 
 @pytest.mark.parametrize("at", [[55], range(10, 100, 20)])

@@ -76,7 +76,7 @@ types = []
 model.linear1.register_forward_hook(lambda layer, inputs, output: types.append(output.dtype))
 outputs = [model(batch.normal_().to("cuda:0")).detach() for _ in range(4)]
 torch.save(outputs, "outputs.pt")
-print(types[-1], outputs[-1].dtype, model.__getstate__().get("_compiled_call_impl"))"""
+print(types[-1], outputs[-1].dtype, vars(model).get("_compiled_call_impl"))"""
     run = [sys.executable, write("job.py", program)]
     subprocess.run(run, check=True)
     Path("outputs.pt").rename("before.pt")

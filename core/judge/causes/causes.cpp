@@ -211,9 +211,9 @@ Explanation explain_change(const Run& run, const TypicalTime& before, const Typi
   const double recorded = after.mean.parts.total() - before.mean.parts.total();
   Explanation found{{run.follows_steps, before.mean.parts.total(), after.mean.parts.total(), recorded}};
   const double least_ns = run.recipe.judging.threshold * found.time.baseline_ns;
-  const bool is_hidden =
-      std::abs(unprofiled_change_ns) > least_ns && (unprofiled_change_ns > 0 ? recorded : -recorded) <= least_ns;
-  const double total = is_hidden ? unprofiled_change_ns : recorded;
+  if (std::abs(unprofiled_change_ns) > least_ns && (unprofiled_change_ns > 0 ? recorded : -recorded) <= least_ns)
+    found.hidden_change_ns = unprofiled_change_ns;
+  const double total = found.hidden_change_ns.value_or(recorded);
   if (std::abs(total) <= least_ns) return found;
   // Only API calls tell why a GPU was idle. If one side lacks them, idle time is compared as a whole.
   const bool are_alike = before.median->has_api_calls == after.median->has_api_calls;
@@ -228,7 +228,7 @@ Explanation explain_change(const Run& run, const TypicalTime& before, const Typi
   }
   std::ranges::stable_sort(found.causes, std::greater(),
                            [](const ExplainedCause& each) { return std::abs(each.part.change_ns); });
-  if (is_hidden)
+  if (found.hidden_change_ns)
     std::ranges::stable_partition(found.causes, [](const ExplainedCause& each) { return each.part.share > 0; });
   return found;
 }

@@ -44,8 +44,10 @@ bool is_the_same_gpu_work(const Finding& before, const Finding& after) {
 void add_growth(const StoredCell& faster, const StoredCell& slower, double sign, double least_ns,
                 std::vector<FindingChange>& changes) {
   const auto& smaller = *faster.diagnosis();
+  const auto before = counts_of_a_step(faster);
+  const auto after = counts_of_a_step(slower);
   for (const auto& finding : slower.diagnosis()->findings) {
-    if (follows_from_another_change(finding, counts_of_a_step(faster), counts_of_a_step(slower))) continue;
+    if (follows_from_another_change(finding, before, after)) continue;
     const auto other =
         std::ranges::find_if(smaller.findings, [&](const Finding& each) { return are_alike_findings(each, finding); });
     const bool is_new = other == smaller.findings.end();
@@ -106,7 +108,6 @@ void compare_diagnoses(const Run& run, const StoredCell& baseline, const StoredC
     cause.module = chief_module(*before, *after, cause.part.change_ns);
     cause.operator_name = chief_operator(*before, *after, cause.part.change_ns);
   }
-  conclusion.unprofiled = unprofiled_steps(run, baseline, cell);
   if (!conclusion.unprofiled) return;
   const auto& steps = *conclusion.unprofiled;
   const double change_ns = steps.clear_change_ns();

@@ -55,6 +55,7 @@ class Concluder {
 
   Conclusion conclusion() const {
     Conclusion found{.baseline = base_.cell.name, .failures = judged_.failures};
+    found.unprofiled = unprofiled_steps(run_, base_, cell_);
     if (const auto* compared = find_comparison(judged_.comparisons, objective_)) {
       add_objective(*compared, found);
     } else {
@@ -91,20 +92,18 @@ class Concluder {
     if (!judged_base_.time || !judged_.time) return;
     const auto& metric = run_.metrics[compared.id];
     const bool is_recorded_step = run_.steps_are_recorded && metric.name == steady_step_time_metric;
-    const auto bare = unprofiled_steps(run_, base_, cell_).value_or(UnprofiledSteps());
-    const auto& [time, causes] = found.explanation.emplace(
-        explain_change(run_, *judged_base_.time, *judged_.time, changes_, bare.clear_change_ns()));
+    const auto& [time, causes, hidden_change_ns] = found.explanation.emplace(explain_change(
+        run_, *judged_base_.time, *judged_.time, changes_, found.unprofiled ? found.unprofiled->clear_change_ns() : 0));
     if (is_recorded_step && found.outcome == ObjectiveOutcome::too_few_trials) {
       found.outcome = ObjectiveOutcome::single_recordings;
       found.baseline_steps = spread_of_steps(*judged_base_.time);
       found.steps = spread_of_steps(*judged_.time);
     }
     if (causes.empty()) return;
-    const auto& first = causes.front().part;
-    const bool explains_a_rise = (first.change_ns > 0) == (first.share > 0);
+    const bool explains_a_rise = hidden_change_ns.value_or(time.candidate_ns - time.baseline_ns) > 0;
     const bool goes_the_other_way = metric.is_time() && compared.estimate.rose != explains_a_rise;
     // Where kernels are the cause in a whole recording, the chief kernel says more.
-    const bool is_about_kernels = first.cause == Cause::kernel || metric.role == MetricRole::gpu_time;
+    const bool is_about_kernels = causes.front().part.cause == Cause::kernel || metric.role == MetricRole::gpu_time;
     if (is_recorded_step) {
       found.causes_of = CausesOf::objective;
     } else if (!goes_the_other_way && time.is_of_a_step) {

@@ -131,6 +131,9 @@ struct ExplainedCause {
 struct Explanation {
   TimeChange time;
   std::vector<ExplainedCause> causes{};  // largest first
+  // The change without the profiler, if the recording hides or reverses it. The causes are then shares of this, and
+  // those that go its way come first.
+  std::optional<double> hidden_change_ns{};
 };
 
 // The kernel that has most of a change in GPU time.

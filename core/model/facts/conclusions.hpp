@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cmath>
+
 #include "core/model/facts/causes.hpp"
 #include "core/model/facts/findings.hpp"
 #include "core/model/facts/gates.hpp"
@@ -108,7 +110,7 @@ struct UnprofiledSteps {
   // 0 if it is within the doubt.
   double clear_change_ns() const {
     const double change_ns = candidate_ns - baseline_ns;
-    return change_ns > doubt_ns || change_ns < -doubt_ns ? change_ns : 0;
+    return std::abs(change_ns) > doubt_ns ? change_ns : 0;
   }
   AORTA_FIELDS(baseline_ns, candidate_ns, measured, doubt_ns)
 };

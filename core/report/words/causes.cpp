@@ -116,12 +116,10 @@ std::string describe_kernel_change(const AttributedKernel& kernel) {
 std::string describe_causes(const Explanation& explanation, bool with_hint) {
   constexpr double least_share_told = 0.15;
   const auto& causes = explanation.causes;
-  // Shares of well over 100% are true, and hard to read.
-  // Shares of the change without the profiler would be taken for shares of the recorded one.
-  const double recorded_ns = explanation.time.candidate_ns - explanation.time.baseline_ns;
-  const bool by_shares = std::ranges::none_of(causes, [&](const ExplainedCause& each) {
-    return each.part.share > 1.1 || each.part.share <= -least_share_told ||
-           std::abs(each.part.share * recorded_ns - each.part.change_ns) > 1;
+  // Shares of well over 100% are true, and hard to read. Those of a hidden change would be taken for the recorded
+  // one's.
+  const bool by_shares = !explanation.hidden_change_ns && std::ranges::none_of(causes, [](const ExplainedCause& each) {
+    return each.part.share > 1.1 || each.part.share <= -least_share_told;
   });
   Strings sentences;
   for (const auto& [part, detail, hint, module, operator_name] : causes) {

@@ -1,4 +1,4 @@
-"""Uploads tensors without waiting for them to arrive, wherever the program cannot tell the difference."""
+"""Uploads tensors without waiting for them to arrive, for the switch pinned_memory."""
 
 from __future__ import annotations
 
