@@ -88,16 +88,32 @@ print(types[-1], outputs[-1].dtype, vars(model).get("_compiled_call_impl"))"""
 
 
 @pytest.mark.parametrize("size", [8, 1 << 21], ids=["small", "large"])
-def test_a_batch_that_is_written_to_after_its_upload_arrives_as_it_was(size):
+@pytest.mark.parametrize("non_blocking", [False, True])
+def test_an_upload_is_whole_when_it_returns_and_has_not_waited_for_other_work(size, non_blocking):
     program = f"""import torch
-busy, sums = torch.ones(8192, 8192, device="cuda"), []
+busy, other = torch.ones(8192, 8192, device="cuda"), torch.cuda.Stream()
+sums, was_busy = [], []
 for batch in torch.utils.data.DataLoader([torch.ones({size})] * 8):
-    busy @ busy
-    labels = batch.to("cuda")
-    batch.zero_()
+    busy @ busy @ busy
+    labels = batch.to("cuda", non_blocking={non_blocking})
+    was_busy.append(not torch.cuda.current_stream().query())
+    batch.numpy()[:] = 0
     sums.append(labels.sum())
-print({{int(each) for each in sums}})"""
-    assert aorta("apply", "pinned_memory", "--", sys.executable, "-c", program).stdout == f"{{{size}}}\n"
+    with torch.cuda.stream(other):
+        sums.append(labels.sum())
+    other.synchronize()
+print({{int(each) for each in sums}}, was_busy[-1])"""
+    assert aorta("apply", "pinned_memory", "--", sys.executable, "-c", program).stdout == f"{{{size}}} True\n"
+
+
+def test_an_upload_of_what_is_being_downloaded_waits_for_it():
+    program = """import torch
+busy, sums = torch.ones(8192, 8192, device="cuda"), []
+for turn in range(4):
+    offloaded = (turn * busy @ busy)[0, :8].to("cpu", non_blocking=True)
+    sums.append(offloaded.cuda().sum())
+print([round(each.item() / 8 / 8192) for each in sums])"""
+    assert aorta("apply", "pinned_memory", "--", sys.executable, "-c", program).stdout == "[0, 1, 2, 3]\n"
 
 
 def test_workers_that_would_change_the_data_are_rejected():
