@@ -1,7 +1,7 @@
 """Puts the program's own lines, and the names of its modules, into a recording of torch.profiler.
 
-The profiler's own stacks give only the first line of each function, and call a module Linear_24. So a trace function
-opens a range for each line and module, whose name plugins/collectors/torch/records.cpp reads.
+The profiler's own stacks give only the first line of each function, and call a module Linear_24. So this opens a
+range for each line and module, whose name plugins/collectors/torch/records.cpp reads.
 """
 
 from __future__ import annotations
@@ -15,6 +15,7 @@ from types import CodeType, FrameType
 from typing import Any
 
 from .clock import StepClock
+from .line_events import LineEvents
 from .patches import hide_from_dynamo
 
 # A function that runs more lines than this has a hot loop in Python. Its further time all counts for the line that it
@@ -34,28 +35,40 @@ def short_path(path: str) -> str:
     return path if relative.startswith("..") else relative
 
 
+class Function:
+    """What is known of one function. Those are kept by their ids, since hashing one reads all of its code."""
+
+    def __init__(self, code: CodeType) -> None:
+        self.code = code  # so that its id stays its own
+        self.lines_left = MOST_LINES_OF_A_FUNCTION if is_users(code) else 0
+        self.calls_left = self.lines_left  # once its lines are no longer followed
+        self.labels: dict[int, str] = {}  # of its lines
+        self.latest_label = ""
+
+
 class LineRanges:
-    """Follows the thread that starts it."""
+    """Follows the thread that makes it."""
 
     def __init__(self, torch: Any) -> None:
         self.new_range = getattr(torch._C._profiler, "_RecordFunctionFast", torch.profiler.record_function)
         self.module_call = torch.nn.Module._call_impl.__code__
         self.clock_call = StepClock.boundary.__code__
         self.thread = threading.get_ident()
+        self.events = LineEvents(self)
         self.open: dict[object, tuple[str, Any]] = {}  # each frame's label and range
-        self.lines_left: dict[CodeType, int] = {}  # 0 for a library's
-        self.labels: dict[tuple[CodeType, int], str] = {}
+        self.functions: dict[int, Function] = {}
         self.module_names: dict[int, str] = {}
-        self.hot_labels: dict[CodeType, str] = {}
         self.is_on = False
-        for function in (*vars(LineRanges).values(), is_users, short_path):
+        methods = (each for owner in (LineRanges, LineEvents, Function) for each in vars(owner).values())
+        for function in (*methods, is_users, short_path):
             if hasattr(function, "__code__"):
                 hide_from_dynamo(function.__code__)
 
     def start(self) -> None:
-        if sys.gettrace() is not None:  # a debugger's, or coverage's
+        self.is_on = self.events.start()
+        if not self.is_on:
             return
-        self.is_on = True
+        gc.callbacks.append(self.on_collection)
         running = []
         # With this frame among them, the list would be a cycle that keeps the program's variables alive.
         frame: FrameType | None = sys._getframe(1)
@@ -63,22 +76,18 @@ class LineRanges:
             running.append(frame)
             frame = frame.f_back
         for frame in reversed(running):
-            if is_users(frame.f_code):
-                self.lines_left.setdefault(frame.f_code, MOST_LINES_OF_A_FUNCTION)
-                frame.f_trace = self.on_line(frame, "line", None)
-        gc.callbacks.append(self.on_collection)
-        sys.settrace(self.on_call)
+            if self.wants_lines(frame.f_code):
+                self.events.follow(frame)
+                self.on_line(frame, frame.f_lineno)
 
     def stop(self) -> None:
         if not self.is_on:
             return
         self.is_on = False
-        sys.settrace(None)
+        self.events.stop()
         gc.callbacks.remove(self.on_collection)
         for key in reversed(list(self.open)):
             self.leave(key)
-            if isinstance(key, FrameType):
-                key.f_trace = None
 
     def enter(self, key: object, label: str) -> None:
         current = self.open.get(key)
@@ -94,43 +103,43 @@ class LineRanges:
         if current is not None:
             current[1].__exit__(None, None, None)
 
-    def on_call(self, frame: FrameType, event: str, argument: object) -> Any:
-        code = frame.f_code
-        lines_left = self.lines_left.get(code)
-        if lines_left is None:
-            lines_left = self.lines_left[code] = MOST_LINES_OF_A_FUNCTION if is_users(code) else 0
-        if lines_left > 0:
-            return self.on_line
-        if code is self.module_call:
-            label = self.label_of_module(frame.f_locals["self"])
-        elif code is self.clock_call:  # as an operator, so that it is not taken for the line's own work
-            label = "aorta's step clock"
-        elif code.co_name == "format_stack":  # for anomaly detection, from inside an operator
-            label = "aorta: <built-in function format_stack>"
-        elif code in self.hot_labels and lines_left > -MOST_LINES_OF_A_FUNCTION:
-            label = self.hot_labels[code]
-            self.lines_left[code] -= 1
-        else:
-            return None
-        frame.f_trace_lines = False
-        self.enter(frame, label)
-        return self.on_line
+    def function_of(self, code: CodeType) -> Function:
+        function = self.functions.get(id(code))
+        if function is None:
+            function = self.functions[id(code)] = Function(code)
+        return function
 
-    def on_line(self, frame: FrameType, event: str, argument: object) -> Any:
-        if event == "return":
-            self.leave(frame)
-        elif event == "line" and self.is_on:
-            code = frame.f_code
-            self.lines_left[code] -= 1
-            frame.f_trace_lines = self.lines_left[code] > 0
-            label = self.labels.get((code, frame.f_lineno))
-            if label is None:
-                label = f"aorta: {short_path(code.co_filename)}:{frame.f_lineno}: {code.co_name}"
-                self.labels[code, frame.f_lineno] = label
-            if not frame.f_trace_lines:
-                self.hot_labels[code] = label
-            self.enter(frame, label)
-        return self.on_line
+    def wants_lines(self, code: CodeType) -> bool:
+        return self.function_of(code).lines_left > 0
+
+    def wants_calls(self, code: CodeType) -> bool:
+        has_a_label = code is self.module_call or code is self.clock_call or code.co_name == "format_stack"
+        return has_a_label or self.function_of(code).calls_left > 0
+
+    def on_call(self, frame: FrameType) -> None:
+        code = frame.f_code
+        function = self.function_of(code)
+        if function.lines_left > 0:
+            if code.co_name == "<genexpr>":  # it may resume without reaching a new line
+                self.on_line(frame, frame.f_lineno)
+        elif code is self.module_call:
+            self.enter(frame, self.label_of_module(frame.f_locals["self"]))
+        elif code is self.clock_call:  # as an operator, so that it is not taken for the line's own work
+            self.enter(frame, "aorta's step clock")
+        elif code.co_name == "format_stack":  # for anomaly detection, from inside an operator
+            self.enter(frame, "aorta: <built-in function format_stack>")
+        else:
+            function.calls_left -= 1
+            self.enter(frame, function.latest_label)
+
+    def on_line(self, frame: FrameType, line: int) -> None:
+        code = frame.f_code
+        function = self.function_of(code)
+        function.lines_left -= 1
+        if line not in function.labels:
+            function.labels[line] = f"aorta: {short_path(code.co_filename)}:{line}: {code.co_name}"
+        function.latest_label = function.labels[line]
+        self.enter(frame, function.latest_label)
 
     def label_of_module(self, module: Any) -> str:
         """A model goes by its class, and its parts by their names in it."""
