@@ -19,7 +19,7 @@ struct Decision {
 
   // For the progress display.
   std::string standing;
-  std::size_t most_trials_left = 0;
+  std::optional<std::size_t> most_trials_left;  // nothing if that is not yet known
 };
 
 // The part of a policy that looks at figures. Its answer is a function of the run alone, and is stored before it is

@@ -23,24 +23,28 @@ Progress::~Progress() {
   if (stderr_is_terminal()) show_status_line("");
 }
 
-std::string Progress::time_left() const {
+std::string Progress::time_left(const char* separator) const {
   const double now = monotonic_seconds();
+  if (outlook_ && !outlook_->most_trials_left)
+    return std::isinf(deadline_) ? ""
+                                 : text_of("{}at most {} left", separator, clock_text(std::max(0.0, deadline_ - now)));
   const double at_this_pace =
       done_ > 0 ? (now - started_) / static_cast<double>(done_) * static_cast<double>(total_ - std::min(total_, done_))
                 : HUGE_VAL;
   const double seconds = std::min(at_this_pace, std::max(0.0, deadline_ - now));
-  return text_of("{}{} left", outlook_ ? "at most " : "", std::isinf(seconds) ? "-:--" : clock_text(seconds));
+  return text_of("{}{}{} left", separator, outlook_ ? "at most " : "",
+                 std::isinf(seconds) ? "-:--" : clock_text(seconds));
 }
 
 void Progress::look_ahead(const Outlook& outlook) {
   const double now = monotonic_seconds();
   const bool is_news = !outlook_ || outlook_->standing != outlook.standing;
   outlook_ = outlook;
-  total_ = done_ + outlook.most_trials_left;
+  total_ = done_ + outlook.most_trials_left.value_or(0);
   deadline_ = now + outlook.most_seconds_left.value_or(HUGE_VAL);
   if (done_ == 0 || !is_news || (!verbose_ && (stderr_is_terminal() || now - outlook_shown_ < 1))) return;
   outlook_shown_ = now;
-  show_message(text_of("{}; {}", outlook.standing, time_left()));
+  show_message(outlook.standing + time_left("; "));
 }
 
 void Progress::begin(const std::string& label) {
@@ -51,9 +55,9 @@ void Progress::begin(const std::string& label) {
   const auto filled = width * done_ / std::max<std::size_t>(total_, done_ + 1);
   const auto not_passed = not_passed_ > 0 ? text_of("  {} not passed", not_passed_) : "";
   if (outlook_)
-    return show_status_line(text_of("{} done  {}{}  {}", done_, time_left(), not_passed, outlook_->standing));
-  show_status_line(text_of("[{}{}] {}/{}  {}{}  {}", std::string(filled, '#'), std::string(width - filled, '.'), done_,
-                           total_, time_left(), not_passed, label));
+    return show_status_line(text_of("{} done{}{}  {}", done_, time_left("  "), not_passed, outlook_->standing));
+  show_status_line(text_of("[{}{}] {}/{}{}{}  {}", std::string(filled, '#'), std::string(width - filled, '.'), done_,
+                           total_, time_left("  "), not_passed, label));
 }
 
 void Progress::end(const std::string& label, const TrialOutline& trial) {

@@ -11,7 +11,7 @@ namespace aorta {
 // Where a sweep that steers itself stands.
 struct Outlook {
   std::string standing;
-  std::size_t most_trials_left = 0;
+  std::optional<std::size_t> most_trials_left;
   std::optional<double> most_seconds_left;
 };
 
@@ -32,7 +32,8 @@ class Progress {
   void look_ahead(const Outlook& outlook);
 
  private:
-  std::string time_left() const;
+  // With `separator` before it, or empty if nothing bounds it.
+  std::string time_left(const char* separator) const;
 
   std::optional<Outlook> outlook_;
   double deadline_ = HUGE_VAL;

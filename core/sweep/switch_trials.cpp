@@ -12,11 +12,7 @@ constexpr std::int64_t trials_of_a_switch = 3;
 
 Decision run_cells(const Run& run, std::vector<std::size_t> cells, std::int64_t rounds, std::string standing) {
   const auto from = next_round(run);
-  const auto trials = cells.size() * static_cast<std::size_t>(rounds);
-  return {.cells = std::move(cells),
-          .rounds = {from, from + rounds},
-          .standing = std::move(standing),
-          .most_trials_left = trials};
+  return {.cells = std::move(cells), .rounds = {from, from + rounds}, .standing = std::move(standing)};
 }
 
 // Enough is kept back for the fresh trials at the end.
@@ -67,6 +63,7 @@ Decision SwitchTrials::decide(const Run& run) const {
   if (review.leader == 0) return {.finalists = {0}};
   auto finals = run_cells(run, {0, review.leader}, run.recipe.trials, "timing the result against the original, afresh");
   finals.finalists = finals.cells;
+  finals.most_trials_left = finals.cells.size() * static_cast<std::size_t>(run.recipe.trials);
   finals.finals_from = finals.rounds.from;
   return finals;
 }

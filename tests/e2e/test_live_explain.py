@@ -1,6 +1,7 @@
 """`aorta explain -- COMMAND` and --try, with real PyTorch on the CPU."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -77,6 +78,21 @@ def test_only_a_switch_that_is_faster_with_the_same_results_is_kept():
     assert answer["kept"] == ["no_gc_collect"] and answer["speedup"] > 1.5
     assert answer["apply"].startswith("aorta apply no_gc_collect --mitigations-file ours.json -- ")
     assert explained(*flags)["speedup"] == answer["speedup"]  # it resumes
+
+
+def test_the_time_left_is_told_only_once_the_last_trials_are_known():
+    program = """import os, time, torch
+model = torch.nn.Linear(4, 1)
+while True:
+    model(torch.ones(4))
+    time.sleep(float(os.environ.get("PAUSE", 0.15)))"""
+    write(
+        "s.json", json.dumps({"version": 1, "switches": {"hurry": {"env": {"PAUSE": "0.04"}, "answers": "host_work"}}})
+    )
+    flags = ("--try", "--steps", 3, "--mitigations-file", "s.json")
+    told = aorta("explain", *flags, "--", PYTHON, write("job.py", program))
+    assert "\ntrying hurry\n" in told.stderr and "afresh; at most 0:" in told.stderr
+    assert re.match(r"With the kept switches the job is 3\.\d times as fast \(\d\.\d to \d\.\d\)", told.stdout)
 
 
 def test_a_loop_over_the_elements_of_a_tensor_is_one_finding_in_its_own_function():

@@ -25,13 +25,14 @@ std::string describe_speed_up(const SwitchReview& review) {
   if (!review.outcome || !review.outcome->ratio)
     return "The kept switches have not yet been timed against the original on fresh trials.";
   const auto& outcome = *review.outcome;
+  const double speed_up = 1 / *outcome.ratio;
+  const auto times = [&](double factor) { return text_of("{:.{}f}", factor, speed_up < 2 ? 2 : 1); };
   const auto interval =
-      outcome.low && outcome.high ? text_of(" ({:.2f} to {:.2f})", 1 / *outcome.high, 1 / *outcome.low) : "";
-  return text_of(
-      "With the kept switches the job is {:.2f} times as fast{}{}: a step takes {} against {}, in {} a side.",
-      1 / *outcome.ratio, interval, outcome.high && *outcome.high < 1 ? "" : ", which could be chance",
-      rough_duration(1e6 * outcome.candidate), rough_duration(1e6 * outcome.baseline),
-      count_of(outcome.trials, "fresh trial"));
+      outcome.low && outcome.high ? text_of(" ({} to {})", times(1 / *outcome.high), times(1 / *outcome.low)) : "";
+  return text_of("With the kept switches the job is {} times as fast{}{}: a step takes {} against {}, in {} a side.",
+                 times(speed_up), interval, outcome.high && *outcome.high < 1 ? "" : ", which could be chance",
+                 rough_duration(1e6 * outcome.candidate), rough_duration(1e6 * outcome.baseline),
+                 count_of(outcome.trials, "fresh trial"));
 }
 
 std::string describe_tried_switch(const TriedSwitch& tried) {
