@@ -45,6 +45,48 @@ def test_findings_have_their_lines_and_modules_their_names():
     assert json.loads(aorta("explain", "probe_results/explain", "--format", "json").stdout)["step"] == answer["step"]
 
 
+# Each has a function `step`, and a pause on the line that is marked.
+PAUSES = {
+    "after a hot loop": """def step():
+    for turn in range(6000):
+        total = turn
+    time.sleep(0.1)  # here""",
+    "between compiled graphs": """@torch.compile(backend="eager")
+def step():
+    doubled = 2 * torch.ones(4)
+    time.sleep(0.1)  # here
+    return doubled.sum()""",
+    "in the rest of a generator's line": """def batches():
+    yield from map(time.sleep, [0.1] * 99)  # here
+step = batches().__next__""",
+    "in a working directory that is gone": """def step():
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+    time.sleep(0.1)  # here""",
+    "in a module that does not list itself": """class Wrapper(torch.nn.Linear):
+    def named_modules(self, *arguments, **keywords):
+        return iter(())
+    def forward(self):
+        time.sleep(0.1)  # here
+step = Wrapper(1, 1)""",
+}
+
+
+@pytest.mark.parametrize("case", PAUSES)
+def test_a_pause_is_put_on_its_line(case):
+    program = f"""import os, tempfile, time, torch
+{PAUSES[case]}
+model = torch.nn.Linear(8, 8)
+optimizer = torch.optim.SGD(model.parameters(), 0.01)
+while True:
+    step()
+    model(torch.ones(8)).sum().backward()
+    optimizer.step()"""
+    told = aorta("explain", "--format", "json", "--steps", 4, "--", PYTHON, write("job.py", program))
+    first = json.loads(told.stdout)["findings"][0]
+    assert program.splitlines()[first["where"]["line"] - 1].endswith("# here")
+
+
 def test_a_short_program_is_explained_too():
     assert explained(steps=9)["findings"][0]["where"]["line"] == 14
 

@@ -20,11 +20,17 @@ bool picks_an_element(const Scene& scene, const Action& action) {
   return name == "aten::item" || name == "aten::select" || name == "aten::is_nonzero" || name == "aten::unbind";
 }
 
+// The profiler calls a compiled function an operator, but the program's own Python runs between its graphs.
+bool is_between_compiled_graphs(const Scene& scene, const Action& action) {
+  return scene.stacks().text(scene.stacks().op(action.site->op).name).starts_with("Torch-Compiled Region");
+}
+
 // In a job for the GPU, a slow operator on the CPU counts too. Without frames, only a long silence tells.
 bool is_own_work(Scene& scene, const Action& action, bool has_gpu) {
   const auto activity = scene.activity_of(*action.site);
   if (activity.loads_data || activity.compiles) return false;
-  const bool is_in_an_operator = scene.stacks().op(action.site->op).outermost != 0 && !picks_an_element(scene, action);
+  const bool is_in_an_operator = scene.stacks().op(action.site->op).outermost != 0 &&
+                                 !picks_an_element(scene, action) && !is_between_compiled_graphs(scene, action);
   if (collects_garbage(scene, action)) return true;
   if (is_in_an_operator && !has_gpu) return false;
   const bool has_a_place =

@@ -6,7 +6,9 @@ range for each line and module, whose name plugins/collectors/torch/records.cpp 
 
 from __future__ import annotations
 
+import collections
 import gc
+import inspect
 import os
 import sys
 import sysconfig
@@ -15,12 +17,15 @@ from types import CodeType, FrameType
 from typing import Any
 
 from .clock import StepClock
+from .imports import attempt
 from .line_events import LineEvents
 from .patches import hide_from_dynamo
 
-# A function that runs more lines than this has a hot loop in Python. Its further time all counts for the line that it
-# had reached, and after as many calls again, for its caller.
+# A function that runs more lines than this has a hot loop in Python, or is called in one. Then its lines that keep
+# coming are no longer timed singly, and after as many calls its time counts for its caller.
 MOST_LINES_OF_A_FUNCTION = 20_000
+MOST_TURNS_OF_A_COLD_LINE = 200
+RESUMES = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 LIBRARY_FOLDERS = (sysconfig.get_path("stdlib"), os.path.dirname(__file__))
 LIBRARY_MARKS = ("-packages/", "torchinductor_", "/torch/")
 
@@ -31,7 +36,10 @@ def is_users(code: CodeType) -> bool:
 
 
 def short_path(path: str) -> str:
-    relative = os.path.relpath(path)
+    try:
+        relative = os.path.relpath(path)
+    except OSError:  # the working directory is gone
+        return path
     return path if relative.startswith("..") else relative
 
 
@@ -40,10 +48,21 @@ class Function:
 
     def __init__(self, code: CodeType) -> None:
         self.code = code  # so that its id stays its own
-        self.lines_left = MOST_LINES_OF_A_FUNCTION if is_users(code) else 0
-        self.calls_left = self.lines_left  # once its lines are no longer followed
-        self.labels: dict[int, str] = {}  # of its lines
-        self.latest_label = ""
+        self.is_users = is_users(code)
+        self.calls = 0
+        self.lines = 0
+        self.turns: collections.Counter[int | None] = collections.Counter()  # of each line
+        self.labels: dict[int | None, str] = {}
+
+    def is_hot(self, turns: int) -> bool:
+        return self.lines > MOST_LINES_OF_A_FUNCTION and turns > MOST_TURNS_OF_A_COLD_LINE
+
+    def label_of(self, line: int | None) -> str:
+        """Without a line it stands for the whole function, in the form that the profiler's own stacks have."""
+        if line not in self.labels:
+            place = f"({self.code.co_firstlineno})" if line is None else f":{line}"
+            self.labels[line] = f"aorta: {short_path(self.code.co_filename)}{place}: {self.code.co_name}"
+        return self.labels[line]
 
 
 class LineRanges:
@@ -78,7 +97,7 @@ class LineRanges:
         for frame in reversed(running):
             if self.wants_lines(frame.f_code):
                 self.events.follow(frame)
-                self.on_line(frame, frame.f_lineno)
+                self.reached(frame, frame.f_lineno)
 
     def stop(self) -> None:
         if not self.is_on:
@@ -110,43 +129,47 @@ class LineRanges:
         return function
 
     def wants_lines(self, code: CodeType) -> bool:
-        return self.function_of(code).lines_left > 0
+        return self.function_of(code).is_users
 
     def wants_calls(self, code: CodeType) -> bool:
-        has_a_label = code is self.module_call or code is self.clock_call or code.co_name == "format_stack"
-        return has_a_label or self.function_of(code).calls_left > 0
+        function = self.function_of(code)
+        if function.is_users:
+            return function.calls < MOST_LINES_OF_A_FUNCTION
+        return code is self.module_call or code is self.clock_call or code.co_name == "format_stack"
 
-    def on_call(self, frame: FrameType) -> None:
+    def called(self, frame: FrameType) -> bool:
         code = frame.f_code
         function = self.function_of(code)
-        if function.lines_left > 0:
-            if code.co_name == "<genexpr>":  # it may resume without reaching a new line
-                self.on_line(frame, frame.f_lineno)
-        elif code is self.module_call:
+        function.calls += 1
+        is_hot = function.is_hot(function.calls)
+        if code is self.module_call:
             self.enter(frame, self.label_of_module(frame.f_locals["self"]))
         elif code is self.clock_call:  # as an operator, so that it is not taken for the line's own work
             self.enter(frame, "aorta's step clock")
-        elif code.co_name == "format_stack":  # for anomaly detection, from inside an operator
+        elif not function.is_users:  # for anomaly detection, from inside an operator
             self.enter(frame, "aorta: <built-in function format_stack>")
-        else:
-            function.calls_left -= 1
-            self.enter(frame, function.latest_label)
+        elif is_hot:
+            self.enter(frame, function.label_of(None))
+        elif code.co_flags & RESUMES:  # the rest of its line comes first
+            self.reached(frame, frame.f_lineno)
+        return is_hot
 
-    def on_line(self, frame: FrameType, line: int) -> None:
-        code = frame.f_code
-        function = self.function_of(code)
-        function.lines_left -= 1
-        if line not in function.labels:
-            function.labels[line] = f"aorta: {short_path(code.co_filename)}:{line}: {code.co_name}"
-        function.latest_label = function.labels[line]
-        self.enter(frame, function.latest_label)
+    def reached(self, frame: FrameType, line: int | None) -> bool:
+        function = self.function_of(frame.f_code)
+        function.lines += 1
+        function.turns[line] += 1
+        self.enter(frame, function.label_of(line))
+        return function.is_hot(function.turns[line])
 
     def label_of_module(self, module: Any) -> str:
         """A model goes by its class, and its parts by their names in it."""
         if id(module) not in self.module_names:
-            for name, part in module.named_modules():
-                self.module_names.setdefault(id(part), f"aorta: nn.Module: {name or type(part).__name__}")
-        return self.module_names[id(module)]
+            attempt("some modules will go by their classes", self.name_parts, module)
+        return self.module_names.setdefault(id(module), f"aorta: nn.Module: {type(module).__name__}")
+
+    def name_parts(self, module: Any) -> None:
+        for name, part in module.named_modules():
+            self.module_names.setdefault(id(part), f"aorta: nn.Module: {name or type(part).__name__}")
 
     def on_collection(self, phase: str, details: dict[str, int]) -> None:
         if details["generation"] == 2 and threading.get_ident() == self.thread:
