@@ -112,8 +112,23 @@ busy, sums = torch.ones(8192, 8192, device="cuda"), []
 for turn in range(4):
     offloaded = (turn * busy @ busy)[0, :8].to("cpu", non_blocking=True)
     sums.append(offloaded.cuda().sum())
-print([round(each.item() / 8 / 8192) for each in sums])"""
-    assert aorta("apply", "pinned_memory", "--", sys.executable, "-c", program).stdout == "[0, 1, 2, 3]\n"
+for turn, batch in enumerate(torch.utils.data.DataLoader(torch.zeros(4, 8)), 4):
+    batch.copy_((turn * busy @ busy)[:1, :8], non_blocking=True)
+    sums.append(batch.cuda().sum())
+print(*(round(each.item() / 8 / 8192) for each in sums))"""
+    assert aorta("apply", "pinned_memory", "--", sys.executable, "-c", program).stdout == "0 1 2 3 4 5 6 7\n"
+
+
+def test_unusual_tensors_are_uploaded_as_without_the_switch():
+    program = """import torch
+torch.cuda.init()
+mask = torch.ones(1, 512, 512).expand(8, 512, 512).cuda()
+quantized = torch.quantize_per_tensor(torch.ones(4), 0.5, 0, torch.qint8).cuda()
+mapped = torch.vmap(lambda row: row.cuda())(torch.ones(2, 3))
+converted = torch.ones(4, 2, 300, 300).to(0, torch.half, True, memory_format=torch.channels_last)
+print(*(int(each.float().sum()) for each in (mask, quantized.dequantize(), mapped, converted)), converted.stride())"""
+    printed = aorta("apply", "pinned_memory", "--", sys.executable, "-c", program).stdout
+    assert printed == "2097152 4 6 720000 (180000, 1, 600, 2)\n"
 
 
 def test_workers_that_would_change_the_data_are_rejected():

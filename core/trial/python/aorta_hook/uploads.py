@@ -25,7 +25,7 @@ class Uploads:
         self.torch = torch
         self.on_effect = on_effect
         self.stream_for = functools.lru_cache(None)(torch.cuda.Stream)  # of a device
-        self.batch: list[Any] = []  # the tensors of the latest one that a loader gave
+        self.batch: list[tuple[Any, int]] = []  # the tensors that a loader gave last, with their versions then
 
     def install(self) -> None:
         iterator_class = self.torch.utils.data.dataloader._BaseDataLoaderIter
@@ -35,47 +35,59 @@ class Uploads:
             self.batch = []
             data = take(iterator)
             parts = self.torch.utils._pytree.tree_flatten(data)[0]
-            self.batch = [part for part in parts if isinstance(part, self.torch.Tensor)]
+            self.batch = [(part, part._version) for part in parts if self.is_plain(part) and not part.is_inference()]
             return data
 
         iterator_class.__next__ = take_batch
         tensor_class = self.torch.Tensor
-        tensor_class.to = self.changed(tensor_class.to, always_uploads=False)
-        tensor_class.cuda = self.changed(tensor_class.cuda, always_uploads=True)
+        tensor_class.to = self.going_aside(tensor_class.to, always_uploads=False)
+        tensor_class.cuda = self.going_aside(tensor_class.cuda, always_uploads=True)
 
-    def can_go_aside(self, tensor: Any) -> bool:
+    def is_plain(self, tensor: Any) -> bool:
         torch = self.torch
-        is_plain = type(tensor) is torch.Tensor and tensor.is_cpu and tensor.layout == torch.strided
-        if not is_plain or tensor.requires_grad or tensor.is_nested or torch.jit.is_tracing():
+        if type(tensor) is not torch.Tensor or not tensor.is_cpu or tensor.layout != torch.strided:
             return False
-        if not torch.cuda.is_initialized() or torch.cuda.is_current_stream_capturing():
-            return False
-        # A buffer that the program has pinned itself may still be waiting for a download on the program's stream.
-        return not tensor.is_pinned() or any(part is tensor or part is tensor._base for part in self.batch)
+        is_special = tensor.requires_grad or tensor.is_nested or tensor.is_quantized
+        return not is_special and not torch._C._functorch.is_functorch_wrapped_tensor(tensor)
 
-    def upload_aside(self, tensor: Any, target: Any, move: Callable[[Any], Any]) -> Any:
+    def is_ready(self, tensor: Any) -> bool:
+        """A download may still be on its way into pinned memory. Not so into a batch that is as its loader gave it."""
+        whole = tensor if tensor._base is None else tensor._base
+        is_fresh = any((part is tensor or part is whole) and part._version == version for part, version in self.batch)
+        return is_fresh or not tensor.is_pinned()
+
+    def device_for(self, tensor: Any, target: Any) -> int | None:
+        """Of an upload that can go aside. One on a stream of the program's own, or of a graph, is left as it is."""
+        cuda = self.torch.cuda
+        if not self.is_plain(tensor) or not cuda.is_initialized() or self.torch.jit.is_tracing():
+            return None
+        device: int = cuda._utils._get_device_index(target, optional=True)
+        return device if cuda.current_stream(device) == cuda.default_stream(device) and self.is_ready(tensor) else None
+
+    def upload_aside(self, tensor: Any, device: int, move: Callable[[Any], Any]) -> Any:
         torch = self.torch
-        if tensor.numel() * tensor.element_size() in SIZES_WORTH_PINNING:
-            tensor = tensor.pin_memory()
-        stream = self.stream_for(torch.cuda._utils._get_device_index(target, optional=True))
+        if tensor.numel() * tensor.element_size() in SIZES_WORTH_PINNING and not tensor.is_pinned():
+            tensor = torch.empty_like(tensor, pin_memory=True).copy_(tensor)
+        stream = self.stream_for(device)
         with torch.cuda.stream(stream):
             uploaded = move(tensor)
         stream.synchronize()
         # Or its memory could go to the next upload while the program's kernels still read it.
-        uploaded.record_stream(torch.cuda.current_stream(stream.device))
+        uploaded.record_stream(torch.cuda.default_stream(device))
         self.on_effect()
         return uploaded
 
-    def changed(self, move: Callable[..., Any], always_uploads: bool) -> Callable[..., Any]:
+    def going_aside(self, move: Callable[..., Any], always_uploads: bool) -> Callable[..., Any]:
         is_compiling, device_class = compiling_test(self.torch), self.torch.device
 
         def upload(tensor: Any, *arguments: Any, **keywords: Any) -> Any:
             target = arguments[0] if arguments else keywords.get("device")
             names_a_gpu = isinstance(target, (str, device_class)) and str(target).startswith("cuda")
             is_upload = always_uploads or names_a_gpu or type(target) is int
-            if not is_upload or is_compiling() or not self.can_go_aside(tensor):
+            device = self.device_for(tensor, target) if is_upload and not is_compiling() else None
+            if device is None:
                 return move(tensor, *arguments, **keywords)
-            return self.upload_aside(tensor, target, lambda source: move(source, *arguments, **keywords))
+            return self.upload_aside(tensor, device, lambda source: move(source, *arguments, **keywords))
 
         # Dynamo cannot read a call of `move`, so it is told to take this function whole.
         after_import("torch._dynamo", lambda dynamo: dynamo.allow_in_graph(upload), "torch.compile may fail")
