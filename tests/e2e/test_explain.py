@@ -287,3 +287,29 @@ def test_estimates_within_their_doubt_are_no_change():
     paths = (corpus().parent / f"mistakes/decode-eager{name}.plain.json.gz" for name in ("", "+fp32head"))
     (conclusion,) = json.loads(aorta("compare", *paths, "--format", "json").stdout)["conclusions"]
     assert conclusion["findings"] == [] and "about as long as" in conclusion["text"]
+
+
+@pytest.mark.parametrize(
+    ("pauses_in", "variety", "function"),
+    [
+        (lambda step, layer: layer == step, "held_up", None),
+        (lambda step, layer: layer == 2, "usual", "layer2"),
+        (lambda step, layer: step % 4 == 0, "usual", "layer0"),
+    ],
+    ids=["another layer in each step", "one layer", "every layer of some steps"],
+)
+def test_a_pause_that_wanders_is_not_blamed_on_the_code_that_it_falls_in(pauses_in, variety, function):
+    job = Job()
+
+    def layer(step, number):
+        job.within("aten::view", lambda: job.rest(5_000_000 if pauses_in(step, number) else 2000))
+        product(job, 450_000)
+
+    def step(number):
+        for at in range(8):
+            frame(job, f"model.py({10 + at}): layer{at}", functools.partial(layer, number, at))
+        job.wait()
+
+    found = [each for each in explain(recorded_steps("t.json", job, step))["findings"] if each["kind"] == "host_work"]
+    assert {each["observed"]["variety"] for each in found} == {variety}
+    assert function in {each["where"].get("function") for each in found}

@@ -52,13 +52,26 @@ void for_each_host_run(const Scene& scene, const std::function<void(std::span<co
 // The host works for long between two launches, at something that no other rule explains.
 void propose_for_host_work(Scene& scene) {
   const bool has_gpu = scene.script().slots > 0;
+  const auto hold_ups = find_hold_ups(scene);
+  const auto take_out = [&](Proposal& proposal, const Action& action) {
+    if (proposal.finding.observed.variety != FindingCase::garbage_collection)
+      proposal.least_share = has_gpu ? 0.02 : 0.05;
+    scene.alter(proposal, action, {0});
+    scene.note(proposal, action);
+  };
   for_each_host_run(scene, [&](std::span<const Action> run, double run_ns) {
     if (run_ns < least_host_work_ns) return;
     std::map<std::pair<std::uint32_t, bool>, std::vector<const Action*>> by_place;
     for (const auto& action : run) {
       const auto& frame = scene.stacks().frame(action.site->frame);
-      if (is_own_work(scene, action, has_gpu))
+      if (!is_own_work(scene, action, has_gpu)) continue;
+      if (hold_ups.contains(&action) && !collects_garbage(scene, action)) {
+        auto& proposal = scene.proposal(FindingKind::host_work, "held up");
+        proposal.finding.observed.variety = FindingCase::held_up;
+        take_out(proposal, action);
+      } else {
         by_place[{frame.users, collects_garbage(scene, action)}].push_back(&action);
+      }
     }
     for (const auto& [place, actions] : by_place) {
       double ns = 0;
@@ -73,11 +86,7 @@ void propose_for_host_work(Scene& scene) {
       const auto picks = [&](const Action* action) { return picks_an_element(scene, *action); };
       if (std::ranges::count_if(actions, picks) >= least_picks_of_a_loop)
         proposal.finding.observed.variety = FindingCase::element_by_element;
-      if (!place.second) proposal.least_share = has_gpu ? 0.02 : 0.05;
-      for (const auto* action : actions) {
-        scene.alter(proposal, *action, {0});
-        scene.note(proposal, *action);
-      }
+      for (const auto* action : actions) take_out(proposal, *action);
     }
   });
 }

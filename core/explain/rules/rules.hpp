@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "core/explain/rules/scene.hpp"
 
 namespace aorta {
@@ -41,6 +43,9 @@ inline constexpr std::array all_rules{
 inline constexpr std::uint64_t least_large_copy = 1U << 18U;
 // A host that goes this long without a launch is at work of its own.
 inline constexpr double least_host_work_ns = 500'000;
+
+// The long silences that fall in another place in each step. They are not the work of the code in which they fall.
+std::set<const Action*> find_hold_ups(const Scene& scene);
 
 // Whether it is a large copy between the GPU and pageable memory.
 bool is_large_pageable_copy(const Scene& scene, const Action& action);

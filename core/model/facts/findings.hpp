@@ -53,11 +53,12 @@ enum class FindingCase : std::uint8_t {
   uses_tf32,            // precision: only 16 bits would be faster
   foreach,              // optimizer: it already handles many tensors at once
   no_framework,         // the program calls HIP or CUDA itself
+  held_up,              // host_work: something else stops the thread, in another place each time
 };
 constexpr auto names_of(FindingCase /*any*/) {
-  return std::array{"usual",       "has_workers", "garbage_collection",  "anomaly_detection", "element_by_element",
-                    "upload",      "download",    "amid_half_precision", "uses_tf32",         "foreach",
-                    "no_framework"};
+  return std::array{"usual",        "has_workers", "garbage_collection",  "anomaly_detection", "element_by_element",
+                    "upload",       "download",    "amid_half_precision", "uses_tf32",         "foreach",
+                    "no_framework", "held_up"};
 }
 
 // Where in the program something happens. Whatever is not known is empty.
