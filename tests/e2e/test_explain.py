@@ -313,3 +313,62 @@ def test_a_pause_that_wanders_is_not_blamed_on_the_code_that_it_falls_in(pauses_
     found = [each for each in explain(recorded_steps("t.json", job, step))["findings"] if each["kind"] == "host_work"]
     assert {each["observed"]["variety"] for each in found} == {variety}
     assert function in {each["where"].get("function") for each in found}
+
+
+@pytest.mark.parametrize(("pause_ns", "is_told"), [(2_000_000, False), (8_000_000, True)])
+def test_an_optimizers_usual_work_on_the_host_is_no_finding(pause_ns, is_told):
+    job = Job()
+
+    def step(_):
+        product(job, 450_000)
+        job.wait()
+        job.within("Optimizer.step#AdamW.step", lambda: job.rest(pause_ns), "user_annotation")
+
+    kinds = [each["kind"] for each in explain(recorded_steps("t.json", job, step))["findings"]]
+    assert ("host_work" in kinds) == is_told
+
+
+def test_a_long_path_loses_its_first_folders_only_in_the_words():
+    path = "/home/someone/projects/experiments/2026/vision/large/training/train.py"
+    job = Job()
+    trace = recorded_steps(
+        "t.json", job, lambda _: frame(job, f"{path}(20): step", lambda: step_with(job, "host_work"))
+    )
+    first = explain(trace)["findings"][0]
+    assert first["where"]["file"] == path and "at .../2026/vision/large/training/train.py:20" in first["text"]
+
+
+def test_unchanged_work_that_a_pause_no_longer_hides_has_not_grown():
+    def record(name, more_ns):
+        job = Job()
+
+        def step(_):
+            product(job, 6_000_000, kind="float", name="ampere_sgemm_128x64_nn")
+            job.launch("other_kernel", 100_000 + more_ns)
+            job.rest(5_000_000)
+
+        return recorded_steps(name, job, step)
+
+    hidden, exposed = record("hidden.json", 0), record("exposed.json", 6_000_000)
+    before, after = (explain(path)["findings"][0] for path in (hidden, exposed))
+    assert before["kind"] == after["kind"] == "precision" and after["gain_ns"] > 2 * before["gain_ns"]
+    (conclusion,) = json.loads(aorta("compare", hidden, exposed, "--format", "json").stdout)["conclusions"]
+    assert conclusion["findings"] == []
+
+
+def test_a_switch_is_tried_where_the_classes_that_it_helps_together_take_a_fifth():
+    job = Job()
+
+    def step(_):
+        product(job, 7_400_000)
+        job.launch(ADD, 1_300_000)
+        job.launch("vectorized_layer_norm_kernel", 1_300_000)
+
+    trace = recorded_steps("t.json", job, step)
+    classes = {"both": ["elementwise", "normalisation"], "one": ["elementwise"]}
+    switches = {name: {"env": {name.upper(): "1"}, "helps": helps} for name, helps in classes.items()}
+    flags = ["--mitigations-file", write("s.json", json.dumps({"version": 1, "switches": switches}))]
+    flags += ["--try", "--collect", "torch", "--steps", 5, "--step-time", r"ms (\S+)", "--format", "json"]
+    script = f'cp {trace} "$AORTA_TORCH_FOLDER/t.pt.trace.json"; yes "ms 10" | head -20'
+    tried = {each["switch"] for each in json.loads(aorta("explain", *flags, "--", "sh", "-c", script).stdout)["tried"]}
+    assert tried & set(classes) == {"both"}
