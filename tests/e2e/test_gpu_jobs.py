@@ -106,22 +106,31 @@ print({{int(each) for each in sums}}, was_busy[-1])"""
     assert aorta("apply", "pinned_memory", "--", sys.executable, "-c", program).stdout == f"{{{size}}} True\n"
 
 
-def test_an_upload_of_what_is_being_downloaded_waits_for_it():
-    program = """import torch
-busy, sums = torch.ones(8192, 8192, device="cuda"), []
-for turn in range(4):
-    offloaded = (turn * busy @ busy)[0, :8].to("cpu", non_blocking=True)
-    sums.append(offloaded.cuda().sum())
-for turn, batch in enumerate(torch.utils.data.DataLoader(torch.zeros(4, 8)), 4):
-    batch.copy_((turn * busy @ busy)[:1, :8], non_blocking=True)
-    sums.append(batch.cuda().sum())
-print(*(round(each.item() / 8 / 8192) for each in sums))"""
-    assert aorta("apply", "pinned_memory", "--", sys.executable, "-c", program).stdout == "0 1 2 3 4 5 6 7\n"
+# Each leaves a copy on its way while the GPU is busy, and gets `turn` back only if the next upload waits for that.
+COPIES_ON_THEIR_WAY = {
+    "a download": 'result = (turn * busy @ busy / 8192)[0, :1].to("cpu", non_blocking=True).cuda()',
+    "a download into a batch": "result = batch.copy_((turn * busy @ busy / 8192)[0, :1], non_blocking=True).cuda()",
+    "an upload from a buffer": """busy @ busy
+    result = staging.fill_(turn).to("cuda", non_blocking=True)
+    torch.ones(1).cuda()
+    staging.fill_(-1)""",
+}
+
+
+@pytest.mark.parametrize("case", COPIES_ON_THEIR_WAY)
+def test_an_upload_still_waits_for_the_programs_own_copies(case):
+    program = f"""import torch
+busy, staging, results = torch.ones(8192, 8192, device="cuda"), torch.zeros(1, pin_memory=True), []
+for turn, batch in enumerate(torch.utils.data.DataLoader(torch.zeros(4))):
+    {COPIES_ON_THEIR_WAY[case]}
+    results.append(result)
+print(*(round(each.item()) for each in results))"""
+    assert aorta("apply", "pinned_memory", "--", sys.executable, "-c", program).stdout == "0 1 2 3\n"
 
 
 def test_unusual_tensors_are_uploaded_as_without_the_switch():
     program = """import torch
-torch.cuda.init()
+torch.nn.LazyLinear(3).cuda()(torch.ones(2).cuda())
 mask = torch.ones(1, 512, 512).expand(8, 512, 512).cuda()
 quantized = torch.quantize_per_tensor(torch.ones(4), 0.5, 0, torch.qint8).cuda()
 mapped = torch.vmap(lambda row: row.cuda())(torch.ones(2, 3))

@@ -98,6 +98,18 @@ print(torch.compile(lambda x: x.to(torch.float16) + 1, fullgraph=True, backend="
     assert printed == "tensor([2.], dtype=torch.float16)\n"
 
 
+def test_pinned_memory_leaves_lazy_modules_and_unusual_batches_alone():
+    program = """import weakref, torch
+lazy = torch.nn.LazyLinear(3).to("cpu")
+cycle = {"pixels": torch.ones(2)}
+cycle["parent"] = cycle
+pixels = weakref.ref(next(iter(torch.utils.data.DataLoader([torch.ones(2)]))))
+print(pixels())
+batch = next(iter(torch.utils.data.DataLoader([0], collate_fn=lambda _: cycle)))
+print(lazy(batch["pixels"].to(tensor=torch.ones(1))).shape)"""
+    assert aorta("apply", "pinned_memory", "--", PYTHON, "-c", program).stdout == "None\ntorch.Size([3])\n"
+
+
 def test_the_batches_of_all_ranks_count_under_a_compiled_model_too():
     program = """import torch
 torch.distributed.init_process_group("gloo")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import atexit
 import collections
 import functools
+import inspect
 import json
 import os
 import socket
@@ -90,6 +91,7 @@ class StepClock:
     def keep_losses(self) -> None:
         """They are copied without waiting, so the steps take as long as they did."""
         backward = self.tensor_class.backward
+        move = inspect.unwrap(self.tensor_class.to)  # or uploads.py would take these for the program's own copies
         kept = 0
 
         @functools.wraps(backward)
@@ -97,7 +99,7 @@ class StepClock:
             nonlocal kept
             if kept < MOST_LOSSES and type(loss) is self.tensor_class and loss.numel() == 1:
                 kept += 1
-                self.losses.append(loss.detach().to("cpu", non_blocking=True, copy=True))
+                self.losses.append(move(loss.detach(), "cpu", non_blocking=True, copy=True))
             return backward(loss, *arguments, **keywords)
 
         self.tensor_class.backward = keep_and_go_back
