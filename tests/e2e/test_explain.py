@@ -290,19 +290,20 @@ def test_estimates_within_their_doubt_are_no_change():
 
 
 @pytest.mark.parametrize(
-    ("pauses_in", "variety", "function"),
+    ("pause_ms", "varieties"),
     [
-        (lambda step, layer: layer == step, "held_up", None),
-        (lambda step, layer: layer == 2, "usual", "layer2"),
-        (lambda step, layer: step % 4 == 0, "usual", "layer0"),
+        (lambda step, layer: 5 * (layer == step), {"held_up"}),
+        (lambda step, layer: 5 * (layer == 2), {"usual"}),
+        (lambda step, layer: 5 * (step % 4 == 0), {"usual"}),
+        (lambda step, layer: (layer == step) * (100 if step == 4 else 5), {"held_up", "usual"}),
     ],
-    ids=["another layer in each step", "one layer", "every layer of some steps"],
+    ids=["another layer in each step", "one layer", "every layer of some steps", "one pause dwarfs the others"],
 )
-def test_a_pause_that_wanders_is_not_blamed_on_the_code_that_it_falls_in(pauses_in, variety, function):
+def test_a_pause_that_wanders_is_not_blamed_on_the_code_that_it_falls_in(pause_ms, varieties):
     job = Job()
 
     def layer(step, number):
-        job.within("aten::view", lambda: job.rest(5_000_000 if pauses_in(step, number) else 2000))
+        job.within("aten::view", lambda: job.rest(2000 + 1_000_000 * pause_ms(step, number)))
         product(job, 450_000)
 
     def step(number):
@@ -311,8 +312,8 @@ def test_a_pause_that_wanders_is_not_blamed_on_the_code_that_it_falls_in(pauses_
         job.wait()
 
     found = [each for each in explain(recorded_steps("t.json", job, step))["findings"] if each["kind"] == "host_work"]
-    assert {each["observed"]["variety"] for each in found} == {variety}
-    assert function in {each["where"].get("function") for each in found}
+    assert {each["observed"]["variety"] for each in found} == varieties
+    assert all(("operator" in each["where"]) == (each["observed"]["variety"] == "usual") for each in found)
 
 
 @pytest.mark.parametrize(("pause_ns", "is_told"), [(2_000_000, False), (8_000_000, True)])

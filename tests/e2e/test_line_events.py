@@ -23,6 +23,8 @@ class Follower:
         self.turns[line] += 1
         print(line and line - frame.f_code.co_firstlineno, end=" ")
         return self.turns[line] >= 3
+    def lose_lines(self, code):
+        pass
     def leave(self, frame):
         print(end=") ")
 events = LineEvents(Follower())

@@ -87,6 +87,25 @@ while True:
     assert program.splitlines()[first["where"]["line"] - 1].endswith("# here")
 
 
+def test_no_wrong_line_is_named_in_a_function_that_other_threads_keep_calling():
+    program = """import threading, time, torch
+def load(wait):
+    time.sleep(0.0005)
+    time.sleep(wait)
+    return wait
+def keep_loading():
+    while True:
+        load(0)
+for _ in range(16):
+    threading.Thread(target=keep_loading, daemon=True).start()
+model = torch.nn.Linear(8, 8)
+while True:
+    load(0.1)
+    model(torch.ones(8))"""
+    told = aorta("explain", "--format", "json", "--steps", 4, "--", PYTHON, write("job.py", program))
+    assert json.loads(told.stdout)["findings"][0]["where"]["line"] in (2, 4, 13)  # the function, the pause or the call
+
+
 def test_a_short_program_is_explained_too():
     assert explained(steps=9)["findings"][0]["where"]["line"] == 14
 

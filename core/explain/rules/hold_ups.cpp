@@ -25,7 +25,7 @@ struct Stays {
 
 }  // namespace
 
-std::set<const Action*> find_hold_ups(const Scene& scene) {
+std::set<const Action*> find_hold_ups(const Scene& scene, const std::function<bool(const Action&)>& is_unexplained) {
   std::map<std::pair<std::uint32_t, aorta_name>, Stays> places;
   for (const auto& action : scene.actions()) {
     const auto& site = *action.site;
@@ -36,10 +36,15 @@ std::set<const Action*> find_hold_ups(const Scene& scene) {
       places[{site.frame, scene.stacks().op(site.op).name}].add(action);
   }
   std::set<const Action*> found;
+  double total_ns = 0;
   for (const auto& [place, stays] : places) {
-    if (stays.has_one_that_stands_out()) found.insert(stays.longest);
+    if (!stays.has_one_that_stands_out() || !is_unexplained(*stays.longest)) continue;
+    found.insert(stays.longest);
+    total_ns += stays.longest->ns;
   }
-  // One cold step has many such places too, so they must be spread over the recording.
+  // One that dwarfs the others, as a checkpoint would, has a cause of its own.
+  std::erase_if(found, [&](const Action* action) { return action->ns > total_ns / 2; });
+  // One cold step has many such places too, so they must be in several steps. Steps have about equally many actions.
   const auto actions_in_a_step = std::max(1.0, static_cast<double>(scene.actions().size()) / scene.scripts().steps);
   std::set<std::ptrdiff_t> steps;
   for (const auto* action : found) steps.insert((action - scene.actions().data()) / std::lround(actions_in_a_step));

@@ -52,7 +52,10 @@ void for_each_host_run(const Scene& scene, const std::function<void(std::span<co
 // The host works for long between two launches, at something that no other rule explains.
 void propose_for_host_work(Scene& scene) {
   const bool has_gpu = scene.script().slots > 0;
-  const auto hold_ups = find_hold_ups(scene);
+  const auto hold_ups = find_hold_ups(scene, [&](const Action& action) {
+    return is_own_work(scene, action, has_gpu) && !collects_garbage(scene, action) &&
+           !is_between_compiled_graphs(scene, action);
+  });
   const auto take_out = [&](Proposal& proposal, const Action& action) {
     if (proposal.finding.observed.variety != FindingCase::garbage_collection)
       proposal.least_share = has_gpu ? 0.02 : 0.05;
@@ -65,7 +68,7 @@ void propose_for_host_work(Scene& scene) {
     for (const auto& action : run) {
       const auto& frame = scene.stacks().frame(action.site->frame);
       if (!is_own_work(scene, action, has_gpu)) continue;
-      if (hold_ups.contains(&action) && !collects_garbage(scene, action)) {
+      if (hold_ups.contains(&action)) {
         auto& proposal = scene.proposal(FindingKind::host_work, "held up");
         proposal.finding.observed.variety = FindingCase::held_up;
         take_out(proposal, action);

@@ -45,7 +45,8 @@ inline constexpr std::uint64_t least_large_copy = 1U << 18U;
 inline constexpr double least_host_work_ns = 500'000;
 
 // The long silences that fall in another place in each step. They are not the work of the code in which they fall.
-std::set<const Action*> find_hold_ups(const Scene& scene);
+// Only those are considered that `is_unexplained` accepts.
+std::set<const Action*> find_hold_ups(const Scene& scene, const std::function<bool(const Action&)>& is_unexplained);
 
 // Whether it is a large copy between the GPU and pageable memory.
 bool is_large_pageable_copy(const Scene& scene, const Action& action);

@@ -162,7 +162,8 @@ void Scene::sum_up(Proposal& proposal) const {
     const auto& name = stacks_.text(stacks_.op(op).name);
     if (name.starts_with("aten::")) where.operator_name = name;
   }
-  if (observed.variety == FindingCase::held_up) where = {};  // it was there only by chance
+  // It was in that module and operator only by chance.
+  if (observed.variety == FindingCase::held_up) where = {where.file, where.line, where.is_first_line, where.function};
   if (scripts_.ranks.size() > 1) where.rank = scripts_.ranks[proposal.noted_rank.value_or(0)].rank->rank;
   if (!has_operators_ && observed.variety == FindingCase::usual) observed.variety = FindingCase::no_framework;
 }

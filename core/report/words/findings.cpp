@@ -52,13 +52,13 @@ FindingWords words_for_host(const Finding& finding) {
             text_of("A Python loop takes {} a step to read a tensor one element at a time{}.", time, at),
             "Use tensor operations, or call .tolist() once and loop over that. The gain is the most that could go."};
       if (seen.variety == FindingCase::held_up)
-        return {
-            "Find what holds the program up",
-            text_of("It stands still for {} a step{}, in another place each time. So another thread probably holds "
-                    "Python's lock, or the process loses its core.",
-                    time, at),
-            "With pin_memory=True, a DataLoader's thread does that for large batches: make them smaller, such as by "
-            "converting uint8 pictures on the GPU. Otherwise move other threads' work into processes, or free a core."};
+        return {"Find what holds the program up",
+                text_of("It stands still for {} a step, in another part of a library each time{}. Unless that code has "
+                        "more to do now and then, another thread holds Python's lock, or the process loses its core.",
+                        time, at),
+                "With pin_memory=True, a DataLoader's thread holds the lock for large batches: make them smaller, such "
+                "as by converting uint8 pictures on the GPU. Otherwise move other threads' work into processes, or "
+                "free a core."};
       return {"Take this work out of the step",
               text_of("The CPU spends {} a step{} on work of its own{}.", time,
                       what_is_called(finding.where).empty() ? "" : " in " + what_is_called(finding.where),

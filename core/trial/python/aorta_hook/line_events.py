@@ -27,6 +27,9 @@ class Follower(Protocol):
     def reached(self, frame: FrameType, line: int | None) -> bool:
         """Returns whether the line is hot. None means that the frame's further lines will not be told."""
 
+    def lose_lines(self, code: CodeType) -> None:
+        """From now on only some of that function's lines will be told."""
+
     def leave(self, key: object) -> None:
         """A frame returns, yields or raises. Its call may not have been told."""
 
@@ -124,8 +127,12 @@ class Monitor:
             self.set_events(code, with_lines=True)
 
     def is_hot_elsewhere(self, code: CodeType) -> bool:
+        """If so its events are turned off, which can be done only for all threads."""
         self.events_of_other_threads[id(code)] += 1
-        return self.events_of_other_threads[id(code)] > MOST_EVENTS_OF_OTHER_THREADS
+        if self.events_of_other_threads[id(code)] <= MOST_EVENTS_OF_OTHER_THREADS:
+            return False
+        self.follower.lose_lines(code)
+        return True
 
     def on_call(self, code: CodeType, offset: int) -> object:
         if not self.follower.wants_calls(code):

@@ -49,6 +49,7 @@ class Function:
     def __init__(self, code: CodeType) -> None:
         self.code = code  # so that its id stays its own
         self.is_users = is_users(code)
+        self.has_all_lines = True
         self.calls = 0
         self.lines = 0
         self.turns: collections.Counter[int | None] = collections.Counter()  # of each line
@@ -158,8 +159,11 @@ class LineRanges:
         function = self.function_of(frame.f_code)
         function.lines += 1
         function.turns[line] += 1
-        self.enter(frame, function.label_of(line))
+        self.enter(frame, function.label_of(line if function.has_all_lines else None))
         return function.is_hot(function.turns[line])
+
+    def lose_lines(self, code: CodeType) -> None:
+        self.function_of(code).has_all_lines = False
 
     def label_of_module(self, module: Any) -> str:
         """A model goes by its class, and its parts by their names in it."""
