@@ -373,3 +373,26 @@ def test_a_switch_is_tried_where_the_classes_that_it_helps_together_take_a_fifth
     script = f'cp {trace} "$AORTA_TORCH_FOLDER/t.pt.trace.json"; yes "ms 10" | head -20'
     tried = {each["switch"] for each in json.loads(aorta("explain", *flags, "--", "sh", "-c", script).stdout)["tried"]}
     assert tried & set(classes) == {"both"}
+
+
+def test_a_pause_that_wanders_through_the_backward_pass_is_a_hold_up_too():
+    job = Job()
+
+    def forward(numbered):
+        job.within("aten::relu", lambda: job.launch(ADD, 100_000), **numbered)
+
+    def backward(pause_ns):
+        job.rest(pause_ns)
+        product(job, 450_000)
+
+    def step(number):
+        numbered = [{"Sequence number": 8 * number + at} for at in range(8)]
+        for at in range(8):
+            frame(job, f"model.py({10 + at}): layer{at}", functools.partial(forward, numbered[at]))
+        for at in reversed(range(8)):
+            work = functools.partial(backward, 5_000_000 if at == number else 2000)
+            job.within("autograd::engine::evaluate_function: ReluBackward0", work, **numbered[at])
+        job.wait()
+
+    found = [each for each in explain(recorded_steps("t.json", job, step))["findings"] if each["kind"] == "host_work"]
+    assert [each["observed"]["variety"] for each in found] == ["held_up"]

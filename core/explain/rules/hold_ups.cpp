@@ -33,7 +33,7 @@ std::set<const Action*> find_hold_ups(const Scene& scene, const std::function<bo
     const bool is_in_a_library =
         scene.stacks().op(site.op).outermost != 0 || site.frame != scene.stacks().frame(site.frame).users;
     if (action.kind == Action::Kind::host && is_in_a_library)
-      places[{site.frame, scene.stacks().op(site.op).name}].add(action);
+      places[{scene.stacks().frame_of(site), scene.stacks().op(site.op).name}].add(action);
   }
   std::set<const Action*> found;
   double total_ns = 0;
