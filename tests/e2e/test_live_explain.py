@@ -11,20 +11,27 @@ from test_torch_recording import PYTHON
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not PYTHON, reason="AORTA_TORCH_PYTHON is not set")]
 
-# It neither seeds itself nor prints its loss. A collection is slow because of all that it keeps.
-JOB = """import gc, os, time, torch
+# It neither seeds itself nor prints its loss. A collection is slow because freeing its garbage pauses, which takes as
+# long on a busy machine as on an idle one.
+JOB = """import functools, gc, os, time, torch
+class Garbage:
+    __del__ = staticmethod(functools.partial(time.sleep, 0.08))
+    def __init__(self):
+        self.cycle = self
+gc.freeze(), gc.disable()
 class Net(torch.nn.Module):
     def __init__(self):
         super().__init__()
         self.blocks = torch.nn.ModuleList(torch.nn.Linear(8, 8) for _ in range(2))
     def forward(self, x):
         return self.blocks[1](self.blocks[0](x))
-model, kept = Net(), [[] for _ in range(300_000)]
+model = Net()
 optimizer = torch.optim.SGD(model.parameters(), 0.01)
 for step in range({steps}):
     (model(torch.randn(4, 8)).square().mean() * float(os.environ.get("SCALE", 1))).backward()
     optimizer.step()
     time.sleep(float(os.environ.get("PAUSE", 0.02)))
+    Garbage()
     gc.collect()
 open("finished", "w").close()
 """
@@ -39,7 +46,7 @@ def test_findings_have_their_lines_and_modules_their_names():
     answer = explained("--steps", 5)
     assert answer["step"]["measured"]
     places = {each["where"]["line"]: (each["kind"], each["switch"]) for each in answer["findings"]}
-    assert places == {14: ("host_work", "no_gc_collect"), 13: ("host_work", None)}
+    assert places == {20: ("host_work", "no_gc_collect"), 18: ("host_work", None)}
     by_module = json.loads(aorta("analyze", "probe_results/explain", "--by", "module", "--format", "json").stdout)
     assert {each["name"] for each in by_module["modules"]} == {"Net", "blocks.0", "blocks.1"}
     assert json.loads(aorta("explain", "probe_results/explain", "--format", "json").stdout)["step"] == answer["step"]
@@ -107,7 +114,7 @@ while True:
 
 
 def test_a_short_program_is_explained_too():
-    assert explained(steps=9)["findings"][0]["where"]["line"] == 14
+    assert explained(steps=9)["findings"][0]["where"]["line"] == 20
 
 
 def test_where_only_the_recorded_steps_are_slow_the_cost_that_all_have_is_still_found():
