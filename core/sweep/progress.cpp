@@ -25,13 +25,12 @@ Progress::~Progress() {
 
 std::string Progress::time_left(const char* separator) const {
   const double now = monotonic_seconds();
-  if (outlook_ && !outlook_->most_trials_left)
-    return std::isinf(deadline_) ? ""
-                                 : text_of("{}at most {} left", separator, clock_text(std::max(0.0, deadline_ - now)));
-  const double at_this_pace =
-      done_ > 0 ? (now - started_) / static_cast<double>(done_) * static_cast<double>(total_ - std::min(total_, done_))
-                : HUGE_VAL;
+  const bool knows_its_trials = !outlook_ || outlook_->most_trials_left;
+  const double at_this_pace = knows_its_trials && done_ > 0 ? (now - started_) / static_cast<double>(done_) *
+                                                                  static_cast<double>(total_ - std::min(total_, done_))
+                                                            : HUGE_VAL;
   const double seconds = std::min(at_this_pace, std::max(0.0, deadline_ - now));
+  if (!knows_its_trials && std::isinf(seconds)) return "";
   return text_of("{}{}{} left", separator, outlook_ ? "at most " : "",
                  std::isinf(seconds) ? "-:--" : clock_text(seconds));
 }

@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "core/explain/rules/rules.hpp"
 
 namespace aorta {
@@ -26,10 +28,14 @@ struct Stays {
 }  // namespace
 
 std::set<const Action*> find_hold_ups(const Scene& scene, const std::function<bool(const Action&)>& is_unexplained) {
+  const auto is_long = [](const Action& each) {
+    return each.kind == Action::Kind::host && each.ns >= least_hold_up_ns;
+  };
+  if (std::cmp_less(std::ranges::count_if(scene.actions(), is_long), least_steps_held_up)) return {};
   std::map<std::pair<std::uint32_t, aorta_name>, Stays> places;
   for (const auto& action : scene.actions()) {
     const auto& site = *action.site;
-    // On its own lines a program may well do three different things now and then.
+    // The program's own lines are left out: a rare pause on one of those is most likely that line's work.
     const bool is_in_a_library =
         scene.stacks().op(site.op).outermost != 0 || site.frame != scene.stacks().frame(site.frame).users;
     if (action.kind == Action::Kind::host && is_in_a_library)

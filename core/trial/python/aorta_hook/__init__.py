@@ -1,10 +1,9 @@
 """The part of aorta that runs inside a user's unmodified Python program.
 
-steps.py finds the program's steps. clock.py times them, and recorder.py runs torch.profiler over a few of them,
-with the program's lines from lines.py and line_events.py.
-operator_ranges.py names operators for other profilers, and switches.py changes how the program runs, with the help of
-uploads.py, model_calls.py and dropout.py. ahead.py does its imports early. Variables in the environment say which of
-these are wanted.
+steps.py finds the program's steps. clock.py times them, and recorder.py runs torch.profiler over a few of them, with
+the program's lines from lines.py and line_events.py. operator_ranges.py names operators for other profilers, and
+switches.py changes how the program runs, with the help of uploads.py, model_calls.py and dropout.py. ahead.py does its
+imports early. Variables in the environment say which of these are wanted.
 
 Until the program imports PyTorch or Triton, nothing is loaded or patched. If anything fails here, the program goes on.
 """

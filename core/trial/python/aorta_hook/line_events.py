@@ -10,12 +10,12 @@ from typing import Any, Protocol
 
 # Python sets 0, 1, 2 and 5 aside, and the program's own cProfile would fail if we took its number.
 MONITORING_TOOL = 4
-# Of one function. The events of other threads are of no use, but each slows its thread.
+# How many events other threads may raise in one function. They are of no use, and each slows its thread.
 MOST_EVENTS_OF_OTHER_THREADS = 2000
 
 
 class Follower(Protocol):
-    """What is told. A call or a line is *hot* if it comes so often that telling of it would slow the program."""
+    """Receives the events. A call or a line is *hot* if it comes so often that telling of it would slow the program."""
 
     def wants_calls(self, code: CodeType) -> bool: ...
 
@@ -127,7 +127,7 @@ class Monitor:
             self.set_events(code, with_lines=True)
 
     def is_hot_elsewhere(self, code: CodeType) -> bool:
-        """If so its events are turned off, which can be done only for all threads."""
+        """Counts an event of another thread. Past the limit the event is turned off, and that holds for all threads."""
         self.events_of_other_threads[id(code)] += 1
         if self.events_of_other_threads[id(code)] <= MOST_EVENTS_OF_OTHER_THREADS:
             return False
@@ -148,7 +148,8 @@ class Monitor:
 
     def on_line(self, code: CodeType, line: int) -> object:
         is_ours = threading.get_ident() == self.thread
-        if self.follower.reached(sys._getframe(1), line) if is_ours else self.is_hot_elsewhere(code):
+        is_hot = self.follower.reached(sys._getframe(1), line) if is_ours else self.is_hot_elsewhere(code)
+        if is_hot:
             self.with_lines_off.add(id(code))
             return self.monitoring.DISABLE
         if is_ours:

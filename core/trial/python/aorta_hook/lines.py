@@ -169,7 +169,8 @@ class LineRanges:
         """A model goes by its class, and its parts by their names in it."""
         if id(module) not in self.module_names:
             attempt("some modules will go by their classes", self.name_parts, module)
-        return self.module_names.setdefault(id(module), f"aorta: nn.Module: {type(module).__name__}")
+            self.module_names.setdefault(id(module), f"aorta: nn.Module: {type(module).__name__}")
+        return self.module_names[id(module)]
 
     def name_parts(self, module: Any) -> None:
         for name, part in module.named_modules():

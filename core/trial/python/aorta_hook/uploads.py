@@ -67,13 +67,14 @@ class Uploads:
         return not is_special and not torch._C._functorch.is_functorch_wrapped_tensor(tensor)
 
     def is_ready(self, tensor: Any) -> bool:
-        """A download may still be on its way into pinned memory. Not so into a batch that is as its loader gave it."""
+        """Whether no download can still be writing to it. That is so if it is not pinned, or if it is a loader's batch
+        that the program has not changed."""
         whole = tensor if tensor._base is None else tensor._base
         versions = (version for part, version in self.batch if part() is tensor or part() is whole)
         return any(version == tensor._version for version in versions) or not tensor.is_pinned()
 
     def device_for(self, tensor: Any, target: Any) -> int | None:
-        """Of an upload that can go aside. One on a stream of the program's own, or of a graph, is left as it is."""
+        """The GPU to upload to, or None if the upload must be left as it is, as on any stream but the default one."""
         cuda = self.torch.cuda
         if self.program_does_not_wait or not cuda.is_initialized():
             return None
